@@ -1,0 +1,1 @@
+"""Measures byheart beside other memory servers. Run `python -m benchmarks --help`."""
