@@ -1,0 +1,14 @@
+"""To add a section, write a `run(options)` that yields blocks of markdown, and list it here."""
+
+from collections.abc import Callable, Iterator
+
+from benchmarks.options import Options
+from benchmarks.sections import quality, scale, silence, speed, startup
+
+SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
+    "quality": quality.run,
+    "silence": silence.run,
+    "speed": speed.run,
+    "startup": startup.run,
+    "scale": scale.run,
+}
