@@ -1,0 +1,30 @@
+"""The `byheart` command."""
+
+import os
+import sys
+
+
+def main() -> None:
+    # numpy's products here are small, and its default is a busy thread for each core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Clients wait for the server to start, so its usual forms skip loading the command line.
+    if sys.argv[1:2] == ["serve"] and (options := _plain_options(sys.argv[2:])) is not None:
+        from byheart.mcp.stdio import serve
+
+        serve(**options)
+
+    from byheart.cli.main import cli
+
+    cli(prog_name="byheart", windows_expand_args=False)
+
+
+def _plain_options(words: list[str]) -> dict[str, str] | None:
+    """`--name value` pairs, or None if anything needs the real parser."""
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    if 2 * len(options) != len(words) or options.keys() - {"--project"}:
+        return None
+    return {name[2:]: value for name, value in options.items()}
+
+
+if __name__ == "__main__":
+    main()

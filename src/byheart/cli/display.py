@@ -1,0 +1,98 @@
+"""Replies as a person reads them."""
+
+import textwrap
+
+import click
+
+from byheart.cli.context import printable
+from byheart.records import Forgotten, Memory, Rated, Recalled, Remembered, Revised, Shown, Status
+
+
+def count(number: int, one: str = "memory", many: str = "memories") -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def memory(item: Memory) -> str:
+    facts = [
+        item.kind,
+        item.scope + (f" {item.project}" if item.project else ""),
+        item.at[:10],
+        item.state if item.state != "active" else "",
+        item.status,
+        "pinned" if item.pinned else "",
+        *(f"#{tag}" for tag in item.tags),
+        *item.files,
+        f"stale: {', '.join(item.stale)}" if item.stale else "",
+        f"maybe outdated by {item.maybe_outdated_by}" if item.maybe_outdated_by else "",
+        "excerpt" if item.excerpt else "",
+    ]
+    body = [click.style(printable(item.title), bold=True)] if item.title else []
+    body.append(printable(item.text))
+    if item.explain:
+        parts = [f"{name} {value:+.3f}" for name, value in item.explain.items()]
+        body.append(click.style(f"{parts[0]} = {', '.join(parts[1:])}", dim=True))
+    head = click.style(printable("  ".join(filter(None, facts))), dim=True)
+    return f"{click.style(printable(item.id), fg='cyan')}  {head}\n" + textwrap.indent(
+        "\n".join(body), "  "
+    )
+
+
+def remembered(reply: Remembered) -> str:
+    verb = {"saved": "Saved", "known": "Already known as", "proposed": "Proposed"}[reply.result]
+    similar = ["\nSimilar:", *map(memory, reply.similar)] if reply.similar else []
+    return "\n".join([f"{verb} {reply.id}", *similar])
+
+
+def recalled(reply: Recalled) -> str:
+    if not reply.memories:
+        return "No memory matches."
+    parts = [memory(item) for item in reply.memories]
+    if reply.match == "weak":
+        parts.insert(0, click.style("Only weak matches:", dim=True))
+    if reply.cursor:
+        parts.append(click.style(f"For more, add --cursor {reply.cursor}", dim=True))
+    return "\n\n".join(parts)
+
+
+def shown(reply: Shown) -> str:
+    lines = []
+    if reply.next_offset:
+        lines.append(f"\nFor the rest, add --offset {reply.next_offset}")
+    lines.append("\nHistory:")
+    for change in reply.history:
+        who = f"by {change.author}" + (f" in {change.source}" if change.source else "")
+        why = f": {change.reason}" if change.reason else ""
+        lines.append(f"  {change.version}  {change.at[:19]}Z  {change.action} {who}{why}")
+        lines += (f"       {name} was {value!r}" for name, value in change.was.items())
+    if reply.links:
+        lines.append("\nLinks:")
+        lines += (f"  {k.source} {k.type} {k.target} ({k.weight:g})" for k in reply.links)
+    return "\n".join([memory(reply), *map(printable, lines)])
+
+
+def revised(reply: Revised) -> str:
+    return f"{reply.result.capitalize()} {reply.id}: version {reply.version}"
+
+
+def forgotten(reply: Forgotten, erased: bool) -> str:
+    done = count(len(reply.forgotten))
+    if erased or not reply.forgotten:
+        return f"{'Erased' if erased else 'Archived'} {done}."
+    return f"Archived {done}. To restore one: byheart revise ID --state active"
+
+
+def rated(reply: Rated) -> str:
+    return f"Rated {count(len(reply.rated))}."
+
+
+def status(reply: Status) -> str:
+    scopes = ", ".join(f"{number:,} {scope}" for scope, number in reply.scopes.items())
+    rows = {
+        "Memories": f"{reply.memories:,}" + (f" ({scopes})" if scopes else ""),
+        "Pending": f"{reply.pending:,} not yet embedded",
+        "Project": reply.project or "none: not in a git repository",
+        "Projects": ", ".join(reply.projects) or "none yet",
+        "Search": reply.search + ("" if reply.search == "keyword" else f", with {reply.model}"),
+        "Store": reply.store,
+    }
+    return printable("\n".join(f"{name:<10}{value}" for name, value in rows.items()))

@@ -1,0 +1,57 @@
+"""The command group."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from byheart.cli import memories, models, transfer
+from byheart.cli.context import printable
+from byheart.errors import ByheartError
+from byheart.version import VERSION
+
+
+class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):  # Windows would pipe them in a legacy code page
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **options)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ByheartError as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, message="byheart %(version)s")
+def cli() -> None:
+    """Lasting memory for AI agents."""
+
+
+@cli.command()
+@click.option("--project", help="A repository's path or name. Default: the working directory.")
+def serve(**options: Any) -> None:
+    """Serve MCP over standard input and output."""
+    from byheart.mcp import stdio
+
+    stdio.serve(**options)
+
+
+for command in (
+    memories.remember,
+    memories.recall,
+    memories.show,
+    memories.revise,
+    memories.forget,
+    memories.rate,
+    memories.status,
+    transfer.import_,
+    transfer.export,
+    models.models,
+    models.reindex,
+):
+    cli.add_command(command)

@@ -1,0 +1,130 @@
+"""The seven operations as commands."""
+
+import sys
+from functools import partial
+from typing import Any
+
+import click
+
+from byheart.cli import context, display, flags
+from byheart.cli.context import json_option, report
+from byheart.memory import arguments, operations, parameters
+
+
+def _run(name: str, values: dict[str, Any], project: str | None = None) -> Any:
+    return operations.run(context.open_core(), context.caller(project), name, flags.given(values))
+
+
+def _require_all_found(missing: list[str], as_json: bool) -> None:
+    """JSON lists them under `missing`, as every surface does. A person gets an error."""
+    if missing and not as_json:
+        ids = context.printable(", ".join(missing))
+        raise click.ClickException(f"There is no memory {ids}. `byheart recall` shows the ids.")
+
+
+project_option = click.option(
+    "--project", help="A repository's path or name. Default: the current one."
+)
+
+
+@click.command(params=flags.derive(arguments.Remember, ["text"]))
+@json_option
+def remember(as_json: bool, **values: Any) -> None:
+    """Save one statement. A TEXT of - is read from standard input.
+
+    \b
+    byheart remember "This project uses pnpm, never npm" --tag tooling
+    """
+    if values["text"] == "-":
+        values["text"] = (
+            sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+        )
+    report(_run("remember", values), as_json, display.remembered)
+
+
+@click.command(params=flags.derive(arguments.Recall, ["query"]))
+@json_option
+def recall(as_json: bool, **values: Any) -> None:
+    """Search by meaning and keyword, or list the newest.
+
+    \b
+    byheart recall "which package manager?"
+    byheart recall --kind decision --since 2026-01
+    """
+    report(_run("recall", values), as_json, display.recalled)
+
+
+@click.command(params=flags.derive(arguments.Show, ["id"]))
+@project_option
+@json_option
+def show(as_json: bool, project: str | None, **values: Any) -> None:
+    """Print one memory, with its history and links."""
+    report(_run("show", values, project), as_json, display.shown)
+
+
+@click.command(params=flags.derive(arguments.Revise, ["id"]))
+@project_option
+@json_option
+def revise(as_json: bool, project: str | None, **values: Any) -> None:
+    """Edit a memory. The old version stays in its history."""
+    report(_run("revise", values, project), as_json, display.revised)
+
+
+@click.command(
+    params=[*flags.derive(arguments.Forget, ["ids"])[1:], *flags.derive(arguments.Selection)]
+)
+@click.argument("ids", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every memory, in every project.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before a bulk erase.")
+@json_option
+def forget(
+    ids: tuple[str, ...],
+    erase: bool | None,
+    reason: str | None,
+    everything: bool,
+    yes: bool,
+    as_json: bool,
+    **filters: Any,
+) -> None:
+    """Archive memories, or erase them. Give ids, filters or --all.
+
+    \b
+    byheart forget k3v9x2m7qa
+    byheart forget --kind log --until 2025 --erase
+    """
+    chosen = flags.given(filters)
+    if bool(ids) == bool(everything or chosen):
+        raise click.UsageError("Give either ids, or filters or --all.")
+    if ids:
+        reply = _run("forget", {"ids": ids, "erase": erase, "reason": reason})
+    else:
+        from byheart.memory import bulk
+
+        core, caller = context.open_core(), context.caller()
+        selection = parameters.parse(arguments.Selection, chosen)
+        found = bulk.select(core, caller, selection, everything=everything, erase=bool(erase))
+        if erase and found and not yes:
+            click.confirm(f"Erase {display.count(len(found))} for good?", abort=True, err=True)
+        reply = bulk.forget_all(core, caller, found, bool(erase), reason)
+    report(reply, as_json, partial(display.forgotten, erased=bool(erase)))
+    _require_all_found(reply.missing, as_json)
+
+
+@click.command(params=flags.derive(arguments.Rate, ["ids"]))
+@project_option
+@json_option
+def rate(as_json: bool, project: str | None, **values: Any) -> None:
+    """Say whether memories helped: --helpful or --no-helpful."""
+    if values["helpful"] is None:
+        raise click.UsageError("Add --helpful or --no-helpful.")
+    reply = _run("rate", values, project)
+    report(reply, as_json, display.rated)
+    _require_all_found(reply.missing, as_json)
+
+
+@click.command()
+@project_option
+@json_option
+def status(as_json: bool, project: str | None) -> None:
+    """Count the memories here, and name the project, store and search mode."""
+    report(_run("status", {}, project), as_json, display.status)

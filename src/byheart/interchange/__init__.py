@@ -1,0 +1,1 @@
+"""The file formats that carry memory in and out."""

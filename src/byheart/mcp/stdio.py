@@ -1,0 +1,86 @@
+"""`byheart serve`: MCP over standard input and output, for as long as the client is there."""
+
+import os
+import sys
+import threading
+import time
+from functools import cache
+from itertools import chain
+from typing import NoReturn
+
+from msgspec.structs import replace
+
+from byheart import settings
+from byheart.errors import ByheartError
+from byheart.mcp import native
+from byheart.mcp.catalogue import Catalogue
+from byheart.mcp.opening import Opening
+from byheart.mcp.wire import Wire
+from byheart.memory import ids
+from byheart.memory.caller import Caller, local_caller
+from byheart.memory.core import Core
+
+_QUIET_SECONDS = 2.0
+
+
+def serve(project: str | None = None) -> NoReturn:
+    try:
+        core = Core(settings.load(), "background")
+        catalogue = native.catalogue()
+    except ByheartError as error:
+        sys.exit(f"byheart: {error}")
+    caller = local_caller(None, project)
+    caller = replace(caller, session=caller.session or ids.new())
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_work_in_background, args=(core,), daemon=True).start()
+    try:
+        _converse(core, caller, catalogue)
+    except KeyboardInterrupt:
+        os._exit(130)
+    core.close()
+    # Every acknowledged save is on disk. Nothing is gained by waiting for a download or a model.
+    os._exit(0)
+
+
+def _converse(core: Core, caller: Caller, catalogue: Catalogue) -> None:
+    wire = Wire()
+    instructions = cache(lambda: catalogue.instructions(core, caller))
+    opening = Opening(catalogue, instructions)
+    messages = wire.messages()
+    for message in messages:
+        if "id" not in message and "method" in message:
+            continue  # a notification, and no call is running that it could concern
+        valid = message.get("jsonrpc") == "2.0" and type(message.get("id")) in (int, str)
+        if valid and (result := opening.answer(message)) is not None:
+            wire.reply(message["id"], result=result)
+            continue
+        from byheart.mcp import handover, server
+
+        sdk_server = server.build(
+            catalogue,
+            core,
+            lambda context: replace(caller, client=server.client_name(context)),
+            instructions(),
+        )
+        handover.serve(sdk_server, wire, opening.handshake, chain([message], messages))
+        return
+
+
+def _work_in_background(core: Core) -> None:
+    time.sleep(_QUIET_SECONDS)  # the client's opening comes first
+    from byheart.memory import upkeep
+
+    upkeep.work_in_background(core)
+
+
+def _exit_with_parent(parent: int) -> None:
+    """A killed client may leave stdin open in another process, so that no end of input comes."""
+    if sys.platform == "win32":
+        import _winapi
+
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+        _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(1)
+    os._exit(0)

@@ -1,0 +1,39 @@
+"""Who is calling. One person on a laptop is the only member of an organisation."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+LOCAL_ORG = "local"
+LOCAL_MEMBER = "me"
+
+
+class Caller(Struct, frozen=True, kw_only=True):
+    org: str = LOCAL_ORG
+    member: str = LOCAL_MEMBER
+    project: str | None = None
+    """A path or a name that the user gave. It wins over `folder`."""
+    folder: Path | None = None
+    """Where the caller works. None for a caller who has no part in this machine's disk."""
+    session: str | None = None
+    client: str | None = None
+    read_only: bool = False
+
+
+def local_caller(
+    client: str | None, project: str | None = None, session: str | None = None
+) -> Caller:
+    """The user of this machine, placed by the client's variables or the working directory."""
+    variables = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "DEVIN_PROJECT_DIR")
+    folder = next(filter(None, map(os.environ.get, variables)), None)
+    try:
+        folder = os.path.abspath(os.path.expanduser(folder or "."))
+    except OSError:  # the working directory was deleted
+        folder = os.path.abspath(os.sep)
+    return Caller(
+        project=project,
+        folder=Path(folder),
+        session=session or os.environ.get("CLAUDE_CODE_SESSION_ID") or None,
+        client=client,
+    )

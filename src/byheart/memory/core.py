@@ -1,0 +1,51 @@
+"""What every operation works with. One core serves any number of callers and threads."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from byheart import times
+from byheart.errors import InvalidInput
+from byheart.settings import Settings
+from byheart.store.base import Store
+from byheart.store.sqlite import SqliteStore
+
+if TYPE_CHECKING:
+    from byheart.search.engine import Engine
+
+Progress = Callable[[str, int, int], None]
+"""Gets the name of a step, how much of it is done, and its total."""
+
+
+def no_progress(step: str, done: int, total: int) -> None:
+    pass
+
+
+class Core:
+    def __init__(
+        self,
+        settings: Settings,
+        downloads: Literal["background", "wait", "progress", "never"] = "wait",
+    ) -> None:
+        if settings.database:
+            raise InvalidInput(
+                "This release keeps memory in SQLite only. Unset BYHEART_DATABASE, and "
+                "`database` in config.toml."
+            )
+        self.settings = settings
+        self.store: Store = SqliteStore(settings.home / "memory.db")
+        self._downloads = downloads
+
+    @cached_property
+    def search(self) -> "Engine":
+        from byheart.search.engine import Engine
+        from byheart.search.models.shelf import Shelf
+
+        shelf = Shelf(self.settings.models, self._downloads)
+        return Engine(self.store, shelf, self.settings.search)
+
+    def now(self) -> int:
+        return times.now()
+
+    def close(self) -> None:
+        self.store.close()

@@ -1,0 +1,121 @@
+"""Saving a memory."""
+
+from collections.abc import Sequence
+
+from byheart import times
+from byheart.errors import NotFound
+from byheart.memory import ids, projects, scopes, similar, writing
+from byheart.memory.arguments import Remember
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.memory.writing import Writer
+from byheart.records import Remembered
+from byheart.search import engine
+from byheart.store import memories
+from byheart.store.base import Transaction
+from byheart.store.rows import Space, Stored
+
+
+def remember(core: Core, caller: Caller, args: Remember) -> Remembered:
+    return save(core, caller, args, draft(core, caller, args))
+
+
+def draft(core: Core, caller: Caller, args: Remember) -> Stored:
+    """The memory that these arguments ask for. A dialect may fill in more before `save`."""
+    now = core.now()
+    return Stored(
+        id=ids.new(),
+        text=args.text,
+        title=(args.title or "").strip(),
+        kind=args.kind,
+        tags=args.tags or [],
+        files=args.files or [],
+        pinned=bool(args.pin),
+        at=times.parse(args.at, "at") if args.at else now,
+        created_at=now,
+        updated_at=now,
+        author=caller.member,
+        source=caller.client,
+        confidence=1.0 if args.confidence is None else args.confidence,
+        importance=0.5 if args.importance is None else args.importance,
+        metadata=args.metadata or {},
+    )
+
+
+def save(
+    core: Core, caller: Caller, args: Remember, memory: Stored, *, compare: bool = True
+) -> Remembered:
+    """With `compare`, the reply lists the memories that this one may repeat or outdate."""
+    writing.admit(memory, reason=args.reason)
+    project = projects.locate(core.store, caller, args.project)
+    scope = scopes.choose(caller, project, args.scope)
+    # The slow work comes before the write, so that the lock is held only briefly.
+    passages, embedder = core.search.prepare(memory)
+    alike = similar.find(core, caller, project, memory, passages, embedder) if compare else []
+    with core.store.write() as tx:
+        writer = Writer(tx, caller, core.now(), args.reason)
+        outdated = _outdated(tx, caller, args.replaces or [])
+        spaces = scopes.destination(tx, caller, project, scope)
+        if args.pin is None:
+            memory.pinned = any(old.pinned for old in outdated)
+        if known := _twin(tx, spaces, memory):
+            memory = _reinforce(writer, known, memory, args.pin)
+        else:
+            if embedder and embedder.choice != engine.state(tx).choice:
+                for passage in passages:
+                    passage.vector = None
+            memory.space = spaces[0].id
+            if scope == "session":
+                memory.expires_at = writer.now + writing.SESSION_LIFE
+            writing.add(tx, [(memory, passages, [writing.first_change(memory, args.reason)])])
+        for old in outdated:
+            writer.supersede(old, memory)
+        narrowed = _narrowed(tx, scope, outdated)
+    settled = {memory.id, *(old.id for old in outdated)}
+    alike = [other for other in alike if other.id not in settled][:3]
+    note = narrowed or similar.advice(memory, alike)
+    return Remembered(memory.id, "known" if known else "saved", alike, note)
+
+
+def _outdated(tx: Transaction, caller: Caller, replaces: Sequence[str]) -> list[Stored]:
+    if not replaces:
+        return []
+    found = scopes.lookup(tx, caller, replaces)
+    if missing := [id for id in replaces if id not in found]:
+        raise NotFound(
+            f"Not saved: `replaces` names {', '.join(map(repr, missing[:5]))}, and there is no "
+            "such memory. Use `recall` to find the right id, or leave `replaces` out."
+        )
+    heads = (writing.current(tx, caller, memory) for memory in found.values())
+    return list({head.seq: head for head in heads}.values())
+
+
+def _twin(tx: Transaction, spaces: Sequence[Space], memory: Stored) -> Stored | None:
+    for other in memories.select(tx, "memories_by_digest", digests=[memory.digest]):
+        alive = other.state == "active" and (other.expires_at or times.LATEST) > memory.created_at
+        here = any(other.space == space.id for space in spaces)
+        if alive and here and writing.identity(other) == writing.identity(memory):
+            return other
+    return None
+
+
+def _reinforce(writer: Writer, known: Stored, repeat: Stored, pin: bool | None) -> Stored:
+    return writer.change(
+        known,
+        "revised",
+        tags=list(dict.fromkeys(known.tags + repeat.tags)),
+        files=list(dict.fromkeys(known.files + repeat.files)),
+        pinned=known.pinned or repeat.pinned if pin is None else pin,
+    )
+
+
+def _narrowed(tx: Transaction, scope: str, outdated: Sequence[Stored]) -> str | None:
+    """Warn when a replacement reaches fewer conversations than what it retired."""
+    for old in outdated:
+        before = scopes.space_of(tx, old).scope
+        if before != scope and (before == "user" or scope == "session"):
+            return (
+                f"{old.id} had the scope {before}, and its replacement has only {scope}. To keep "
+                f"that reach, revise the new memory with scope: {before}."
+            )
+    return None

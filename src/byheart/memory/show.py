@@ -1,0 +1,85 @@
+"""Reading one memory whole."""
+
+from typing import Any
+
+from msgspec.structs import asdict
+
+from byheart import times
+from byheart.errors import InvalidInput
+from byheart.memory import limits, projects, scopes, sessions, views, writing
+from byheart.memory.arguments import Show
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.records import Link, Shown
+from byheart.store import memories
+from byheart.store.base import Transaction
+from byheart.store.rows import Stored
+
+_SECTION = 3000  # characters of a reply for the history, and as many for the links
+
+
+def show(core: Core, caller: Caller, args: Show) -> Shown:
+    sessions.expire(core, caller)
+    project = projects.locate(core.store, caller, None)
+    with core.store.read() as tx:
+        memory = scopes.require(tx, caller, args.id)
+        viewer = views.Viewer(tx, caller, project, [scopes.space_of(tx, memory)])
+        shown = Shown(**asdict(viewer.brief(memory)))
+        shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
+        shown.links = _links(tx, caller, memory)
+        head = writing.current(tx, caller, memory)
+    shown.created_at, shown.updated_at = times.iso(memory.created_at), times.iso(memory.updated_at)
+    shown.author, shown.metadata = memory.author, memory.metadata
+    notes = _trim(shown)
+    if head.id != memory.id:
+        shown.current = head.id
+        notes.insert(0, f"This is outdated. The current memory is {head.id}.")
+    shown.note = " ".join(notes) or None
+    _page(shown, memory.text, args.offset)
+    return shown
+
+
+def _links(tx: Transaction, caller: Caller, memory: Stored) -> list[Link]:
+    found = memories.links(tx, [memory.seq])
+    ends = (space for link in found for space in (link.source_space, link.target_space))
+    spaces = scopes.readable(tx, caller, ends)
+    return [
+        Link(source=link.source_id, target=link.target_id, type=link.type, weight=link.weight)
+        for link in found
+        if link.source_space in spaces and link.target_space in spaces
+    ]
+
+
+def _trim(shown: Shown) -> list[str]:
+    """Cut what would crowd out the text, and say what was cut."""
+    cut = []
+    for change in shown.history:
+        change.was = {name: _shortened(value) for name, value in change.was.items()}
+    for name in ("history", "links"):
+        entries = getattr(shown, name)
+        if (count := views.fitting(entries, _SECTION)) < len(entries):
+            setattr(shown, name, entries[:count])
+            cut.append(f"{len(entries) - count} more in `{name}`")
+    if views.size(shown.metadata) > _SECTION:
+        shown.metadata = {}
+        cut.append("the metadata")
+    return [f"Left out for size: {', '.join(cut)}. `byheart export` has it all."] if cut else []
+
+
+def _shortened(value: Any) -> Any:
+    if views.size(value) <= limits.WHOLE_TEXT:
+        return value
+    return str(value)[: limits.WHOLE_TEXT // 2] + "…"
+
+
+def _page(shown: Shown, text: str, offset: int) -> None:
+    if offset > len(text):
+        raise InvalidInput(f"`offset` is past the end: the text has {len(text):,} characters.")
+    shown.text, shown.offset = "", offset
+    room = max(limits.REPLY - views.size(shown) - 20, 1000)
+    page = text[offset : offset + room]
+    while (excess := views.size(page) - room) > 0:  # escapes take more room than they hold
+        page = page[: -max(excess // 6, 1)]
+    shown.text, shown.excerpt = page, len(page) < len(text)
+    if offset + len(page) < len(text):
+        shown.next_offset = offset + len(page)

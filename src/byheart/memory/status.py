@@ -1,0 +1,38 @@
+"""What the caller has here, and how search is running."""
+
+from collections import Counter
+
+from byheart.memory import projects, scopes, sessions
+from byheart.memory.arguments import NoArguments
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.records import Status
+from byheart.store import memories
+from byheart.store.rows import ACTIVE
+from byheart.version import VERSION
+
+
+def status(core: Core, caller: Caller, args: NoArguments) -> Status:
+    project = projects.locate(core.store, caller, None)
+    sessions.expire(core, caller)
+    with core.store.read() as tx:
+        spaces = scopes.visible(tx, caller, project)
+        counts = memories.count(tx, spaces, ACTIVE)
+        [(pending,)] = tx.all("count_pending", spaces=[space.id for space in spaces])
+        names = list(projects.names(tx, caller).values())
+    by_scope: Counter[str] = Counter()
+    for space in spaces:
+        by_scope[space.scope] += counts.get(space.id, 0)
+    mode, note = core.search.in_effect()
+    return Status(
+        memories=by_scope.total(),
+        pending=pending,
+        search=mode,
+        project=project.name if project else None,
+        store=core.store.location,
+        scopes=dict(+by_scope),
+        projects=names,
+        model=core.search.choice().name,
+        version=VERSION,
+        note=note,
+    )

@@ -1,0 +1,1 @@
+"""Import and export: whole memories, in and out of the store."""

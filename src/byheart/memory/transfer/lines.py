@@ -1,0 +1,148 @@
+"""The lines of an export, and their conversion to and from stored memories."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from byheart import times
+from byheart.errors import InvalidInput
+from byheart.memory import limits, parameters
+from byheart.memory.parameters import About
+from byheart.records import Change
+from byheart.store.rows import Space, Stored
+
+T = TypeVar("T", bound=Struct)
+
+_Verbatim = About(verbatim=True)
+_Count = Annotated[int, About(least=0, most=2**31)]
+_Share = Annotated[float, About(least=0, most=1)]
+
+
+class MemoryLine(Struct, kw_only=True, omit_defaults=True):
+    id: str | None = None
+    text: Annotated[str, _Verbatim]
+    kind: Annotated[str | None, About(lower=True)] = None
+    scope: Annotated[str | None, About(lower=True)] = None
+    at: str | None = None
+    project: str | None = None
+    session: str | None = None
+    title: str = ""
+    state: Literal["active", "superseded", "archived"] | None = None
+    status: str = ""
+    tags: list[str] = []
+    files: list[str] = []
+    pinned: bool = False
+    superseded_by: str | None = None
+    ended_at: str | None = None
+    expires_at: str | None = None
+    version: Annotated[int | None, About(least=1, most=2**31)] = None
+    created_at: str | None = None
+    updated_at: str | None = None
+    author: str | None = None
+    source: str | None = None
+    confidence: _Share = 1.0
+    importance: _Share = 0.5
+    valence: Annotated[float, About(least=-1, most=1)] = 0.0
+    helpful: _Count = 0
+    unhelpful: _Count = 0
+    access_count: _Count = 0
+    accessed_at: str | None = None
+    preserved_until: str | None = None
+    partition: Annotated[str, _Verbatim] = ""
+    foreign_id: str | None = None
+    key: str | None = None
+    format: Literal["text", "json"] = "text"
+    anchors: dict[str, Any] = {}
+    concepts: list[str] = []
+    metadata: dict[str, Any] = {}
+    history: list[dict[str, Any]] = []
+
+
+class LinkLine(Struct, kw_only=True):
+    source: str
+    target: str
+    relation: Annotated[str, About(most=limits.LABEL)] = "relates_to"
+    weight: _Share = 1.0
+    created_at: str | None = None
+    updated_at: str | None = None
+
+
+class ProjectLine(Struct, kw_only=True):
+    id: Annotated[str, About(most=limits.PATH)]
+    name: Annotated[str, About(most=limits.PATH)]
+    checkouts: list[dict[str, Any]] = []
+
+
+class CheckoutEntry(Struct, kw_only=True):
+    marker: str
+    path: str = ""
+    origin: str = ""
+
+
+_TIMES = (
+    "at",
+    "ended_at",
+    "expires_at",
+    "created_at",
+    "updated_at",
+    "accessed_at",
+    "preserved_until",
+)
+_PLAIN = tuple(
+    n for n in MemoryLine.__struct_fields__ if n in Stored.__struct_fields__ and n not in _TIMES
+)
+
+
+def parse(kind: type[T], line: dict[str, Any]) -> T:
+    """Fields that a later release may add are passed over."""
+    known = parameters.describe(kind)
+    return parameters.parse(kind, {name: value for name, value in line.items() if name in known})
+
+
+def parse_memory(line: dict[str, Any]) -> MemoryLine:
+    """Fields that byheart does not know are kept in `metadata`."""
+    parsed = parse(MemoryLine, line)
+    if others := line.keys() - parameters.describe(MemoryLine).keys():
+        parsed.metadata = {name: line[name] for name in line if name in others} | parsed.metadata
+    return parsed
+
+
+def to_line(memory: Stored, space: Space, history: list[Change]) -> dict[str, Any]:
+    fields = {name: getattr(memory, name) for name in _PLAIN}
+    fields |= {name: times.iso(at) for name in _TIMES if (at := getattr(memory, name)) is not None}
+    line = MemoryLine(
+        **fields,
+        scope=space.scope,
+        project=space.project or None,
+        session=space.place if space.scope == "session" else None,
+        history=msgspec.to_builtins(history),
+    )
+    return dict(msgspec.to_builtins(line))
+
+
+def to_stored(line: MemoryLine, author: str, now: int) -> Stored:
+    fields = {name: value for name in _PLAIN if (value := getattr(line, name)) is not None}
+    fields |= {name: times.parse(at, name) for name in _TIMES if (at := getattr(line, name))}
+    fields.setdefault("author", author)
+    fields.setdefault("state", "superseded" if line.superseded_by else "active")
+    fields.setdefault("at", fields.setdefault("created_at", now))
+    fields.setdefault("updated_at", fields["created_at"])
+    return Stored(**fields)
+
+
+def to_history(line: MemoryLine) -> list[Change]:
+    try:
+        history = msgspec.convert(line.history, list[Change])
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"`history` is not as export writes it: {error}.") from error
+    versions = [change.version for change in history]
+    if versions != sorted(set(versions)) or not 0 < versions[0] <= versions[-1] <= (
+        line.version or 1
+    ):
+        raise InvalidInput(
+            "`history` must list each version once, from the oldest up to `version`."
+        )
+    for change in history:
+        times.parse(change.at, "history")
+    return history

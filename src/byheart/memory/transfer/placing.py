@@ -1,0 +1,90 @@
+"""Decides which project and space each imported memory goes to."""
+
+from msgspec import Struct
+
+from byheart.errors import NotFound
+from byheart.memory import ids, projects, scopes, secrets
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.memory.transfer import lines
+from byheart.store.base import Transaction
+
+
+class Address(Struct, frozen=True):
+    scope: str
+    project: str = ""
+    place: str = ""
+
+
+class Placer:
+    def __init__(
+        self, core: Core, caller: Caller, scope: str | None, project: str | None, dry_run: bool
+    ) -> None:
+        self._core, self._caller, self._dry_run = core, caller, dry_run
+        self._here = projects.locate(core.store, caller, project)
+        self._scope = scope and scopes.choose(caller, self._here, scope)
+        # A scope or a project that the user asks for wins over the file's.
+        self._all_here = bool(scope or project)
+        self._projects: dict[str | None, str] = {}
+
+    def declare(self, line: lines.ProjectLine) -> None:
+        """Match an exported project with one of this store's, or add it."""
+        checkouts = [lines.parse(lines.CheckoutEntry, entry) for entry in line.checkouts]
+        secrets.refuse({"name": line.name, "id": line.id, "checkouts": line.checkouts})
+        if self._all_here:
+            return
+        caller, store = self._caller, self._core.store
+        whose = {"org": caller.org, "owner": caller.member}
+        with store.read() if self._dry_run else store.write() as tx:
+            matches = [
+                row
+                for entry in checkouts
+                for row in tx.all(
+                    "matching_checkouts", markers=[entry.marker], origin=entry.origin, **whose
+                )
+            ]
+            id = self._projects[line.id] = matches[0][1] if matches else line.id
+            if self._dry_run:
+                return
+            if id not in projects.names(tx, caller):
+                projects.add(tx, caller, id, line.name)
+            for entry in checkouts:
+                if all(entry.marker != row[0] for row in matches):
+                    tx.run(
+                        "set_checkout",
+                        marker=entry.marker,
+                        project=id,
+                        path=entry.path,
+                        origin=entry.origin,
+                        **whose,
+                    )
+
+    def address(self, line: lines.MemoryLine) -> Address:
+        scope = self._scope or line.scope or ("project" if line.project else None)
+        if scope == "session" and line.session and not self._scope:
+            return Address(scope, place=line.session)
+        if scope == "project" and line.project and not self._all_here:
+            return Address(scope, self._project(line.project))
+        scope = scopes.choose(self._caller, self._here, scope)
+        if scope == "project":
+            return Address(scope, self._project(None))
+        return Address(scope, place=self._caller.session or "" if scope == "session" else "")
+
+    def _project(self, name: str | None) -> str:
+        if name not in self._projects:
+            store, caller = self._core.store, self._caller
+            project = projects.locate(store, caller, name) if name else self._here
+            if project is None:
+                raise NotFound(
+                    f"The project {name!r} is not a git repository. Import with --scope."
+                )
+            if not self._dry_run:
+                with store.write() as tx:
+                    project = projects.register(tx, caller, project)
+            self._projects[name] = project.id or ids.new()
+        return self._projects[name]
+
+    def spaces(self, tx: Transaction, address: Address) -> list[int]:
+        """The spaces at an address. New memories go to the first."""
+        find = scopes.find_space if self._dry_run else scopes.open_space
+        return [s.id for s in find(tx, self._caller, address.scope, address.project, address.place)]

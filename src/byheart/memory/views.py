@@ -1,0 +1,80 @@
+"""Stored memories as replies show them, within the size of a reply."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from byheart import times
+from byheart.memory import limits, projects
+from byheart.memory.caller import Caller
+from byheart.memory.projects import Project
+from byheart.records import Memory
+from byheart.store.base import Transaction
+from byheart.store.rows import Space, Stored
+
+# Room for the fields around the list: match, cursor and note.
+_ENVELOPE = 700
+
+
+def size(value: object) -> int:
+    """Its length as compact JSON, in characters."""
+    return len(msgspec.json.encode(value).decode())
+
+
+def fitting(items: Sequence[object], budget: int = limits.REPLY - _ENVELOPE) -> int:
+    """How many of the items fit, from the first. That one always does."""
+    for count, item in enumerate(items):
+        budget -= size(item) + 1
+        if budget < 0:
+            return max(count, 1)
+    return len(items)
+
+
+class Viewer:
+    """Shows memories of some spaces to one caller."""
+
+    def __init__(
+        self, tx: Transaction, caller: Caller, project: Project | None, spaces: Iterable[Space]
+    ) -> None:
+        self._caller = caller
+        self._spaces = {space.id: space for space in spaces}
+        elsewhere = {space.project for space in self._spaces.values()} - {
+            "",
+            project and project.id,
+        }
+        names = projects.names(tx, caller) if elsewhere else {}
+        self._projects = {id: names.get(id or "", id) for id in elsewhere}
+
+    def brief(self, memory: Stored, passage: tuple[int, int] | None = None) -> Memory:
+        """For a list: a long text becomes an excerpt, and what is implied is left out."""
+        space = self._spaces[memory.space]
+        shown = Memory(
+            id=memory.id,
+            text=memory.text,
+            kind=memory.kind,
+            scope=space.scope,
+            at=times.iso(memory.at),
+            title=memory.title,
+            state=memory.state,
+            status=memory.status,
+            tags=memory.tags,
+            files=memory.files,
+            pinned=memory.pinned,
+            superseded_by=memory.superseded_by,
+            project=self._projects.get(space.project),
+            version=memory.version,
+            updated_at=times.iso(memory.updated_at) if memory.version > 1 else None,
+            author=memory.author if memory.author != self._caller.member else None,
+            source=memory.source,
+            confidence=memory.confidence,
+            importance=memory.importance,
+        )
+        if len(memory.text) > limits.WHOLE_TEXT:
+            start, stop = passage or (0, limits.WHOLE_TEXT)
+            shown.text, shown.excerpt, shown.offset = memory.text[start:stop], True, start
+        if memory.metadata and size(memory.metadata) <= limits.WHOLE_TEXT:
+            shown.metadata = memory.metadata
+        if memory.tags or memory.files:
+            shown.tags = memory.tags[: fitting(memory.tags, 2000)]
+            shown.files = memory.files[: fitting(memory.files, 2000)]
+        return shown

@@ -1,0 +1,166 @@
+"""The one way that memories enter and change, so that history and index always agree."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from byheart import times
+from byheart.errors import InvalidInput
+from byheart.memory import limits, parameters, scopes, secrets
+from byheart.memory.caller import Caller
+from byheart.records import Change
+from byheart.search import indexing, passages
+from byheart.search.passages import Passage
+from byheart.store import memories
+from byheart.store.base import Transaction
+from byheart.store.rows import Stored
+
+SESSION_LIFE = times.DAY
+
+_INDEXED = ("text", "title", "tags", "files", "concepts", "space")
+_MARKED = ("state", "kind", "at")
+_VERSIONED = (
+    *("text", "title", "kind", "tags", "files", "concepts", "state", "status", "pinned"),
+    *("superseded_by", "confidence", "importance", "metadata", "source"),
+)
+_LONGEST = {
+    "text": limits.TEXT,
+    "title": limits.TITLE,
+    "kind": limits.LABEL,
+    "status": limits.LABEL,
+    "partition": limits.LABEL,
+    "author": limits.LABEL,
+    "source": limits.LABEL,
+    "foreign_id": limits.PATH,
+    "key": limits.LABEL,
+}
+_LISTS = {
+    "tags": (limits.TAGS, limits.LABEL),
+    "files": (limits.FILES, limits.PATH),
+    "concepts": (256, limits.LABEL),
+}
+# Events: the same words at another time are another memory.
+_DATED_KINDS = ("log", "conversation")
+
+
+def admit(memory: Stored, **others: object) -> None:
+    """The gate for everything that is stored. It also gives the memory its digest."""
+    if not memory.text.strip():
+        raise InvalidInput("`text` is empty. Give the statement to remember.")
+    fields = {
+        name: value for name in (*_LONGEST, *_LISTS, "metadata") if (value := getattr(memory, name))
+    }
+    for name, value in fields.items():
+        parameters.check_storable(name, value)
+        if name in _LISTS:
+            parameters.check_size(name, value, None, _LISTS[name][0])
+            parameters.check_size(f"an item of {name}", max(value, key=len), None, _LISTS[name][1])
+        else:
+            text = msgspec.json.encode(value).decode() if name == "metadata" else value
+            parameters.check_size(name, text, None, _LONGEST.get(name, limits.TEXT))
+    secrets.refuse(fields | others)
+    content = f"{memory.title}\0{memory.text}".encode()
+    memory.digest = int.from_bytes(hashlib.blake2b(content, digest_size=7).digest())
+
+
+def identity(memory: Stored, dated: bool = True) -> tuple[object, ...]:
+    """Two memories of one scope are the same statement if this is equal."""
+    at = memory.at if dated and memory.kind in _DATED_KINDS else None
+    return memory.text, memory.title, memory.partition, memory.key, at
+
+
+def add(tx: Transaction, entries: Sequence[tuple[Stored, list[Passage], Sequence[Change]]]) -> None:
+    """Store admitted memories, each with its passages and its history."""
+    for memory, _, history in entries:
+        memories.insert(tx, memory)
+        for entry in history:
+            memories.add_change(tx, memory.seq, entry)
+    indexing.add(tx, (entry[:2] for entry in entries))
+
+
+def first_change(memory: Stored, reason: str | None = None) -> Change:
+    return Change(
+        version=memory.version,
+        action="saved",
+        at=times.iso(memory.created_at),
+        author=memory.author,
+        source=memory.source,
+        reason=reason,
+    )
+
+
+class Writer:
+    """Changes memories for one caller, in one transaction."""
+
+    def __init__(
+        self, tx: Transaction, caller: Caller, now: int, reason: str | None = None
+    ) -> None:
+        secrets.refuse({"reason": reason})
+        self.tx, self.caller, self.now, self.reason = tx, caller, now, reason
+
+    def change(self, old: Stored, action: str, **fields: Any) -> Stored:
+        """Make a new version with these fields. If nothing differs, nothing happens."""
+        new = replace(old, **fields)
+        if new == old:
+            return old
+        was = {
+            name: getattr(old, name)
+            for name in _VERSIONED
+            if getattr(old, name) != getattr(new, name)
+        }
+        # What is stored already must stay removable, even if the gate has since grown stricter.
+        if was.keys() - {"state", "superseded_by", "pinned"}:
+            admit(new)
+        scope = scopes.space_of(self.tx, new).scope
+        if new.space != old.space:
+            was["scope"] = scopes.space_of(self.tx, old).scope
+        if scope != "session" or new.state != "active":
+            new.expires_at = None
+        elif new.expires_at is None:
+            new.expires_at = self.now + SESSION_LIFE
+        new.version, new.updated_at = old.version + 1, self.now
+        memories.update(self.tx, new)
+        entry = Change(
+            version=new.version,
+            action=action,
+            at=times.iso(self.now),
+            author=self.caller.member,
+            source=self.caller.client,
+            reason=self.reason,
+            was=was,
+        )
+        memories.add_change(self.tx, new.seq, entry)
+        reindex(self.tx, old, new)
+        return new
+
+    def supersede(self, old: Stored, successor: Stored) -> None:
+        """Retire `old`, or what has already replaced it."""
+        old = current(self.tx, self.caller, old)
+        if old.seq != successor.seq:
+            self.change(
+                old,
+                "superseded",
+                state="superseded",
+                superseded_by=successor.id,
+                ended_at=successor.at,
+            )
+
+
+def reindex(tx: Transaction, old: Stored, new: Stored) -> None:
+    if any(getattr(old, name) != getattr(new, name) for name in _INDEXED):
+        indexing.drop(tx, old)
+        indexing.add(tx, [(new, passages.split(new))])
+    elif any(getattr(old, name) != getattr(new, name) for name in _MARKED):
+        indexing.mark(tx, new)
+
+
+def current(tx: Transaction, caller: Caller, memory: Stored) -> Stored:
+    """The end of the memory's chain of replacements, as far as the caller may see it."""
+    seen = {memory.id}
+    while (id := memory.superseded_by) and id not in seen:
+        seen.add(id)
+        memory = scopes.lookup(tx, caller, [id]).get(id, memory)
+    return memory

@@ -1,0 +1,121 @@
+"""A memory and the replies of the operations, as every surface shows them."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+State = Literal["active", "superseded", "archived"]
+Match = Literal["strong", "weak", "none"]
+
+
+class Memory(Struct, kw_only=True, omit_defaults=True):
+    """One self-contained statement. In JSON, fields at their default are left out."""
+
+    id: str
+    text: str
+    kind: str
+    scope: str
+    at: str
+    title: str = ""
+    state: State = "active"
+    status: str = ""
+    tags: list[str] = []
+    files: list[str] = []
+    pinned: bool = False
+    superseded_by: str | None = None
+    stale: list[str] = []
+    maybe_outdated_by: str | None = None
+    excerpt: bool = False
+    offset: int = 0
+    """Where an excerpt starts in the whole text."""
+    project: str | None = None
+    """Named when it is not the caller's own."""
+    version: int = 1
+    created_at: str | None = None
+    updated_at: str | None = None
+    author: str | None = None
+    source: str | None = None
+    confidence: float = 1.0
+    importance: float = 0.5
+    metadata: dict[str, Any] = {}
+    explain: dict[str, float] = {}
+    """The parts of the score, when recall was asked to explain."""
+
+
+class Change(Struct, kw_only=True, omit_defaults=True):
+    """What made one version of a memory."""
+
+    version: int
+    action: str
+    at: str
+    author: str | None = None
+    source: str | None = None
+    reason: str | None = None
+    was: dict[str, Any] = {}
+    """The changed fields, with the values that they had before."""
+
+
+class Link(Struct, kw_only=True):
+    """A directed tie between two memories, named by their ids."""
+
+    source: str
+    target: str
+    type: str
+    weight: float = 1.0
+
+
+class Shown(Memory, kw_only=True, omit_defaults=False):
+    """A memory with every field, its history (newest first) and its links."""
+
+    history: list[Change] = []
+    links: list[Link] = []
+    current: str | None = None
+    """The end of the chain of replacements."""
+    next_offset: int | None = None
+    note: str | None = None
+
+
+class Remembered(Struct, omit_defaults=True):
+    id: str
+    result: Literal["saved", "known", "proposed"]
+    similar: list[Memory]
+    note: str | None = None
+
+
+class Recalled(Struct, omit_defaults=True):
+    memories: list[Memory]
+    match: Match
+    omitted: int
+    cursor: str | None = None
+    note: str | None = None
+
+
+class Revised(Struct):
+    id: str
+    result: Literal["revised", "proposed"]
+    version: int
+
+
+class Forgotten(Struct, omit_defaults=True):
+    forgotten: list[str]
+    proposed: list[str]
+    missing: list[str]
+    note: str | None = None
+
+
+class Rated(Struct):
+    rated: list[str]
+    missing: list[str]
+
+
+class Status(Struct, kw_only=True, omit_defaults=True):
+    memories: int
+    pending: int
+    search: str
+    project: str | None
+    store: str
+    scopes: dict[str, int]
+    projects: list[str]
+    model: str
+    version: str
+    note: str | None = None

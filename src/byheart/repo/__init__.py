@@ -1,0 +1,1 @@
+"""The git checkout, as byheart reads it."""

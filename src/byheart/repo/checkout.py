@@ -1,0 +1,97 @@
+"""Finds the git checkout around a folder. It reads git's files, since starting git is slow."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+_MARKER_FILE = "byheart-id"
+
+
+class Checkout(Struct, frozen=True):
+    root: Path
+    """The top of this working tree."""
+    git: Path
+    """The git folder that all worktrees of the repository share."""
+    remote: str
+    """The URL of `origin` as git has it, or nothing."""
+
+    @property
+    def main(self) -> Path:
+        return self.git.parent if self.git.name == ".git" else self.git
+
+    def markers(self) -> list[str]:
+        """What identifies this clone wherever it moves, best first."""
+        written = _read(self.git / _MARKER_FILE).strip()
+        # A sandbox may keep `.git` read-only. A file that git writes only once stands in then.
+        with suppress(OSError):
+            stat = (self.git / "description").stat()
+            return [*filter(None, [written]), f"{stat.st_ino}-{stat.st_mtime_ns}"]
+        return [written or str(self.git)]
+
+    def mark(self, marker: str) -> None:
+        with suppress(OSError):
+            (self.git / _MARKER_FILE).write_text(marker + "\n", encoding="utf-8")
+
+    def upstream(self) -> "Checkout":
+        """The clone that this one was made from on the same disk, or itself."""
+        checkout = self
+        for _ in range(5):
+            if not (folder := _local_path(checkout)):
+                break
+            if not (source := _at(folder.parent if folder.name == ".git" else folder)):
+                break
+            checkout = source
+        return checkout
+
+    def origin(self) -> str:
+        """The same for every spelling of the remote, and free of credentials."""
+        source = self.upstream()
+        if folder := _local_path(source):
+            return folder.as_posix()
+        return normalise_origin(source.remote)
+
+
+def find(folder: Path) -> Checkout | None:
+    folder = Path(os.path.realpath(folder))
+    return next(filter(None, map(_at, (folder, *folder.parents))), None)
+
+
+def normalise_origin(url: str) -> str:
+    address = re.fullmatch(
+        r"(?:[\w+]+://(?:.*@)?([^/:]+)(?::\d*)?/|(?:[^/]*@)?([^/:]+):)([^?#]*).*", url.strip()
+    )
+    if not address:
+        return ""
+    path = address[3].strip("/").lower().removesuffix(".git")
+    return f"{(address[1] or address[2]).lower()}/{path}"
+
+
+def _at(root: Path) -> Checkout | None:
+    git = root / ".git"
+    if os.path.isfile(git):  # a linked worktree or a submodule
+        git = root / _read(git).removeprefix("gitdir:").strip()
+    if not os.path.isfile(git / "HEAD"):
+        return None
+    git = Path(os.path.realpath(git / _read(git / "commondir").strip()))
+    section = re.search(
+        r'^\s*\[remote "origin"\]((?s:.*?))(?=^\s*\[|\Z)', _read(git / "config"), re.M
+    )
+    url = section and re.search(r'^\s*url\s*=\s*"?(.*?)"?\s*$', section[1], re.M | re.I)
+    return Checkout(root, git, url[1].replace("\\\\", "\\") if url else "")
+
+
+def _local_path(checkout: Checkout) -> Path | None:
+    remote = checkout.remote.removeprefix("file://")
+    if not remote or (":" in remote.split("/")[0] and not re.match(r"[A-Za-z]:[\\/]", remote)):
+        return None
+    return Path(os.path.realpath(checkout.main / remote))
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8", errors="replace")
+    except (OSError, ValueError):
+        return ""

@@ -1,0 +1,96 @@
+"""Writes the search index, inside the transaction that changes the memories."""
+
+import struct
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from byheart.search.passages import Passage
+from byheart.store.base import Transaction
+from byheart.store.rows import Stored
+
+ACTIVE = 1
+CONVERSATION = 2
+
+BLOCK = 4096
+"""Slots in one row of postings."""
+COUNT_BITS = 5
+"""A posting is 32 bits, little-endian: the slot, then how often the term occurs there."""
+_MOST = (1 << COUNT_BITS) - 1
+
+
+def _flags(memory: Stored) -> int:
+    return ACTIVE * (memory.state == "active") + CONVERSATION * (memory.kind == "conversation")
+
+
+def _pack(entries: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(entries)}I", *entries)
+
+
+def advance(tx: Transaction, space: int, slots: int = 0) -> tuple[int, int]:
+    """Count a change to the space. Returns the first new slot and the change's number."""
+    [(end, changed)] = tx.all("advance_space", space=space, slots=slots)
+    return end - slots, changed
+
+
+def add(tx: Transaction, entries: Iterable[tuple[Stored, list[Passage]]]) -> None:
+    by_space: dict[int, list[tuple[Stored, Passage]]] = defaultdict(list)
+    for memory, passages in entries:
+        by_space[memory.space] += ((memory, passage) for passage in passages)
+    for space, added in by_space.items():
+        first, changed = advance(tx, space, len(added))
+        rows = []
+        blocks: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for slot, (memory, passage) in enumerate(added, first):
+            rows.append(
+                {
+                    "space": space,
+                    "slot": slot,
+                    "changed": changed,
+                    "memory": memory.seq,
+                    "at": memory.at,
+                    "flags": _flags(memory),
+                    "length": passage.terms.total() or 1,
+                    "start": passage.start,
+                    "stop": passage.stop,
+                    "vector": passage.vector,
+                }
+            )
+            postings, base = blocks[slot // BLOCK], slot << COUNT_BITS
+            for term, count in passage.terms.items():
+                postings[term].append(base + (count if count < _MOST else _MOST))
+        tx.run_many("add_passage", rows)
+        tx.run_many(
+            "add_postings",
+            (
+                {"space": space, "block": block, "term": term, "entries": _pack(postings[term])}
+                for block, postings in blocks.items()
+                for term in sorted(postings)
+            ),
+        )
+
+
+def mark(tx: Transaction, memory: Stored) -> None:
+    """Record a change of state, kind or date."""
+    _, changed = advance(tx, memory.space)
+    tx.run("mark_passages", memory=memory.seq, changed=changed, at=memory.at, flags=_flags(memory))
+
+
+def drop(tx: Transaction, memory: Stored) -> None:
+    """Take the memory out of search. Its postings stay, unused, until `purge`."""
+    _, changed = advance(tx, memory.space)
+    tx.run("drop_passages", memory=memory.seq, changed=changed)
+
+
+def purge(tx: Transaction, seqs: Sequence[int]) -> None:
+    """Remove the postings of every passage that these memories once had."""
+    dropped: dict[tuple[int, int], set[int]] = defaultdict(set)
+    for space, slot in tx.all("dropped_slots", seqs=list(seqs)):
+        dropped[space, slot // BLOCK].add(slot)
+    for (space, block), slots in dropped.items():
+        for term, data in tx.all("block_postings", space=space, block=block):
+            entries = struct.unpack(f"<{len(data) // 4}I", data)
+            kept = [entry for entry in entries if entry >> COUNT_BITS not in slots]
+            if not kept:
+                tx.run("delete_postings", space=space, block=block, term=term)
+            elif len(kept) < len(entries):
+                tx.run("set_postings", space=space, block=block, term=term, entries=_pack(kept))

@@ -1,0 +1,36 @@
+"""Tells English, code included, from text that an English model cannot read."""
+
+import re
+
+STOP_WORDS = frozenset(
+    """a about am an and any are aren as at be been being but by can could d did didn do does
+    doesn doing don for from had has have having he her here hers him his how i if in into is isn
+    it its just ll m me my of on or our ours re s shall she should so some such t than that the
+    their theirs them then there these they this those to us ve very was wasn we were what when
+    where which while who whom whose why will with would you your yours""".split()  # noqa: SIM905
+)
+# Frequent words of other languages in Latin script that are rare in English and in code.
+_FOREIGN_WORDS = frozenset(
+    """der die das und ist nicht ein eine einer einen den dem des mit von für auf wird werden wurde
+    wurden sind wir wie welche welcher welches wer wann warum im zu zum zur bei nach auch
+    le la les une est et du dans pour que qui avec sur pas nous sont quel quelle
+    el los las una del por para con es se y en qué cuál cómo
+    il di che non per sono della gli não uma em são
+    het een van niet voor zijn och är att det som på inte og ikke
+    jest nie się że ve bir için bu yang dan untuk dengan tidak
+    của là và không được có trong những các""".split()  # noqa: SIM905
+)
+_SAMPLE = 1000
+
+
+def is_english(text: str) -> bool:
+    sample = text[:_SAMPLE].lower()
+    words = re.findall(r"[^\W\d_]+", sample)
+    foreign = sum(word in _FOREIGN_WORDS for word in words)
+    if not sample.isascii():
+        letters = "".join(words)
+        if sum(letter > "\u024f" for letter in letters) > 0.3 * len(letters):
+            return False
+        foreign += sum(not word.isascii() for word in words) // 2
+    english = sum(word in STOP_WORDS for word in words)
+    return foreign <= max(english, 1) or foreign < 0.1 * len(words)

@@ -1,0 +1,1 @@
+"""Fetching, building and running the embedding model and the reranker."""

@@ -1,0 +1,184 @@
+"""Brings a model from the hub or a folder into the models folder, whole or not at all."""
+
+import hashlib
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock
+
+from byheart.errors import ModelError
+from byheart.search.models import folder
+from byheart.search.models.choice import RERANKER, Choice
+
+_WEIGHTS = ("model.safetensors", "onnx/model.onnx", "model.onnx")
+_CONFIGS = (
+    "config.json",
+    "1_Pooling/config.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+)
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
+def identify(name: str) -> Choice:
+    """Pin a hub name or a folder to what it holds now."""
+    path = Path(os.path.expanduser(name))
+    if path.is_dir():
+        return Choice(str(path.resolve()), _hash(path))
+    if path.is_absolute() or name.startswith("."):
+        raise ModelError(f"{path} is not a folder. Give a model's folder, or a name on the hub.")
+    return Choice(name, _hub_listing(name, None)[0])
+
+
+def install(models: Path, choice: Choice, *, progress: bool) -> None:
+    target = folder.locate(models, choice)
+    work = target.with_name(f"{target.name}.partial")
+    try:
+        models.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            if folder.verify(target):
+                return
+            shutil.rmtree(work, ignore_errors=True)
+            (work / "built").mkdir(parents=True)
+            try:
+                source = _source(choice, work / "download", progress)
+                _build(source, work / "built", scores=choice == RERANKER)
+                shutil.rmtree(target, ignore_errors=True)
+                (work / "built").rename(target)
+            finally:
+                shutil.rmtree(work, ignore_errors=True)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot write the model to {models}: {error.strerror}. Free some space, or point "
+            "BYHEART_MODELS to a writable folder."
+        ) from error
+
+
+def _needed(name: str, present: set[str]) -> list[str]:
+    weights = [file for file in _WEIGHTS if file in present]
+    if not weights or folder.TOKENIZER not in present:
+        raise ModelError(
+            f"{name} lacks files that byheart needs: tokenizer.json, and one of "
+            f"{', '.join(_WEIGHTS)}. Choose another model."
+        )
+    return [*(file for file in _CONFIGS if file in present), folder.TOKENIZER, *weights]
+
+
+def _hash(source: Path) -> str:
+    known = (*_WEIGHTS, *_CONFIGS, folder.TOKENIZER)
+    digest = hashlib.sha256()
+    for name in _needed(str(source), {name for name in known if (source / name).is_file()}):
+        with (source / name).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _source(choice: Choice, download: Path, progress: bool) -> Path:
+    if not Path(choice.name).is_absolute():
+        _download(choice, download, progress)
+        return download
+    if _hash(Path(choice.name)) != choice.revision:
+        raise ModelError(f"{choice.name} has changed. Run `byheart models use {choice.name}`.")
+    return Path(choice.name)
+
+
+def _hub_listing(name: str, revision: str | None) -> tuple[str, set[str]]:
+    from huggingface_hub import HfApi
+
+    try:
+        info = HfApi().model_info(name, revision=revision, timeout=15)
+    except Exception as error:
+        raise _unreachable(name, error) from error
+    return info.sha or "", {file.rfilename for file in info.siblings or []}
+
+
+def _download(choice: Choice, target: Path, progress: bool) -> None:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            small = (options.get("total") or 0) < 5_000_000
+            options |= {"desc": Path(choice.name).name, "disable": small or not progress}
+            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
+
+    for name in _needed(choice.name, _hub_listing(choice.name, choice.revision)[1]):
+        if name in _WEIGHTS and _buildable(target):
+            break
+        try:
+            hf_hub_download(
+                choice.name, name, revision=choice.revision, local_dir=target, tqdm_class=Bar
+            )
+        except Exception as error:
+            raise _unreachable(choice.name, error) from error
+        if name in _WEIGHTS[1:]:
+            break
+
+
+def _unreachable(name: str, error: Exception) -> ModelError:
+    cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    return ModelError(
+        f"Cannot download {name}: {cause}. Check the name and the network, then run "
+        "`byheart models pull`."
+    )
+
+
+def _config(source: Path, name: str) -> dict[str, Any]:
+    path = source / name
+    return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def _buildable(source: Path) -> bool:
+    from byheart.search.models import bert
+
+    return (source / _WEIGHTS[0]).is_file() and bert.supports(_config(source, "config.json"))
+
+
+def _build(source: Path, target: Path, *, scores: bool) -> None:
+    from safetensors import SafetensorError
+
+    from byheart.search.models import bert
+
+    try:
+        exports = [source / name for name in _WEIGHTS[1:] if (source / name).is_file()]
+        if _buildable(source):
+            bert.build(source, target / folder.GRAPH, scores=scores)
+        elif exports:
+            shutil.copyfile(exports[0], target / folder.GRAPH)
+        else:
+            raise ModelError(
+                "This model is not of the BERT family, so byheart cannot build it. Export it "
+                "to ONNX and give that folder."
+            )
+        shutil.copyfile(source / folder.TOKENIZER, target / folder.TOKENIZER)
+        manifest = _manifest(source, target)
+    except (SafetensorError, KeyError, ValueError, TypeError) as error:
+        raise ModelError(
+            f"The model's files are broken or incomplete ({error}). Fetch them again."
+        ) from error
+    (target / folder.MANIFEST).write_bytes(msgspec.json.encode(manifest))
+
+
+def _manifest(source: Path, built: Path) -> folder.Manifest:
+    config, pooling, limits, usage = (_config(source, name) for name in _CONFIGS)
+    prompts = usage.get("prompts") or {}
+    if not prompts and "e5-" in source.parent.name + source.name:
+        prompts = {"query": "query: ", "passage": "passage: "}  # only its model card says so
+    return folder.Manifest(
+        checksums={
+            name: folder.checksum(built / name) for name in (folder.GRAPH, folder.TOKENIZER)
+        },
+        max_tokens=min(
+            max(limits.get("max_seq_length") or 256, 256),
+            config.get("max_position_embeddings", 514) - 2,
+        ),
+        first_token=bool(pooling.get("pooling_mode_cls_token")),
+        query_prefix=prompts.get("query", ""),
+        passage_prefix=prompts.get("passage") or prompts.get("document", ""),
+    )

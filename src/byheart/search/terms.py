@@ -1,0 +1,95 @@
+"""Turns text into the terms of the keyword index. Queries and memories go through the same door."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+from byheart.search.language import STOP_WORDS
+
+VERSION = 1
+"""Raise this when terms or passages change. Stores then rebuild their index."""
+
+_LONGEST = 80
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_PAIRED = _HAN + "\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af"  # with kana and hangul
+_TRIPLED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # not in \w
+_FOLDED = str.maketrans({"đ": "d", "ø": "o", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe"})
+
+_ASCII_TOKEN = re.compile(r"\w+(?:(?:[-./@]|::?)\w+)*(?:\+\+|#(?!\w))?", re.ASCII)
+_ASCII_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemming = threading.Lock()
+
+
+def terms(text: str) -> list[str]:
+    """Every term of the text, with repeats."""
+    return [term for token in tokens(text) for term in terms_of(token)]
+
+
+def tokens(text: str) -> list[str]:
+    """Words, identifiers such as `src/app.py`, and runs of scripts without spaces."""
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text)
+    return _unicode_token().findall(unicodedata.normalize("NFKC", text))
+
+
+@lru_cache(maxsize=1)
+def _unicode_token() -> re.Pattern[str]:
+    word = rf"(?:[^\W{_PAIRED}{_TRIPLED}]|[{_MARKS}])+"
+    return re.compile(
+        rf"[{_PAIRED}]+|[{_TRIPLED}]+|{word}(?:(?:[-./@]|::?){word})*(?:\+\+|#(?!\w))?"
+    )
+
+
+@lru_cache(maxsize=50_000)
+def terms_of(token: str) -> tuple[str, ...]:
+    if token.isascii():
+        return _identifier(token)
+    if re.match(f"[{_PAIRED}]", token):
+        # One Han character can be a word, so those count alone too.
+        return (*_runs(token, 2), *re.findall(f"[{_HAN}]", token if len(token) > 1 else ""))
+    if re.match(f"[{_TRIPLED}]", token):
+        return _runs(token, 3)
+    return tuple(term for word in re.split(r"[-./@:_]+", token) if word for term in _foreign(word))
+
+
+def stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(word[:_LONGEST]))
+
+
+def _identifier(token: str) -> tuple[str, ...]:
+    """The token whole, its pieces between punctuation, and their camel-case parts."""
+    pieces = re.findall(r"[A-Za-z0-9]+", token)
+    words = []
+    for piece in pieces:
+        words.append(piece)
+        if len(parts := _ASCII_PART.findall(piece)) > 1 and not re.search(r"\d\D", piece):
+            words += parts
+    found = [stem(word) for word in map(str.lower, words) if word not in STOP_WORDS]
+    if pieces and pieces != [token]:
+        whole = token.lower()
+        # `app/main.py` should also be found as `main.py`.
+        found += {whole[-_LONGEST:], *(name for name in whole.split("/")[1:] if not name.isalnum())}
+    return tuple(term[:_LONGEST] for term in found)
+
+
+def _foreign(word: str) -> tuple[str, ...]:
+    lower = word.casefold()
+    bare = re.sub(
+        "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]", "", unicodedata.normalize("NFD", lower)
+    )
+    bare = unicodedata.normalize("NFC", bare).translate(_FOLDED)[:_LONGEST]
+    # Five letters stand in for a stem in languages that we have no stemmer for.
+    found = _identifier(bare) if bare.isascii() else (bare, f"{bare[:5]}*")
+    # Accents tell words apart in Vietnamese and elsewhere, so the exact form counts too.
+    return found if lower == bare else (*found, lower[:_LONGEST])
+
+
+def _runs(token: str, size: int) -> tuple[str, ...]:
+    return tuple(token[start : start + size] for start in range(max(len(token) - size + 1, 1)))

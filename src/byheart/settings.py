@@ -1,0 +1,69 @@
+"""Settings: an argument wins over the environment, which wins over `config.toml`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from byheart.errors import InvalidInput
+
+SEARCH_MODES = ("keyword", "fast", "best")
+
+
+class Settings(Struct, frozen=True):
+    home: Path
+    models: Path
+    search: str
+    database: str | None
+    config: dict[str, Any]
+
+    @property
+    def config_path(self) -> Path:
+        return self.home / "config.toml"
+
+
+def expand(path: str | os.PathLike[str]) -> Path:
+    """An absolute path. Clients pass `~` as typed, since no shell runs in between."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def load(home: str | os.PathLike[str] | None = None, search: str | None = None) -> Settings:
+    folder = expand(home or os.environ.get("BYHEART_HOME") or "~/.byheart")
+    config = read_toml(folder / "config.toml")
+
+    def setting(name: str) -> str | None:
+        variable = f"BYHEART_{name.upper()}"
+        value = os.environ.get(variable) or config.get(name) or config.get(variable)
+        if value is not None and not isinstance(value, str):
+            raise InvalidInput(f"`{name}` in {folder / 'config.toml'} must be a string in quotes.")
+        return value
+
+    # The default folder's config may point to another home, whose own config then applies.
+    if not home and (moved := setting("home")) and not os.environ.get("BYHEART_HOME"):
+        return load(folder / os.path.expanduser(moved), search)
+
+    mode = (search or setting("search") or "best").strip().lower()
+    if mode not in SEARCH_MODES:
+        raise InvalidInput(
+            f"The search mode {mode!r} is unknown. Set BYHEART_SEARCH, or `search` in "
+            f"config.toml, to one of: {', '.join(SEARCH_MODES)}."
+        )
+    models = folder / os.path.expanduser(setting("models") or "models")
+    if variable := os.environ.get("BYHEART_MODELS"):
+        models = expand(variable)
+    return Settings(folder, models, mode, setting("database"), config)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The file's table, empty if there is no such file."""
+    if not os.path.isfile(path):
+        return {}
+    import tomllib
+
+    from byheart.text_files import read_text
+
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}. Correct that line.") from error

@@ -1,0 +1,129 @@
+"""Reading and writing memories, with their tags, history and links."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from byheart import times
+from byheart.records import Change
+from byheart.store.base import Row, Transaction
+from byheart.store.rows import Filter, Space, Stored, StoredLink
+
+_JSON_FIELDS = ("tags", "files", "anchors", "concepts", "metadata")
+_JSON_START = Stored.__struct_fields__.index("tags")
+_JSON_STOP = _JSON_START + len(_JSON_FIELDS)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _stored(row: Row) -> Stored:
+    values = list(row)
+    values[_JSON_START:_JSON_STOP] = map(msgspec.json.decode, row[_JSON_START:_JSON_STOP])
+    memory = Stored(*values)
+    memory.pinned = bool(memory.pinned)
+    return memory
+
+
+def _columns(memory: Stored) -> dict[str, Any]:
+    columns = asdict(memory)
+    for name in _JSON_FIELDS:
+        columns[name] = _json(columns[name])
+    columns["pinned"] = int(memory.pinned)
+    return columns
+
+
+def select(tx: Transaction, statement: str, /, **parameters: Any) -> list[Stored]:
+    return [_stored(row) for row in tx.all(statement, **parameters)]
+
+
+def by_seq(tx: Transaction, seqs: Iterable[int]) -> dict[int, Stored]:
+    return {memory.seq: memory for memory in select(tx, "memories_by_seq", seqs=list(seqs))}
+
+
+def insert(tx: Transaction, memory: Stored) -> None:
+    """Add the row and give `memory` its `seq`."""
+    memory.seq = tx.all("add_memory", **_columns(memory))[0][0]
+    _add_tags(tx, memory)
+
+
+def update(tx: Transaction, memory: Stored) -> None:
+    tx.run("update_memory", **_columns(memory))
+    tx.run("clear_tags", memory=memory.seq)
+    _add_tags(tx, memory)
+
+
+def _add_tags(tx: Transaction, memory: Stored) -> None:
+    for tag in {tag.casefold() for tag in memory.tags}:
+        tx.run("add_tag", memory=memory.seq, tag=tag)
+
+
+def _conditions(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
+    tags = {tag.casefold() for tag in where.tags}
+    conditions = asdict(where) | {
+        "spaces": [space.id for space in spaces],
+        "tags": list(tags),
+        "tags_needed": min(len(tags), 1) if where.any_tag else len(tags),
+    }
+    if where.as_of is not None:
+        conditions |= {"states": ["active", "superseded"], "until": min(where.until, where.as_of)}
+    return conditions
+
+
+def matching(tx: Transaction, spaces: Sequence[Space], where: Filter) -> list[int]:
+    """The `seq` of every memory that passes the filter."""
+    return [seq for (seq,) in tx.all("filtered_seqs", **_conditions(spaces, where))]
+
+
+def count(tx: Transaction, spaces: Sequence[Space], where: Filter) -> dict[int, int]:
+    """How many memories pass the filter, by space."""
+    return dict(tx.all("count_by_space", **_conditions(spaces, where)))
+
+
+def newest(
+    tx: Transaction,
+    spaces: Sequence[Space],
+    where: Filter,
+    limit: int,
+    after: tuple[int, int] | None = None,
+) -> list[Stored]:
+    """A page, newest first. `after` is the `at` and `seq` of the last row of the one before."""
+    conditions = _conditions(spaces, where) | {"before_seq": 2**62}
+    if after and after[0] <= conditions["until"]:
+        conditions["until"], conditions["before_seq"] = after
+    seqs = [seq for (seq,) in tx.all("filtered_page", limit=limit, **conditions)]
+    found = by_seq(tx, seqs)
+    return [found[seq] for seq in seqs]
+
+
+def add_change(tx: Transaction, seq: int, change: Change) -> None:
+    columns = asdict(change) | {"at": times.parse(change.at, "at"), "was": _json(change.was)}
+    tx.run("add_change", memory=seq, **columns)
+
+
+def history(tx: Transaction, seqs: Iterable[int]) -> dict[int, list[Change]]:
+    """Each memory's changes, oldest first."""
+    found: dict[int, list[Change]] = {seq: [] for seq in seqs}
+    for seq, version, action, at, author, source, reason, was in tx.all(
+        "changes_of", seqs=list(found)
+    ):
+        found[seq].append(
+            Change(
+                version=version,
+                action=action,
+                at=times.iso(at),
+                author=author,
+                source=source,
+                reason=reason,
+                was=msgspec.json.decode(was),
+            )
+        )
+    return found
+
+
+def links(tx: Transaction, seqs: Iterable[int]) -> list[StoredLink]:
+    """The links from and to these memories, strongest first."""
+    return [StoredLink(*row) for row in tx.all("links_of", seqs=list(seqs))]

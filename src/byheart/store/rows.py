@@ -1,0 +1,93 @@
+"""The rows of the store, as the core handles them."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from byheart import times
+from byheart.records import State
+
+
+class Space(Struct, frozen=True):
+    """Where memories live. It decides who sees them."""
+
+    id: int
+    org: str
+    owner: str
+    scope: str
+    project: str
+    place: str
+    slots: int
+    changes: int
+
+
+class Stored(Struct, gc=False):
+    """A memory. The fields are in the order of `memory_fields` in the SQL."""
+
+    seq: int = 0
+    id: str = ""
+    space: int = 0
+    kind: str = "fact"
+    state: State = "active"
+    status: str = ""
+    at: int = 0
+    pinned: bool = False
+    superseded_by: str | None = None
+    ended_at: int | None = None
+    expires_at: int | None = None
+    version: int = 1
+    created_at: int = 0
+    updated_at: int = 0
+    author: str = ""
+    source: str | None = None
+    confidence: float = 1.0
+    importance: float = 0.5
+    valence: float = 0.0
+    helpful: int = 0
+    unhelpful: int = 0
+    access_count: int = 0
+    accessed_at: int | None = None
+    preserved_until: int | None = None
+    partition: str = ""
+    foreign_id: str | None = None
+    key: str | None = None
+    format: str = "text"
+    digest: int = 0
+    tags: list[str] = []
+    files: list[str] = []
+    anchors: dict[str, str] = {}
+    concepts: list[str] = []
+    metadata: dict[str, Any] = {}
+    title: str = ""
+    text: str = ""
+
+
+class StoredLink(Struct, frozen=True):
+    source: int
+    target: int
+    source_id: str
+    target_id: str
+    source_space: int
+    target_space: int
+    type: str
+    weight: float
+    created_at: int
+    updated_at: int
+
+
+class Filter(Struct, frozen=True, kw_only=True):
+    """Which memories of some spaces count. The default is the active ones."""
+
+    states: tuple[State, ...] = ("active",)
+    kind: str | None = None
+    status: str | None = None
+    partition: str | None = None
+    tags: tuple[str, ...] = ()
+    any_tag: bool = False
+    since: int = times.EARLIEST
+    until: int = times.LATEST
+    as_of: int | None = None
+
+
+ACTIVE = Filter()
+EVERY_STATE: tuple[State, ...] = ("active", "superseded", "archived")

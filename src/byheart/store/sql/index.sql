@@ -1,0 +1,57 @@
+-- name: advance_space
+UPDATE spaces SET slots = slots + :slots, changes = changes + 1 WHERE id = :space
+RETURNING slots, changes
+
+-- name: add_passage
+INSERT INTO passages (space, slot, changed, memory, at, flags, length, start, stop, vector)
+VALUES (:space, :slot, :changed, :memory, :at, :flags, :length, :start, :stop, :vector)
+
+-- name: drop_passages
+UPDATE passages SET changed = :changed, at = 0, flags = 0, length = 0, start = 0, stop = 0,
+    vector = NULL
+WHERE memory = :memory AND length > 0
+
+-- name: mark_passages
+UPDATE passages SET changed = :changed, at = :at, flags = :flags
+WHERE memory = :memory AND length > 0
+
+-- name: add_postings
+INSERT INTO postings (space, block, term, entries) VALUES (:space, :block, :term, :entries)
+ON CONFLICT (space, block, term) DO UPDATE SET entries = CAST(entries || excluded.entries AS BLOB)
+
+-- name: dropped_slots
+SELECT space, slot FROM passages WHERE memory IN :seqs AND length = 0
+
+-- name: block_postings
+SELECT term, entries FROM postings WHERE space = :space AND block = :block
+
+-- name: set_postings
+UPDATE postings SET entries = :entries WHERE space = :space AND block = :block AND term = :term
+
+-- name: delete_postings
+DELETE FROM postings WHERE space = :space AND block = :block AND term = :term
+
+-- name: postings_of
+SELECT term, entries FROM postings WHERE space = :space AND block IN :blocks AND term IN :terms
+
+-- name: changed_passages
+SELECT slot, memory, at, flags, length, start, stop, vector FROM passages
+WHERE space = :space AND changed > :since
+
+-- name: pending_passages
+SELECT space, slot, memory, start, stop FROM passages
+WHERE space = :space AND vector IS NULL AND length > 0 ORDER BY slot DESC LIMIT :limit
+
+-- name: count_pending
+SELECT count(DISTINCT memory) FROM passages
+WHERE space IN :spaces AND vector IS NULL AND length > 0
+
+-- name: pending_by_space
+SELECT space, count(*) FROM passages WHERE vector IS NULL AND length > 0 GROUP BY space
+
+-- name: set_vector
+UPDATE passages SET vector = :vector, changed = :changed
+WHERE space = :space AND slot = :slot AND length > 0
+
+-- name: clear_vectors
+UPDATE passages SET vector = NULL WHERE vector IS NOT NULL

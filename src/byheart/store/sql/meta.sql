@@ -1,0 +1,9 @@
+-- name: all_meta
+SELECT key, value FROM meta
+
+-- name: set_meta
+INSERT INTO meta (key, value) VALUES (:key, :value)
+ON CONFLICT (key) DO UPDATE SET value = excluded.value
+
+-- name: delete_meta
+DELETE FROM meta WHERE key = :key AND value = :value

@@ -1,0 +1,29 @@
+-- name: projects
+SELECT id, name FROM projects WHERE org = :org AND owner = :owner ORDER BY name
+
+-- name: add_project
+INSERT INTO projects (org, owner, id, name) VALUES (:org, :owner, :id, :name)
+
+-- name: checkouts
+SELECT marker, project, path, origin FROM checkouts
+WHERE org = :org AND owner = :owner ORDER BY marker
+
+-- name: matching_checkouts
+SELECT marker, project, path, origin FROM checkouts
+WHERE org = :org AND owner = :owner AND (marker IN :markers OR (origin = :origin AND origin <> ''))
+ORDER BY marker
+
+-- name: set_checkout
+INSERT INTO checkouts (org, owner, marker, project, path, origin)
+VALUES (:org, :owner, :marker, :project, :path, :origin)
+ON CONFLICT (org, owner, marker) DO UPDATE
+SET project = excluded.project, path = excluded.path, origin = excluded.origin
+
+-- name: move_checkouts
+UPDATE checkouts SET project = :target WHERE org = :org AND owner = :owner AND project = :project
+
+-- name: move_spaces
+UPDATE spaces SET project = :target WHERE org = :org AND owner = :owner AND project = :project
+
+-- name: delete_project
+DELETE FROM projects WHERE org = :org AND owner = :owner AND id = :project

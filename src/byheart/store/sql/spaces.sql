@@ -1,0 +1,28 @@
+-- name: space_columns
+id, org, owner, scope, project, place, slots, changes
+
+-- name: spaces_here
+SELECT {space_columns} FROM spaces
+WHERE org = :org AND owner = :owner AND scope IN ('user', 'project')
+    AND (scope = 'user' OR project = :project OR :everywhere)
+UNION ALL
+SELECT {space_columns} FROM spaces
+WHERE org = :org AND owner = :owner AND scope = 'session' AND project = '' AND place = :session
+ORDER BY id
+
+-- name: own_spaces
+SELECT {space_columns} FROM spaces WHERE org = :org AND owner = :owner ORDER BY id
+
+-- name: spaces_by_id
+SELECT {space_columns} FROM spaces WHERE id IN :ids
+
+-- name: find_space
+-- Two projects that turn out to be one keep both their spaces. New memories go to the first.
+SELECT {space_columns} FROM spaces
+WHERE org = :org AND owner = :owner AND scope = :scope AND project = :project AND place = :place
+ORDER BY id
+
+-- name: add_space
+INSERT INTO spaces (org, owner, scope, project, place)
+VALUES (:org, :owner, :scope, :project, :place)
+RETURNING {space_columns}

@@ -1,0 +1,120 @@
+"""The SQLite store: one file in WAL mode, shared by any number of threads and processes."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from byheart.errors import StoreError
+from byheart.store import queries, sqlite_file
+from byheart.store.base import Row, Transaction
+
+LOCK_SECONDS = 30.0
+_OPTIONAL_LOCK_SECONDS = 0.2
+
+
+@cache
+def _compile(name: str) -> tuple[str, frozenset[str]]:
+    """The statement in SQLite's form, and the names of its list parameters."""
+    text = queries.statement(name)
+    lists = frozenset(re.findall(r"\bIN :(\w+)", text))
+    return re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", text), lists
+
+
+class _Transaction:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def _execute(self, name: str, parameters: dict[str, Any]) -> sqlite3.Cursor:
+        text, lists = _compile(name)
+        for key in lists:
+            parameters[key] = msgspec.json.encode(parameters[key]).decode()
+        return self._connection.execute(text, parameters)
+
+    def run(self, name: str, /, **parameters: Any) -> int:
+        return self._execute(name, parameters).rowcount
+
+    def run_many(self, name: str, rows: Iterable[dict[str, Any]], /) -> None:
+        self._connection.executemany(_compile(name)[0], rows)
+
+    def all(self, name: str, /, **parameters: Any) -> list[Row]:
+        return self._execute(name, parameters).fetchall()
+
+    def batches(self, name: str, /, **parameters: Any) -> Iterator[list[Row]]:
+        cursor = self._execute(name, parameters)
+        while rows := cursor.fetchmany(2000):
+            yield rows
+
+
+class SqliteStore:
+    """Touches the disk at the first transaction, so a server can start on a broken store."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._idle: list[sqlite3.Connection] = []
+        # SQLite's own lock is polled. Threads queue here instead, and so waste no time.
+        self._writer = threading.Lock()
+
+    @property
+    def location(self) -> str:
+        return str(self.path)
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """A connection outside any transaction, with its errors put in the user's terms."""
+        try:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = sqlite_file.connect(self.path, LOCK_SECONDS)
+            try:
+                yield connection
+            finally:
+                connection.rollback()
+                self._idle.append(connection)
+        except sqlite3.DatabaseError as error:
+            raise sqlite_file.explain(self.path, error) from error
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self.connection() as connection:
+            connection.execute("BEGIN")
+            sqlite_file.require_current(connection, self.path)
+            yield _Transaction(connection)
+
+    @contextmanager
+    def write(self, *, optional: bool = False) -> Iterator[Transaction]:
+        seconds = _OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
+        if not self._writer.acquire(timeout=seconds):
+            raise sqlite_file.locked(self.path)
+        try:
+            with self.connection() as connection:
+                connection.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+                connection.execute(f"PRAGMA synchronous = {'NORMAL' if optional else 'FULL'}")
+                connection.execute("BEGIN IMMEDIATE")
+                sqlite_file.require_current(connection, self.path)
+                yield _Transaction(connection)
+                connection.commit()
+        finally:
+            self._writer.release()
+
+    def scrub(self) -> bool:
+        # secure_delete zeroes freed cells, but not the copies that page splits leave behind.
+        # Only a rewrite of the file removes those.
+        with suppress(StoreError, OSError), self._writer, self.connection() as connection:
+            sqlite_file.remove_automatic_backups(self.path)
+            connection.execute(f"PRAGMA busy_timeout = {int(LOCK_SECONDS * 1000)}")
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("VACUUM")
+            return sqlite_file.empty_journal(connection)
+        return False
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()

@@ -1,0 +1,168 @@
+"""The life of the SQLite file: creating, checking and migrating it, and naming its faults."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+from byheart.errors import StoreError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+_APPLICATION_ID = int.from_bytes(b"byht")
+
+
+@cache
+def migrations() -> list[Path]:
+    return sorted(path for path in MIGRATIONS.iterdir() if path.suffix == ".sql")
+
+
+def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
+    """Open the store, which is created if it is absent and migrated if it is older."""
+    try:
+        if not path.exists():
+            _create(path)
+        # SQLite would take an emptied file for a new database, and discard its journal.
+        if path.stat().st_size == 0:
+            raise damaged(path, "the file is empty")
+    except OSError as error:
+        raise _unwritable(path, error.strerror or str(error)) from error
+    connection = sqlite3.connect(
+        path, timeout=lock_seconds, isolation_level=None, check_same_thread=False
+    )
+    try:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise damaged(path, "it is not a byheart database")
+        connection.execute("PRAGMA synchronous = FULL")
+        if _version(connection) < len(migrations()):
+            _migrate(connection, path)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA cache_size = -16000")
+        connection.execute("PRAGMA journal_size_limit = 16000000")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _create(path: Path) -> None:
+    """Build the file aside and link it into place, so that no one sees half a store."""
+    if os.path.exists(f"{path}-wal") and not path.exists():
+        raise damaged(path, "the file is gone, but its journal is still there")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"new-{os.urandom(6).hex()}.db")
+    draft.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            _migrate(connection, draft)
+            connection.execute("PRAGMA journal_mode = WAL")
+        try:
+            os.link(draft, path)
+        except OSError:
+            # Another process was first, or this file system has no hard links.
+            if not path.exists():
+                draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    connection.execute("BEGIN IMMEDIATE")
+    version = _version(connection)  # read again: another process may have just done this
+    if 0 < version < len(migrations()):
+        copy(path, path.parent / "backups" / f"before-upgrade-{version}.db")
+    for number, script in enumerate(migrations()[version:], version + 1):
+        for statement in _statements(script):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {number}")
+    connection.commit()
+
+
+def _statements(script: Path) -> Iterator[str]:
+    # `executescript` would commit the transaction that makes a migration all or nothing.
+    statement = ""
+    for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def copy(source: Path, target: Path) -> None:
+    """A consistent copy, taken while others write."""
+    target.parent.mkdir(mode=0o700, exist_ok=True)
+    target.touch(mode=0o600)
+    with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target)) as writer:
+        reader.backup(writer)
+
+
+def remove_automatic_backups(path: Path) -> None:
+    for backup in (path.parent / "backups").glob("before-*"):
+        backup.unlink()
+
+
+def empty_journal(connection: sqlite3.Connection) -> bool:
+    """Move the journal into the file and cut it to nothing. A long reader can prevent that."""
+    connection.execute("PRAGMA busy_timeout = 1000")
+    for _ in range(5):
+        if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            return True
+        time.sleep(0.2)  # another checkpoint makes this one fail without waiting
+    return False
+
+
+def require_current(connection: sqlite3.Connection, path: Path) -> None:
+    if (version := _version(connection)) > len(migrations()):
+        raise StoreError(
+            f"{path} was written by a newer byheart (format {version}; this one reads "
+            f"{len(migrations())}) and was left untouched. If you have just upgraded, restart "
+            "this client. Otherwise upgrade byheart."
+        )
+
+
+def explain(path: Path, error: sqlite3.DatabaseError) -> Exception:
+    """The user's view of a driver error. A fault in byheart's own SQL stays as it is."""
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return locked(path)
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            return damaged(path, str(error))
+        case (
+            sqlite3.SQLITE_FULL
+            | sqlite3.SQLITE_IOERR
+            | sqlite3.SQLITE_READONLY
+            | sqlite3.SQLITE_CANTOPEN
+            | sqlite3.SQLITE_PERM
+        ):
+            return _unwritable(path, str(error))
+    return error
+
+
+def locked(path: Path) -> StoreError:
+    return StoreError(
+        f"Another process keeps {path} locked, so nothing was changed. Try again; if it "
+        "persists, close the program that has the file open."
+    )
+
+
+def damaged(path: Path, cause: str) -> StoreError:
+    return StoreError(
+        f"The store {path} is damaged ({cause}) and was left as it is. Close your agents and "
+        f"move {path.name}, {path.name}-wal and {path.name}-shm to another folder. Then bring "
+        "back a backup or an export, or salvage the moved file with `sqlite3 FILE .recover`."
+    )
+
+
+def _unwritable(path: Path, cause: str) -> StoreError:
+    return StoreError(
+        f"Cannot write to {path} ({cause}), so nothing was changed. Check that the disk has "
+        "free space and that the folder is writable, or point BYHEART_HOME to one that is."
+    )
