@@ -8,8 +8,20 @@ State = Literal["active", "superseded", "archived"]
 Match = Literal["strong", "weak", "none"]
 
 
-class Memory(Struct, kw_only=True, omit_defaults=True):
-    """One self-contained statement. In JSON, fields at their default are left out."""
+class Sparse(Struct, omit_defaults=True):
+    """Its JSON leaves out the fields that are at their default."""
+
+    def __post_init__(self) -> None:
+        # msgspec leaves out a value only if it is the default itself, not an equal one.
+        for name, default in zip(
+            self.__struct_fields__[::-1], self.__struct_defaults__[::-1], strict=False
+        ):
+            if type(default) in (str, float) and getattr(self, name) == default:
+                setattr(self, name, default)
+
+
+class Memory(Sparse, kw_only=True):
+    """One self-contained statement."""
 
     id: str
     text: str
@@ -117,5 +129,7 @@ class Status(Struct, kw_only=True, omit_defaults=True):
     scopes: dict[str, int]
     projects: list[str]
     model: str
+    clients: dict[str, dict[str, int]] = {}
+    """For each client: its recalls, its saves and the characters that hooks injected."""
     version: str
     note: str | None = None

@@ -95,4 +95,13 @@ def status(reply: Status) -> str:
         "Search": reply.search + ("" if reply.search == "keyword" else f", with {reply.model}"),
         "Store": reply.store,
     }
-    return printable("\n".join(f"{name:<10}{value}" for name, value in rows.items()))
+    lines = [f"{name:<10}{value}" for name, value in rows.items()]
+    for client, did in reply.clients.items():
+        recalls, saves = (
+            count(did["recalls"], "recall", "recalls"),
+            count(did["saves"], "save", "saves"),
+        )
+        lines.append(
+            f"Client    {client}: {recalls}, {saves}, {did['injected']:,} characters from hooks"
+        )
+    return printable("\n".join(lines))

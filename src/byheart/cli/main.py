@@ -41,17 +41,6 @@ def serve(**options: Any) -> None:
     stdio.serve(**options)
 
 
-for command in (
-    memories.remember,
-    memories.recall,
-    memories.show,
-    memories.revise,
-    memories.forget,
-    memories.rate,
-    memories.status,
-    transfer.import_,
-    transfer.export,
-    models.models,
-    models.reindex,
-):
-    cli.add_command(command)
+for module in (memories, transfer, models):
+    for command in module.COMMANDS:
+        cli.add_command(command)

@@ -128,3 +128,6 @@ def rate(as_json: bool, project: str | None, **values: Any) -> None:
 def status(as_json: bool, project: str | None) -> None:
     """Count the memories here, and name the project, store and search mode."""
     report(_run("status", {}, project), as_json, display.status)
+
+
+COMMANDS = (remember, recall, show, revise, forget, rate, status)

@@ -52,3 +52,6 @@ def reindex() -> None:
         upkeep.rebuild_index(core, progress)
         note = upkeep.embed_backlog(core, progress)
     click.echo(" ".join(filter(None, ["The index is rebuilt.", note])))
+
+
+COMMANDS = (models, reindex)

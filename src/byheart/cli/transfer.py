@@ -71,3 +71,6 @@ def export(**filters: Any) -> None:
         lines = exporting.export(context.open_core(), context.caller(), selection, progress)
         sys.stdout.buffer.writelines(jsonl.write(lines))
         sys.stdout.buffer.flush()
+
+
+COMMANDS = (import_, export)

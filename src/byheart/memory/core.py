@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from byheart import times
 from byheart.errors import InvalidInput
+from byheart.memory.activity import Activity
 from byheart.settings import Settings
 from byheart.store.base import Store
 from byheart.store.sqlite import SqliteStore
@@ -34,6 +35,7 @@ class Core:
             )
         self.settings = settings
         self.store: Store = SqliteStore(settings.home / "memory.db")
+        self.activity = Activity(self.store)
         self._downloads = downloads
 
     @cached_property
@@ -48,4 +50,5 @@ class Core:
         return times.now()
 
     def close(self) -> None:
+        self.activity.flush()
         self.store.close()

@@ -95,12 +95,14 @@ def run(core: Core, caller: Caller, name: str, given: Mapping[str, Any]) -> Any:
         if caller.read_only and operation.effect != "reads":
             raise NotAllowed(f"`{name}` needs the right to write, and this caller may only read.")
         parsed = parameters.parse(operation.arguments, given)
-        return getattr(import_module(f"byheart.memory.{operation.module}"), name)(
-            core, caller, parsed
-        )
+        function = getattr(import_module(f"byheart.memory.{operation.module}"), name)
+        reply = function(core, caller, parsed)
     except ByheartError as error:
         from byheart.memory import secrets
 
         # Messages quote arguments, and a secret can land in any of them.
         error.args = (secrets.redact(str(error)),)
         raise
+    if name != "status":  # which reports these counts, and so should not add to them
+        core.activity.count(caller, name)
+    return reply

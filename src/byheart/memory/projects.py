@@ -80,13 +80,13 @@ def _by_path(caller: Caller, known: dict[str, str], given: str) -> Checkout | No
 def _recognise(
     tx: Transaction, caller: Caller, checkout: Checkout, known: dict[str, str]
 ) -> tuple[Project, bool]:
-    """The checkout's project, and whether the store's record of the checkout is current."""
+    """The checkout's project, and whether any record of the checkout is still right."""
     origin = checkout.origin()
     own, related = _matches(tx, caller, checkout, origin)
     if own is None and not related:
         return Project(None, checkout.main.name, checkout), True
     id = own[1] if own else related[0]
-    current = own is not None and own[2:] == (str(checkout.main), origin)
+    current = own is None or own[2:] == (str(checkout.main), origin)
     return Project(id, known[id], checkout), current
 
 

@@ -33,6 +33,15 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         scopes=dict(+by_scope),
         projects=names,
         model=core.search.choice().name,
+        clients=_clients(core, caller),
         version=VERSION,
         note=note,
     )
+
+
+def _clients(core: Core, caller: Caller) -> dict[str, dict[str, int]]:
+    names = {"recalls": "recall", "saves": "remember", "injected": "injected"}
+    return {
+        client: {name: events.get(event, 0) for name, event in names.items()}
+        for client, events in core.activity.by_client(caller).items()
+    }

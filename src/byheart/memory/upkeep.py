@@ -85,6 +85,7 @@ def work_in_background(core: Core) -> NoReturn:
 
 
 def _work(core: Core) -> None:
+    core.activity.flush()
     forget.scrub(core)
     with core.store.read() as tx:
         outdated = engine.state(tx).terms < terms.VERSION

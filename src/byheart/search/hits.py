@@ -19,6 +19,8 @@ class Hit(Struct, gc=False):
     """The calibrated similarity, if both sides have a vector."""
     parts: dict[str, float]
     """What the score is the sum of."""
+    strong: bool = False
+    """Whether it is, by itself, very likely to answer the query."""
 
     def add(self, name: str, amount: float) -> None:
         self.score += amount

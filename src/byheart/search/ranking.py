@@ -20,6 +20,8 @@ def rank(query: Query, candidates: Candidates) -> Found:
                 seq, at, start, stop, keywords + meaning, keywords, meaning or None, parts
             )
     ranked = list(hits.values())
+    for hit in ranked:
+        hit.strong = hit.score > 0.7
     if not ranked:
         return Found([], "none")
     return Found(ranked, "strong" if ranked[0].score > 0.7 else "weak")

@@ -9,7 +9,7 @@ from byheart import times
 from byheart.errors import InvalidInput
 from byheart.memory import limits, parameters
 from byheart.memory.parameters import About
-from byheart.records import Change
+from byheart.records import Change, Sparse
 from byheart.store.rows import Space, Stored
 
 T = TypeVar("T", bound=Struct)
@@ -19,7 +19,7 @@ _Count = Annotated[int, About(least=0, most=2**31)]
 _Share = Annotated[float, About(least=0, most=1)]
 
 
-class MemoryLine(Struct, kw_only=True, omit_defaults=True):
+class MemoryLine(Sparse, kw_only=True):
     id: str | None = None
     text: Annotated[str, _Verbatim]
     kind: Annotated[str | None, About(lower=True)] = None

@@ -19,9 +19,7 @@ class _Graph:
     def __init__(self, weights: Any, config: dict[str, Any], quantise: bool) -> None:
         self.weights, self.config, self.quantise = weights, config, quantise
         stored = weights.keys()
-        self.names = {
-            name.removeprefix("bert.").removeprefix("roberta."): name for name in weights.keys()
-        }
+        self.names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in stored}
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 

@@ -112,6 +112,16 @@ CREATE TABLE links (
 ) WITHOUT ROWID;
 CREATE INDEX links_by_target ON links (target);
 
+CREATE TABLE activity (
+    org TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    client TEXT NOT NULL,
+    day INTEGER NOT NULL, -- since 1970
+    event TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    PRIMARY KEY (org, owner, client, day, event)
+) WITHOUT ROWID;
+
 -- The search index. All of it is derived from `memories`.
 
 -- A slot is never reused: a dropped passage stays, with length 0, so that running processes

@@ -1,0 +1,122 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import byheart
+from tests.support import MODELS, Clock, Server, make_repo
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has its own HOME and store, starts outside any repository, and needs no model."""
+    foreign = (
+        "BYHEART_",
+        "CLAUDE",
+        "CODEX",
+        "CURSOR",
+        "GEMINI",
+        "DEVIN",
+        "XDG_",
+        "GIT_",
+        "OPENAI_",
+    )
+    for name in list(os.environ):
+        if name.startswith(foreign) and name != "GIT_SSL_CAINFO":
+            monkeypatch.delenv(name)
+    user = tmp_path / "pat example"
+    user.mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(user))
+    for name in ("APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(user / name))
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+    monkeypatch.setenv("BYHEART_HOME", str(user / ".byheart"))
+    monkeypatch.setenv("BYHEART_SEARCH", "keyword")
+    monkeypatch.chdir(user)
+    return user / ".byheart"
+
+
+@pytest.fixture(scope="session")
+def pulled_models(tmp_path_factory):
+    scratch = str(tmp_path_factory.mktemp("pull"))
+    env = os.environ | {"HOME": scratch, "BYHEART_HOME": scratch, "BYHEART_MODELS": str(MODELS)}
+    subprocess.run([sys.executable, "-m", "byheart", "models", "pull"], env=env, check=True)
+    return MODELS
+
+
+@pytest.fixture
+def models(pulled_models, home, monkeypatch):
+    """Switches the test to the real models and the default search mode."""
+    monkeypatch.setenv("BYHEART_MODELS", str(pulled_models))
+    monkeypatch.delenv("BYHEART_SEARCH")
+    return pulled_models
+
+
+@pytest.fixture
+def repo(tmp_path, home, monkeypatch):
+    """A git repository, as the working directory."""
+    path = make_repo(tmp_path / "shop")
+    monkeypatch.chdir(path)
+    return path
+
+
+@pytest.fixture
+def open_memory(home):
+    """`byheart.open`, closed at the end of the test."""
+    opened = []
+
+    def open_one(*args, **options):
+        opened.append(byheart.open(*args, **options))
+        return opened[-1]
+
+    yield open_one
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture
+def memory(repo, open_memory):
+    """Memory in a repository, searched by keyword."""
+    return open_memory(search="keyword")
+
+
+@pytest.fixture
+def smart(repo, models, open_memory):
+    """Memory in a repository, searched with the real models."""
+    return open_memory()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Sets the time for everything in this process."""
+    fake = Clock()
+    monkeypatch.setattr("byheart.times.now", fake)
+    return fake
+
+
+@pytest.fixture
+def serve(home):
+    """Starts `byheart serve` with these arguments, and ends it with the test."""
+    servers = []
+
+    def start(*args, **options):
+        servers.append(Server(*args, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.end()

@@ -1,0 +1,167 @@
+"""Helpers that tests share: the command, a raw MCP client, git and a clock."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+MODELS = ROOT / ".cache" / "models"
+DATA = ROOT.parent / "shared" / "data"
+BYHEART = [sys.executable, "-m", "byheart"]
+
+needs_data = pytest.mark.skipif(
+    not DATA.is_dir(), reason="the public data sets are not at ../shared/data"
+)
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes or permissions")
+
+
+def cli(*args, code=0, env=None, **options):
+    """Runs the command, and checks its exit code."""
+    done = subprocess.run(
+        [*BYHEART, *map(str, args)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | (env or {}),
+        timeout=300,
+        **({"input": ""} | options),
+    )
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def cli_json(*args, **options):
+    return json.loads(cli(*args, "--json", **options).stdout)
+
+
+def git(folder, *args):
+    command = ["git", "-C", str(folder), *map(str, args)]
+    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
+
+
+def make_repo(path, origin=None):
+    path.mkdir(parents=True)
+    git(path, "init", "-q", "-b", "main")
+    git(path, "commit", "-q", "--allow-empty", "-m", "Start")
+    if origin:
+        git(path, "remote", "add", "origin", origin)
+    return path
+
+
+def write_lines(path, lines):
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def texts(reply):
+    return [memory.text for memory in reply.memories]
+
+
+def every_byte(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.1)
+    return result
+
+
+class Clock:
+    def __init__(self):
+        self.set("2026-06-17T12:00:00Z")
+
+    def set(self, moment):
+        self.now = int(datetime.fromisoformat(moment).timestamp()) * 1_000_000
+
+    def advance(self, *, days=0, hours=0):
+        self.now += round((days * 24 + hours) * 3600) * 1_000_000
+
+    def __call__(self):
+        return self.now
+
+
+class Server:
+    """`byheart serve`, spoken to line by line. Every line that it prints must be JSON-RPC."""
+
+    def __init__(self, *args, command=BYHEART, env=None, handshake=True, client="test", **options):
+        self.process = subprocess.Popen(
+            [*command, "serve", *map(str, args)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | (env or {}),
+            **options,
+        )
+        self._lines = queue.Queue()
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        self._last_id = 0
+        self.greeting = self.initialize(client=client) if handshake else None
+
+    def _read(self):
+        for line in self.process.stdout:
+            self._lines.put(line)
+
+    def write(self, line):
+        self.process.stdin.write(line + b"\n")
+        self.process.stdin.flush()
+
+    def send(self, method, params=None):
+        self._last_id += 1
+        message = {"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params or {}}
+        self.write(json.dumps(message, ensure_ascii=False).encode())
+        return self._last_id
+
+    def receive(self):
+        message = json.loads(self._lines.get(timeout=120))
+        assert message["jsonrpc"] == "2.0"
+        return message
+
+    def request(self, method, params=None):
+        id = self.send(method, params)
+        reply = self.receive()
+        assert reply["id"] == id
+        return reply
+
+    def initialize(self, revision="2025-11-25", client="test"):
+        info = {"name": client, "version": "1"}
+        reply = self.request(
+            "initialize", {"protocolVersion": revision, "capabilities": {}, "clientInfo": info}
+        )
+        self.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}')
+        return reply["result"]
+
+    def result(self, tool, /, **arguments):
+        return self.request("tools/call", {"name": tool, "arguments": arguments})["result"]
+
+    def call(self, tool, /, **arguments):
+        result = self.result(tool, **arguments)
+        assert not result["isError"], result
+        assert [json.loads(block["text"]) for block in result["content"]] == [
+            result["structuredContent"]
+        ]
+        return result["structuredContent"]
+
+    def error(self, tool, /, **arguments):
+        result = self.result(tool, **arguments)
+        assert result["isError"], result
+        return result["content"][0]["text"]
+
+    def end(self):
+        self.process.kill()
+        self.process.wait()
+        self._reader.join()
+        with suppress(OSError):
+            self.process.stdin.close()
+        self.process.stdout.close()

@@ -1,0 +1,90 @@
+import pytest
+
+import byheart
+from tests.support import cli, cli_json, every_byte, write_lines
+
+# Made up, and put together here so that scanners do not take this file for a leak.
+RANDOM = "q7Zk2" + "Lm9Xw4Rt8Vb1Nc6Hy3Jd5Fg0PsA7eK2uW"
+SECRETS = [
+    ("an AWS access key", "AKIA" + "Q7ZK2LM9XW4RT8VB", "{}"),
+    ("a GitHub token", "ghp_" + RANDOM, "use {} for the API"),
+    ("a GitLab token", "glpat-" + RANDOM, "{}"),
+    ("a Slack token", "xoxb-" + "1234567890-" + RANDOM, "{}"),
+    ("a Stripe key", "sk_" + "live_" + RANDOM, "{}"),
+    ("a Google API key", "AIza" + RANDOM, "{}"),
+    ("an API key", RANDOM, "sk-" + "ant-api03-{}"),
+    ("an API key", RANDOM, "OPENAI_API_KEY=sk-" + "proj-{}"),
+    ("an API token", "hf_" + RANDOM, "{}"),
+    ("a JSON web token", "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + RANDOM, "{}"),
+    ("a bearer token", RANDOM, "Authorization: Bearer {}"),
+    ("a private key", RANDOM, "-----BEGIN RSA " + "PRIVATE KEY-----\n{}"),
+    ("a password in a URL", "hunter2", "postgres://app:{}@db.internal/shop"),
+    ("a key or token", RANDOM, 'aws_secret_access_key = "{}"'),
+    ("a key or token", "9f86d081884c7d659a2feaa0c55ad015", "The API key is {}"),
+    ("a password", "Tr0ub4dor&3", "The admin password is {}"),
+    ("a card number", "4111 1111 1111 1111", "Pay with {}."),
+    ("a card number", "378282246310005", "{}"),
+]
+
+
+@pytest.mark.parametrize(("kind", "value", "frame"), SECRETS)
+def test_a_secret_is_refused_by_kind_and_never_echoed(memory, home, kind, value, frame):
+    text = frame.format(value)
+    id = memory.remember("Harmless").id
+    for attempt in (
+        lambda: memory.remember(text),
+        lambda: memory.remember("Fine", title=text),
+        lambda: memory.remember("Fine", tags=[text]),
+        lambda: memory.remember("Fine", files=[text]),
+        lambda: memory.remember("Fine", reason=text),
+        lambda: memory.remember("Fine", metadata={"deep": [{"note": text}]}),
+        lambda: memory.revise(id, text=text),
+        lambda: memory.revise(id, status=text),
+        lambda: memory.forget(id, reason=text),
+    ):
+        with pytest.raises(byheart.SecretRefused, match=kind) as refusal:
+            attempt()
+        assert value not in str(refusal.value)
+    assert value.encode() not in every_byte(home)
+
+
+@pytest.mark.parametrize("argument", ["at", "pin", "scope", "project", "replaces", "kind"])
+def test_other_errors_do_not_echo_a_secret(memory, argument):
+    with pytest.raises(byheart.ByheartError) as refusal:
+        memory.remember("Fine", **{argument: "ghp_" + RANDOM})
+    assert RANDOM.lower() not in str(refusal.value).lower()
+
+
+def test_an_import_skips_secrets_and_keeps_the_rest(tmp_path, home):
+    secret = "ghp_" + RANDOM
+    history = [{"version": 1, "action": "saved", "at": "2026-01-01", "was": {"text": secret}}]
+    lines = [{"text": secret}, {"text": "A", "note": secret}, {"text": "B", "history": history}]
+    done = cli("import", write_lines(tmp_path / "in.jsonl", [*lines, {"text": "Fine"}]), code=1)
+    assert done.stderr.count("a GitHub token") == 3
+    assert RANDOM not in done.stdout + done.stderr
+    assert RANDOM.encode() not in every_byte(home)
+    assert cli_json("status")["memories"] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password reset page needs a rate limit",
+        "The password is hashed with argon2id; password: required",
+        'token = os.environ["APP_TOKEN"]',
+        "password = settings.db2.password",
+        "Fixed in 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
+        "The token bug was fixed in commit 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
+        "Tenant 4111e567-e89b-12d3-a456-426614174000 is the demo",
+        "Idempotency token: 123e4567-e89b-12d3-a456-426614174000",
+        "Connect with postgres://app:${DB_PASSWORD}@db/shop or https://user:<password>@host",
+        "Clone ssh://git@example.com:2222/shop and open http://localhost:3000/@me",
+        "Send Authorization: Bearer $ACCESS_TOKEN; Bearer authentication-scheme is required",
+        "api_key: YOUR_API_KEY_GOES_HERE and secret: payments-prod-db-credentials-v2",
+        "Order 4111111111111112 shipped at 1767600000500000",
+        "Use sk-learn-compatible-estimators-only in task-scheduler-configuration-v2",
+        "The file starts with -----BEGIN PRIVATE KEY----- and must be PKCS8",
+    ],
+)
+def test_talk_about_secrets_is_stored_unchanged(memory, text):
+    assert memory.show(memory.remember(text).id).text == text
