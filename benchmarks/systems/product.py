@@ -45,17 +45,23 @@ class Home:
                 fields = {"id": item.key, "text": item.text, "kind": item.kind, "at": item.at}
                 print(json.dumps({k: v for k, v in fields.items() if v}), file=lines)
         started = time.perf_counter()
-        self.run(mode, "import", str(file))
-        return time.perf_counter() - started
+        output = self.run(mode, "import", str(file), "--json")
+        seconds = time.perf_counter() - started
+        # What byheart refuses, such as a text with a secret, cannot be found and counts as a miss.
+        if skipped := json.loads(output).get("skipped"):
+            progress(f"byheart skipped {len(skipped)} of {len(items):,}: {skipped[0]['reason']}")
+        return seconds
 
-    def run(self, mode: str, *arguments: str) -> None:
+    def run(self, mode: str, *arguments: str) -> bytes:
         command = [_program(), *arguments]
         done = subprocess.run(
             command, env=self._environment(mode), cwd=self.path / "project", capture_output=True
         )
-        if done.returncode:
+        # An import that skipped a line exits with 1, but still prints its reply.
+        if done.returncode and b'"skipped"' not in done.stdout:
             output = (done.stdout + done.stderr)[-2000:].decode(errors="replace")
             raise ServerError(f"byheart {arguments[0]} failed:\n{output}")
+        return done.stdout
 
     def serve(self, mode: str) -> "Server":
         return Server([_program(), "serve"], self._environment(mode), self.path / "project")
@@ -116,8 +122,8 @@ class Byheart:
             else:
                 home.copy_store(embedded(self._options, tuple(items)))
             with home.serve_ready(self.mode) as server:
-                if (held := server.status()["memories"]) != len(items):
-                    progress(f"{self.name} holds {held} of {len(items)} items")
+                if items and not server.status()["memories"]:
+                    raise ServerError("byheart does not see what it has just imported.")
                 yield server
 
 
