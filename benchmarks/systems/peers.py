@@ -80,13 +80,16 @@ class Peer(ABC):
 
     def _check_meaning(self) -> None:
         """A peer without its model may fall back to keywords and say nothing."""
-        with self.open(_PROBE) as index:
-            if index.search(_PROBE_QUERY, 3)[:1] != [_PROBE_ANSWER]:
-                raise ServerError(
-                    f"{self.name} does not find a paraphrase, so its figures would be unfair. "
-                    "It may need a Python whose sqlite3 loads extensions: remove "
-                    f"{self._programs.parent} and name one with --peer-python."
-                )
+        try:
+            with self.open(_PROBE) as index:
+                if index.search(_PROBE_QUERY, 3)[:1] != [_PROBE_ANSWER]:
+                    raise ServerError("It does not find a paraphrase.")
+        except ServerError as error:
+            raise ServerError(
+                f"{error}\n\n{self.name} is not fit to be measured. If it needs a Python whose "
+                f"sqlite3 loads extensions, remove {self._options.cache / 'envs' / self.name} "
+                "and name one with --peer-python."
+            ) from error
 
     @cached_property
     def _programs(self) -> Path:
