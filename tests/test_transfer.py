@@ -1,12 +1,7 @@
-import json
-
 import pytest
 
-from tests.support import cli, cli_json, make_repo, texts, write_lines
-
-
-def exported(*args, **options):
-    return [json.loads(line) for line in cli("export", *args, **options).stdout.splitlines()]
+from tests.importing import cli, cli_json, exported
+from tests.support import make_repo, texts, write_lines
 
 
 @pytest.fixture

@@ -5,6 +5,18 @@ from pathlib import Path
 
 from byheart.errors import InvalidInput
 
+MAX_BYTES = 2 * 1024**3
+
+
+def check_size(path: Path) -> int:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if size > MAX_BYTES:
+        raise InvalidInput(f"{path} is over the limit of 2 GB for an import file. Split it.")
+    return size
+
 
 def encoding_of(start: bytes) -> str:
     """The Unicode encoding that a file's first bytes show."""

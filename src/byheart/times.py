@@ -14,6 +14,11 @@ LATEST = 253_402_300_800 * SECOND - 1
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DATE_ONLY = r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?|(\d{4})(\d\d)(\d\d)"
+_DATE_AND_TIME = (
+    r"(.+?)(?:(?:,? +(?:AT )?|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(?:([AP])\.?M\.?)? *"
+    r"(Z|[-+]\d\d(?::?\d\d)?)?)?"
+)
+_MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 
 
 def now() -> int:
@@ -50,7 +55,7 @@ def period(year: int, month: int | None = None, day: int | None = None) -> tuple
 
 def parse(value: str, name: str, *, end: bool = False) -> int:
     """Read a time. A date alone means its first instant, or with `end` its last."""
-    text = value.strip().upper().removesuffix(" UTC")
+    text = value.strip().upper().removesuffix(" UTC").removesuffix(" GMT")
     try:
         if date := re.fullmatch(_DATE_ONLY, text):
             instant = period(*(int(part) for part in date.groups() if part))[end]
@@ -59,7 +64,7 @@ def parse(value: str, name: str, *, end: bool = False) -> int:
         elif re.fullmatch(r"\d{12,13}", text):
             instant = int(text) * 1000
         else:
-            instant = from_datetime(datetime.fromisoformat(text.replace("/", "-")))
+            instant = _parse_written(text, name, end)
     except (ValueError, OverflowError):
         instant = LATEST + 1
     if not EARLIEST <= instant <= LATEST:
@@ -68,3 +73,48 @@ def parse(value: str, name: str, *, end: bool = False) -> int:
             "Write it as 2026-04-09 or 2026-04-09T22:30:00Z."
         )
     return instant
+
+
+def _parse_written(text: str, name: str, end: bool) -> int:
+    """ISO 8601, or a date as people and spreadsheets write it."""
+    try:
+        return from_datetime(datetime.fromisoformat(text))
+    except ValueError:
+        pass
+    written = len(text) < 100 and re.fullmatch(_DATE_AND_TIME, text)
+    if not written:
+        raise ValueError(text)
+    date, hour, rest, half, zone = written.groups()
+    year, month, day = _day(date, name)
+    if hour is None:
+        return period(year, month, day)[end]
+    if half and not 1 <= int(hour) <= 12:
+        raise ValueError(text)
+    hours = int(hour) % 12 + 12 * (half == "P") if half else int(hour)
+    moment = f"{year:04}-{month:02}-{day:02}T{hours:02}{rest}{zone or ''}"
+    return from_datetime(datetime.fromisoformat(moment))
+
+
+def _day(date: str, name: str) -> tuple[int, int, int]:
+    date = re.sub(r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|(?<=\d)(ST|ND|RD|TH)\b", "", date)
+    numbers = re.findall(r"\d+", date)
+    if words := re.findall(r"[A-Z]+", date):
+        [month] = [n for n, full in enumerate(_MONTHS.split(), 1) if full.startswith(words[0])]
+        day, year = sorted(numbers, key=len)
+        if len(words) > 1 or len(words[0]) < 3 or len(year) != 4:
+            raise ValueError(date)
+        return int(year), month, int(day)
+    first, second, third = map(int, numbers)
+    if len(numbers[0]) == 4:
+        return first, second, third
+    if len(numbers[2]) != 4:
+        raise ValueError(date)
+    # Where dots are the custom, so is the day first.
+    if "." in date or first > 12 or first == second:
+        return third, second, first
+    if second > 12:
+        return third, first, second
+    raise InvalidInput(
+        f"`{name}` is {date!r}, where the day or the month could be first. Write it as "
+        f"{third}-{second:02}-{first:02} or {third}-{first:02}-{second:02}."
+    )

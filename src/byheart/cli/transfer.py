@@ -1,4 +1,4 @@
-"""Import and export."""
+"""Import, export, backup and restore."""
 
 import sys
 from typing import TYPE_CHECKING, Any
@@ -10,20 +10,22 @@ from byheart.cli import context, display, flags
 from byheart.memory import arguments, parameters
 
 if TYPE_CHECKING:
-    from byheart.memory.transfer.importing import Imported
+    from byheart.memory.transfer.report import Imported
 
 
 @click.command("import")
 @click.argument("path")
-@click.option("--format", "format_name", type=click.Choice(["jsonl"]), help="Default: detected.")
+@click.option("--format", metavar="NAME", help="Such as csv, adr or mem0. Default: detected.")
 @click.option("--scope", help="Put everything in this scope. Default: as the file says.")
 @click.option("--project", help="Put project memories in this project.")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 @context.json_option
-def import_(path: str, format_name: str | None, as_json: bool, **options: Any) -> None:
-    """Add the memories of a file. Repeating it adds nothing.
+def import_(path: str, as_json: bool, **options: Any) -> None:
+    """Add the memories of a file or a folder. Repeating it adds nothing.
 
-    It exits with 1 if it had to skip anything, after importing the rest.
+    It reads byheart's exports, CSV, markdown, decision records, instruction files such as
+    CLAUDE.md, and the stores of other memory servers. It names all that it skips, and exits with
+    1 if any of that needs mending, after importing the rest.
     """
     from byheart.memory.transfer.importing import import_file
 
@@ -39,7 +41,7 @@ def import_(path: str, format_name: str | None, as_json: bool, **options: Any) -
         for item in reply.skipped:
             click.echo(context.printable(f"{item.place}: {item.reason}"), err=True)
     context.report(reply, as_json, _summary)
-    sys.exit(1 if reply.skipped else 0)
+    sys.exit(0 if all(item.harmless for item in reply.skipped) else 1)
 
 
 def _summary(reply: "Imported") -> str:
@@ -50,6 +52,7 @@ def _summary(reply: "Imported") -> str:
         "skipped": len(reply.skipped),
     }
     parts = [f"{'Would import' if reply.dry_run else 'Imported'} {display.count(reply.imported)}"]
+    parts[0] += f" from {reply.format}"
     return (
         ", ".join(parts + [f"{number:,} {name}" for name, number in counts.items() if number]) + "."
     )
@@ -57,20 +60,54 @@ def _summary(reply: "Imported") -> str:
 
 @click.command(params=flags.derive(arguments.Selection))
 @click.option("--all", is_flag=True, expose_value=False, help="Everything. This is the default.")
-def export(**filters: Any) -> None:
-    """Print memories as JSON Lines: all of them, in every state, unless filtered.
+@click.option(
+    "--format",
+    type=click.Choice(["jsonl", "csv"], case_sensitive=False),
+    default="jsonl",
+    help="Default: jsonl, the one that keeps everything.",
+)
+def export(format: str, **filters: Any) -> None:
+    """Print memories: all of them, in every state, unless filtered.
 
     \b
     byheart export > memory.jsonl
+    byheart export --format csv --kind decision > decisions.csv
     """
-    from byheart.interchange import jsonl
+    from byheart.interchange.formats import jsonl, spreadsheet
     from byheart.memory.transfer import exporting
 
+    write = {"jsonl": jsonl.write, "csv": spreadsheet.write}[format]
     selection = parameters.parse(arguments.Selection, flags.given(filters))
     with context.progress_bars(shown=not sys.stdout.isatty()) as progress:
         lines = exporting.export(context.open_core(), context.caller(), selection, progress)
-        sys.stdout.buffer.writelines(jsonl.write(lines))
+        sys.stdout.buffer.writelines(write(lines))
         sys.stdout.buffer.flush()
 
 
-COMMANDS = (import_, export)
+@click.command()
+@click.argument("path", required=False)
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@context.json_option
+def backup(path: str | None, force: bool, as_json: bool) -> None:
+    """Copy the whole store to a file, even while agents write.
+
+    PATH is a file, or a folder to put a dated file in. Default: `backups` in BYHEART_HOME.
+    """
+    from byheart.memory.transfer import backups
+
+    reply = backups.backup(context.open_core(), path, force=force)
+    context.report(reply, as_json, lambda r: f"Backed up {display.count(r.memories)} to {r.path}")
+
+
+@click.command()
+@click.argument("path")
+@context.json_option
+def restore(path: str, as_json: bool) -> None:
+    """Replace the whole store with a backup. The present one is kept, so this can be undone."""
+    from byheart.memory.transfer import backups
+
+    reply = backups.restore(context.open_core(), settings.expand(path))
+    context.report(reply, as_json, lambda r: f"Restored {display.count(r.memories)}.")
+
+
+COMMANDS = (import_, export, backup, restore)

@@ -1,7 +1,9 @@
 """What every reader yields: lines in byheart's own format, and what it had to skip."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 FORMAT_VERSION = 1
@@ -11,8 +13,56 @@ class Item(Struct, gc=False):
     place: str
     """Where it is in the source, such as `notes.jsonl:12`."""
     line: dict[str, Any]
+    private: bool = False
+    """Its source keeps it out of git, so an import must too."""
 
 
-class Skipped(Struct):
+class Skipped(Struct, omit_defaults=True):
     place: str
     reason: str
+    harmless: bool = False
+    """Left out on purpose, as a template is. The user has nothing to mend."""
+
+
+Items = Iterator[Item | Skipped]
+
+
+def memory(place: str, text: object, /, **fields: Any) -> Item:
+    return Item(place, {"text": text} | filled(fields))
+
+
+def link(place: str, source: object, target: object, relation: object, /, **fields: Any) -> Item:
+    ends = {"source": source, "target": target, "relation": relation}
+    return Item(place, {"type": "link"} | filled(ends | fields))
+
+
+def filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+
+
+def translate(item: Item, names: dict[str, str], dropped: tuple[str, ...] = ()) -> Item:
+    """Rename another tool's fields. Those that `names` does not list go to `metadata`."""
+    line: dict[str, Any] = {"text": None}
+    others = {}
+    for name, value in filled(item.line).items():
+        if name in names and line.get(names[name]) is None:
+            line[names[name]] = value
+        elif name not in dropped:
+            others[name] = value
+    own = decoded(others.pop("metadata", {}))
+    line["metadata"] = others | (own if isinstance(own, dict) else {"metadata": own})
+    return Item(item.place, line)
+
+
+def decoded(value: Any) -> Any:
+    """The value of a column that holds JSON. Text that is not JSON stays text."""
+    try:
+        return msgspec.json.decode(value) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def listed(value: Any) -> list[Any]:
+    if value in (None, ""):
+        return []
+    return value if isinstance(value, list) else [value]

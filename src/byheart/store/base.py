@@ -1,7 +1,8 @@
 """What the core asks of a database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, Protocol
 
 Row = tuple[Any, ...]
@@ -36,5 +37,14 @@ class Store(Protocol):
 
     def scrub(self) -> bool:
         """Remove what deleted rows left in files. False if that must be tried again later."""
+
+    def backup(self, target: Path) -> int:
+        """Write a consistent copy while others write. Returns how many memories it holds."""
+
+    def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
+        """Replace all content with a backup's, after `prepare` has worked on that.
+
+        Returns where the earlier content is kept, if there was any.
+        """
 
     def close(self) -> None: ...

@@ -3,8 +3,8 @@
 import re
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -114,6 +114,22 @@ class SqliteStore:
             connection.execute("VACUUM")
             return sqlite_file.empty_journal(connection)
         return False
+
+    def backup(self, target: Path) -> int:
+        from byheart.store import sqlite_backups
+
+        with self.connection():  # creates the store, or names its fault
+            return sqlite_backups.take(self.path, target)
+
+    def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
+        from byheart.store import sqlite_backups
+
+        with sqlite_backups.staged(source, self.path) as draft:
+            with closing(SqliteStore(draft)) as store, store.write() as tx:
+                prepare(tx)
+            with self._writer:
+                self.close()
+                return sqlite_backups.swap_in(draft, self.path, LOCK_SECONDS)
 
     def close(self) -> None:
         while self._idle:

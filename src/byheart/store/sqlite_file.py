@@ -14,6 +14,10 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 _APPLICATION_ID = int.from_bytes(b"byht")
 
 
+class Damaged(StoreError):
+    """Only a restore can make this store usable again."""
+
+
 @cache
 def migrations() -> list[Path]:
     return sorted(path for path in MIGRATIONS.iterdir() if path.suffix == ".sql")
@@ -28,12 +32,12 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
         if path.stat().st_size == 0:
             raise damaged(path, "the file is empty")
     except OSError as error:
-        raise _unwritable(path, error.strerror or str(error)) from error
+        raise unwritable(path, error.strerror or str(error)) from error
     connection = sqlite3.connect(
         path, timeout=lock_seconds, isolation_level=None, check_same_thread=False
     )
     try:
-        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        if not is_ours(connection):
             raise damaged(path, "it is not a byheart database")
         connection.execute("PRAGMA synchronous = FULL")
         if _version(connection) < len(migrations()):
@@ -46,6 +50,18 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def is_ours(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
+
+
+def open_read_only(path: Path) -> sqlite3.Connection:
+    """Open a database that is not the store. Its latest rows may be only in its journal."""
+    # With no journal there, SQLite would create one beside the file, even to read it.
+    path = path.resolve()
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "mode=ro&immutable=1"
+    return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, isolation_level=None)
 
 
 def _create(path: Path) -> None:
@@ -97,11 +113,17 @@ def _statements(script: Path) -> Iterator[str]:
 
 
 def copy(source: Path, target: Path) -> None:
-    """A consistent copy, taken while others write."""
-    target.parent.mkdir(mode=0o700, exist_ok=True)
-    target.touch(mode=0o600)
-    with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target)) as writer:
-        reader.backup(writer)
+    """A consistent copy, taken while others write. It appears whole or not at all."""
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.part")
+    draft.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(draft)) as writer:
+            reader.backup(writer)  # in one step, which is one view of the store
+            writer.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def remove_automatic_backups(path: Path) -> None:
@@ -142,7 +164,7 @@ def explain(path: Path, error: sqlite3.DatabaseError) -> Exception:
             | sqlite3.SQLITE_CANTOPEN
             | sqlite3.SQLITE_PERM
         ):
-            return _unwritable(path, str(error))
+            return unwritable(path, str(error))
     return error
 
 
@@ -153,15 +175,16 @@ def locked(path: Path) -> StoreError:
     )
 
 
-def damaged(path: Path, cause: str) -> StoreError:
-    return StoreError(
-        f"The store {path} is damaged ({cause}) and was left as it is. Close your agents and "
-        f"move {path.name}, {path.name}-wal and {path.name}-shm to another folder. Then bring "
-        "back a backup or an export, or salvage the moved file with `sqlite3 FILE .recover`."
+def damaged(path: Path, cause: str) -> Damaged:
+    return Damaged(
+        f"The store {path} is damaged ({cause}) and was left as it is. Close your agents, then "
+        f"run `byheart restore BACKUP`. With no backup, move {path.name}, {path.name}-wal and "
+        f"{path.name}-shm to another folder, and import an export or salvage the moved file with "
+        "`sqlite3 FILE .recover`."
     )
 
 
-def _unwritable(path: Path, cause: str) -> StoreError:
+def unwritable(path: Path, cause: str) -> StoreError:
     return StoreError(
         f"Cannot write to {path} ({cause}), so nothing was changed. Check that the disk has "
         "free space and that the folder is writable, or point BYHEART_HOME to one that is."

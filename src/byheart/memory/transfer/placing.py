@@ -60,6 +60,8 @@ class Placer:
                     )
 
     def address(self, line: lines.MemoryLine) -> Address:
+        if line.scope == "outcome":  # a record of a tool's use, which recall must never cover
+            return Address("outcome")
         scope = self._scope or line.scope or ("project" if line.project else None)
         if scope == "session" and line.session and not self._scope:
             return Address(scope, place=line.session)
@@ -73,10 +75,14 @@ class Placer:
     def _project(self, name: str | None) -> str:
         if name not in self._projects:
             store, caller = self._core.store, self._caller
-            project = projects.locate(store, caller, name) if name else self._here
+            try:
+                project = projects.locate(store, caller, name) if name else self._here
+            except NotFound:
+                project = None
             if project is None:
                 raise NotFound(
-                    f"The project {name!r} is not a git repository. Import with --scope."
+                    f"The project {name!r} is neither a known name nor a git repository. Import "
+                    "with --project or --scope to say where it belongs."
                 )
             if not self._dry_run:
                 with store.write() as tx:

@@ -1,0 +1,166 @@
+"""Tells the format of a file or a folder, and hands it to that format's reader."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from types import ModuleType
+
+from byheart.errors import InvalidInput
+from byheart.interchange import discovery, notes, records
+from byheart.interchange.formats import (
+    adr,
+    agent_memory,
+    ai_memory,
+    basic_memory,
+    claude_memory,
+    corespeed,
+    instructions,
+    jsonl,
+    markdown,
+    mcp_memory,
+    mem0,
+    memory_service,
+    mnemoverse,
+    spreadsheet,
+)
+from byheart.interchange.items import Item, Items, Skipped
+from byheart.text_files import unreadable
+
+# In both tables, the first format that recognises the source wins.
+_OF_RECORDS: dict[str, ModuleType] = {
+    "jsonl": jsonl,
+    "mcp-memory": mcp_memory,
+    "ai-memory": ai_memory,
+    "mnemoverse": mnemoverse,
+    "corespeed": corespeed,
+    "mcp-memory-service": memory_service,
+    "mem0": mem0,
+}
+_OF_NOTES: dict[str, ModuleType] = {
+    "memento": markdown,
+    "claude-memory": claude_memory,
+    "adr": adr,
+    "basic-memory": basic_memory,
+}
+_OF_PATHS: dict[str, Callable[[Path], Items]] = {
+    **{name: module.read for name, module in _OF_NOTES.items()},
+    "markdown": markdown.read,
+    "instructions": instructions.read,
+    "agent-memory": agent_memory.read,
+}
+FORMATS = sorted([*_OF_RECORDS, "csv", *_OF_PATHS])
+_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".sql")
+
+
+def read(path: Path, format: str | None, progress: records.Progress) -> Iterator[tuple[str, Items]]:
+    """The name of each format found at the path, with what it holds."""
+    if format is not None and format not in FORMATS:
+        raise InvalidInput(f"The format {format!r} is unknown. Use one of: {', '.join(FORMATS)}.")
+    try:
+        path.stat()
+        sources = _sources(path, format) if format else _detect(path)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if not sources:
+        raise InvalidInput(
+            f"Found nothing to import in {path}. Name the file or the folder that holds the "
+            "memories themselves."
+        )
+    for source, name in sources:
+        if name in _OF_PATHS:
+            yield name, _OF_PATHS[name](source)
+        else:
+            yield _read_records(source, name, progress)
+
+
+def _sources(path: Path, format: str) -> list[discovery.Source]:
+    if not path.is_dir() or format == "agent-memory":
+        return [(path, format)]
+    if format == "adr" and (folders := discovery.adr_folders(path)):
+        return [(folder, format) for folder in folders]
+    if format in _OF_PATHS:
+        files = instructions.files(path) if format == "instructions" else notes.files(path)
+        return [(path, format)] if files else []
+    return [(file, format) for file in sorted(path.iterdir()) if _is_data(file)]
+
+
+def _is_data(path: Path) -> bool:
+    return path.suffix.lower() in _DATA_SUFFIXES and not path.name.startswith(".")
+
+
+def _detect(path: Path) -> list[discovery.Source]:
+    """A data file's format stays empty here, since only its records can tell."""
+    if not path.is_dir():
+        if instructions.is_one(path):
+            return [(path, "instructions")]
+        if path.suffix.lower() in notes.SUFFIXES:
+            return [(path, _format_of_notes(path))]
+        if path.is_file():  # a pipe can be read only once
+            with path.open("rb") as file:
+                if file.read(15) == b"SQLite format 3":
+                    return [(path, "agent-memory")]
+        return [(path, "")]
+    if (path / agent_memory.FILE).is_file():
+        return [(path, "agent-memory")]
+    if path.name in (".claude", ".cursor") or instructions.is_one(path / "any.md"):
+        return _sources(path, "instructions")
+    marks = (".git", ".adr-dir", ".cursor", ".claude", ".cursorrules", "CLAUDE.md", "AGENTS.md")
+    is_project = any(os.path.exists(path / mark) for mark in marks)
+    files = notes.files(path)
+    format = _format_of_notes(path) if files else ""
+    # Notes may be kept in git too. A repository of code has them in folders of their own.
+    if (is_project and not _mostly(format, files)) or any(map(instructions.is_one, files[:1])):
+        return discovery.in_repository(path)
+    return [(path, format)] if files else _sources(path, "")
+
+
+def _votes(files: list[Path]) -> Counter[str]:
+    votes: Counter[str] = Counter()
+    for file in files[:50]:
+        if not isinstance(note := notes.read(file, file.name), Skipped):
+            votes.update(islice((n for n, m in _OF_NOTES.items() if m.recognises(note)), 1))
+    return votes
+
+
+def _format_of_notes(path: Path) -> str:
+    votes = _votes(notes.files(path))
+    return votes.most_common(1)[0][0] if votes else "markdown"
+
+
+def _mostly(format: str, files: list[Path]) -> bool:
+    return format == "basic-memory" and _votes(files)[format] * 2 > len(files[:50])
+
+
+def _read_records(path: Path, name: str, progress: records.Progress) -> tuple[str, Items]:
+    holder, found = records.read(path, progress, table=name == "csv")
+    head = list(islice(found, 100))
+    name = name or _format_of_records(holder, [i.line for i in head if isinstance(i, Item)])
+    module = spreadsheet if name == "csv" else _OF_RECORDS[name]
+    return name, _converted(module.convert, chain(head, found))
+
+
+def _format_of_records(holder: str, lines: list[dict[str, object]]) -> str:
+    if holder == "table":
+        return "ai-memory" if any(map(ai_memory.recognises, lines)) else "csv"
+    names = (name for line in lines for name, m in _OF_RECORDS.items() if m.recognises(line))
+    return next(names, "jsonl")
+
+
+def _converted(convert: Callable[[Iterable[Item]], Items], found: Items) -> Items:
+    """A format sees only the records that could be read. The others pass it by."""
+    skipped: list[Skipped] = []
+
+    def readable() -> Iterator[Item]:
+        for item in found:
+            if isinstance(item, Item):
+                yield item
+            else:
+                skipped.append(item)
+
+    for item in convert(readable()):
+        yield from skipped
+        skipped.clear()
+        yield item
+    yield from skipped

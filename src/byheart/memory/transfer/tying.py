@@ -1,0 +1,80 @@
+"""Replacements and links. Their ends may come anywhere in a source, so they are tied last."""
+
+from byheart import times
+from byheart.errors import InvalidInput
+from byheart.memory import scopes, writing
+from byheart.memory.caller import Caller
+from byheart.memory.transfer.lines import LinkLine
+from byheart.memory.transfer.report import Imported
+from byheart.store import memories
+from byheart.store.base import Store, Transaction
+from byheart.store.rows import Stored
+
+_BATCH = 2000
+
+
+class Ties:
+    def __init__(self, caller: Caller, now: int, report: Imported) -> None:
+        self._caller, self._now, self._report = caller, now, report
+        self.ids: dict[str, str] = {}
+        """The store's id for each id in the source."""
+        self.retired: list[tuple[str, str]] = []
+        """The place and the id of each memory that names a successor."""
+        self.links: list[tuple[str, LinkLine]] = []
+        self._linked: set[tuple[str, str, str]] = set()
+
+    def tie(self, store: Store) -> None:
+        dry_run = self._report.dry_run
+        for start in range(0, max(len(self.retired), len(self.links)), _BATCH):
+            with store.read() if dry_run else store.write() as tx:
+                for place, id in () if dry_run else self.retired[start : start + _BATCH]:
+                    self._follow_replacement(tx, place, id)
+                for place, link in self.links[start : start + _BATCH]:
+                    try:
+                        self._report.links += self._add_link(tx, link)
+                    except InvalidInput as error:
+                        self._report.skip(place, str(error))
+
+    def _find(self, tx: Transaction, id: str) -> Stored | None:
+        id = self.ids.get(id, id)
+        return scopes.lookup(tx, self._caller, [id]).get(id)
+
+    def _follow_replacement(self, tx: Transaction, place: str, id: str) -> None:
+        memory = scopes.lookup(tx, self._caller, [id]).get(id)
+        successor = memory and self._find(tx, memory.superseded_by or "")
+        if not memory or not successor:
+            return
+        memory.superseded_by = successor.id
+        memory.ended_at = successor.at if memory.ended_at is None else memory.ended_at
+        memories.update(tx, memory)
+        if writing.current(tx, self._caller, successor).superseded_by == successor.id:
+            writing.Writer(tx, self._caller, self._now).change(
+                memory, "restored", state="active", superseded_by=None, ended_at=None
+            )
+            self._report.skip(
+                place, "`superseded_by` leads back to this memory, so it stays active."
+            )
+
+    def _add_link(self, tx: Transaction, link: LinkLine) -> bool:
+        """Whether the link is new."""
+        source, target = self._find(tx, link.source), self._find(tx, link.target)
+        ends = ((source, link.source), (target, link.target))
+        first, second = (found.id if found else self.ids.get(id) for found, id in ends)
+        if not first or not second or first == second:
+            raise InvalidInput("A link needs two different memories, and one is missing.")
+        created, updated = (
+            times.parse(at, "created_at") if at else self._now
+            for at in (link.created_at, link.updated_at)
+        )
+        if (first, second, link.relation) in self._linked:
+            return False
+        self._linked.add((first, second, link.relation))
+        if source and target:
+            key = {"source": source.seq, "target": target.seq, "type": link.relation}
+            if tx.all("find_link", **key):
+                return False
+            if not self._report.dry_run:
+                tx.run(
+                    "set_link", weight=link.weight, created_at=created, updated_at=updated, **key
+                )
+        return True
