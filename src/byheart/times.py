@@ -29,7 +29,7 @@ def now() -> int:
 def from_datetime(moment: datetime) -> int:
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
-    return (moment - _EPOCH) // timedelta(microseconds=1)
+    return (moment - _EPOCH) // timedelta.resolution
 
 
 def to_datetime(instant: int) -> datetime:
@@ -57,7 +57,9 @@ def parse(value: str, name: str, *, end: bool = False) -> int:
     """Read a time. A date alone means its first instant, or with `end` its last."""
     text = value.strip().upper().removesuffix(" UTC").removesuffix(" GMT")
     try:
-        if date := re.fullmatch(_DATE_ONLY, text):
+        if text[10:11] == "T":  # nearly every time, in an import of thousands
+            instant = _parse_written(text, name, end)
+        elif date := re.fullmatch(_DATE_ONLY, text):
             instant = period(*(int(part) for part in date.groups() if part))[end]
         elif re.fullmatch(r"\d{9,10}(\.\d+)?", text):
             instant = round(float(text) * SECOND)

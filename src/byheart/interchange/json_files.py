@@ -10,6 +10,8 @@ import msgspec
 from byheart.errors import InvalidInput
 from byheart.interchange.items import Item, Items, Skipped
 
+UNFINISHED = "The dump names a next page. Fetch and import the rest too."
+
 # The keys under which replies and exports hold their records.
 _LISTS = ("results", "memories", "items", "entities", "links", "relations", "memory_relations")
 _NEXT_PAGE = ("next", "next_cursor", "nextCursor")
@@ -35,7 +37,7 @@ def read(name: str, lines: Iterator[str]) -> Items:
             if isinstance(page, dict) and "text" not in page and _lists(page):
                 unfinished = place if any(map(page.get, _NEXT_PAGE)) else None
     if unfinished:
-        yield Skipped(unfinished, "The dump names a next page. Fetch and import the rest too.")
+        yield Skipped(unfinished, UNFINISHED)
 
 
 def _lists(value: dict[str, Any]) -> list[str]:

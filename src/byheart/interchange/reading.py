@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
 
 from byheart.errors import InvalidInput
-from byheart.interchange import discovery, notes, records
+from byheart.interchange import discovery, json_files, notes, records
 from byheart.interchange.formats import (
     adr,
     agent_memory,
@@ -68,11 +69,12 @@ def read(path: Path, format: str | None, progress: records.Progress) -> Iterator
             f"Found nothing to import in {path}. Name the file or the folder that holds the "
             "memories themselves."
         )
-    for source, name in sources:
-        if name in _OF_PATHS:
-            yield name, _OF_PATHS[name](source)
-        else:
-            yield _read_records(source, name, progress)
+    yield from ((name, _OF_PATHS[name](source)) for source, name in sources if name in _OF_PATHS)
+    # The tables of one dump, or the pages of one reply, may each have a file.
+    opened = (_open(source, name, progress) for source, name in sources if name not in _OF_PATHS)
+    for name, group in groupby(opened, key=itemgetter(0)):
+        module = spreadsheet if name == "csv" else _OF_RECORDS[name]
+        yield name, _converted(module.convert, (found for _, found in group))
 
 
 def _sources(path: Path, format: str) -> list[discovery.Source]:
@@ -133,12 +135,11 @@ def _mostly(format: str, files: list[Path]) -> bool:
     return format == "basic-memory" and _votes(files)[format] * 2 > len(files[:50])
 
 
-def _read_records(path: Path, name: str, progress: records.Progress) -> tuple[str, Items]:
+def _open(path: Path, name: str, progress: records.Progress) -> tuple[str, Items]:
     holder, found = records.read(path, progress, table=name == "csv")
     head = list(islice(found, 100))
     name = name or _format_of_records(holder, [i.line for i in head if isinstance(i, Item)])
-    module = spreadsheet if name == "csv" else _OF_RECORDS[name]
-    return name, _converted(module.convert, chain(head, found))
+    return name, chain(head, found)
 
 
 def _format_of_records(holder: str, lines: list[dict[str, object]]) -> str:
@@ -148,16 +149,23 @@ def _format_of_records(holder: str, lines: list[dict[str, object]]) -> str:
     return next(names, "jsonl")
 
 
-def _converted(convert: Callable[[Iterable[Item]], Items], found: Items) -> Items:
+def _converted(convert: Callable[[Iterable[Item]], Items], files: Iterable[Items]) -> Items:
     """A format sees only the records that could be read. The others pass it by."""
     skipped: list[Skipped] = []
 
     def readable() -> Iterator[Item]:
-        for item in found:
-            if isinstance(item, Item):
-                yield item
-            else:
-                skipped.append(item)
+        unfinished, count = [], 0
+        for found in files:
+            count += 1
+            for item in found:
+                if isinstance(item, Item):
+                    yield item
+                elif item.reason == json_files.UNFINISHED:
+                    unfinished.append(item)
+                else:
+                    skipped.append(item)
+        if len(unfinished) == count:  # no file holds the last page
+            skipped.extend(unfinished[-1:])
 
     for item in convert(readable()):
         yield from skipped

@@ -9,7 +9,7 @@ from byheart.interchange.items import Item, Items, Skipped
 from byheart.interchange.notes import Note
 
 _NUMBER = re.compile(r"(?:adr[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)(?:[-_ .]|$)", re.I)
-_NOT_A_RECORD = re.compile(r"readme|index|toc|(adr[-_]?)?[\dxn_-]*(adr[-_])?template(\W.*)?", re.I)
+_NOT_A_RECORD = re.compile(r"readme|index|toc|(adr|[0xn_-])*template\b.*|[\d_-]*template", re.I)
 _HEADER_LINE = re.compile(
     r"\s*(?:[-*] +)?\**(status|date|deciders|decision-makers|tags)\**\s*:\**\s*(.*)", re.I
 )

@@ -59,6 +59,11 @@ class MemoryLine(Sparse, kw_only=True):
     history: list[dict[str, Any]] = []
 
 
+class _Incoming(MemoryLine, forbid_unknown_fields=True):
+    def __post_init__(self) -> None:
+        """Only a line that is written out needs its defaults tidied."""
+
+
 class LinkLine(Struct, kw_only=True):
     source: str
     target: str
@@ -92,6 +97,7 @@ _TIMES = (
 _PLAIN = tuple(
     n for n in MemoryLine.__struct_fields__ if n in Stored.__struct_fields__ and n not in _TIMES
 )
+_STORED = frozenset(_PLAIN + _TIMES)
 
 
 def parse(kind: type[T], line: dict[str, Any]) -> T:
@@ -102,10 +108,33 @@ def parse(kind: type[T], line: dict[str, Any]) -> T:
 
 def parse_memory(line: dict[str, Any]) -> MemoryLine:
     """Fields that byheart does not know are kept in `metadata`."""
-    parsed = parse(MemoryLine, line)
+    try:
+        # Most lines need none of the generous reading, which takes several times as long.
+        parsed: MemoryLine = msgspec.convert(line, _Incoming)
+        described = parameters.describe(MemoryLine)
+        if all(_is_tidy(value, described[name].about) for name, value in line.items()):
+            return parsed
+    except msgspec.ValidationError:
+        pass
+    parsed = parse(_Incoming, line)
     if others := line.keys() - parameters.describe(MemoryLine).keys():
         parsed.metadata = {name: line[name] for name in line if name in others} | parsed.metadata
     return parsed
+
+
+def _is_tidy(value: object, about: About) -> bool:
+    """Whether `parse` would take a value of the right type as it is."""
+    if isinstance(value, str):
+        if about.verbatim:
+            return bool(value.strip())  # `writing.admit` checks the rest
+        trimmed = value.isprintable() and value == (value.strip() or None)
+        return trimmed and (not about.lower or value == value.lower())
+    if isinstance(value, list):
+        texts = all(isinstance(item, str) and _is_tidy(item, about) for item in value)
+        return texts and len(set(value)) == len(value)
+    if isinstance(value, int | float) and about.least is not None and about.most is not None:
+        return about.least <= value <= about.most
+    return not isinstance(value, dict)
 
 
 def to_line(memory: Stored, space: Space, history: list[Change]) -> dict[str, Any]:
@@ -122,8 +151,11 @@ def to_line(memory: Stored, space: Space, history: list[Change]) -> dict[str, An
 
 
 def to_stored(line: MemoryLine, author: str, now: int) -> Stored:
-    fields = {name: value for name in _PLAIN if (value := getattr(line, name)) is not None}
-    fields |= {name: times.parse(at, name) for name in _TIMES if (at := getattr(line, name))}
+    fields = {
+        name: times.parse(value, name) if name in _TIMES else value
+        for name, value in msgspec.to_builtins(line).items()  # only those that were given
+        if name in _STORED
+    }
     fields.setdefault("author", author)
     fields.setdefault("state", "superseded" if line.superseded_by else "active")
     fields.setdefault("at", fields.setdefault("created_at", now))
