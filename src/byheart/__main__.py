@@ -12,6 +12,11 @@ def main() -> None:
         from byheart.mcp.stdio import serve
 
         serve(**options)
+    # So do hooks, at every prompt.
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        from byheart.clients import hook
+
+        hook.main(sys.argv[2:])
 
     from byheart.cli.main import cli
 

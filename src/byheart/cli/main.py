@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from byheart.cli import memories, models, transfer
+from byheart.cli import clients, memories, models, repo, transfer
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
 from byheart.version import VERSION
@@ -41,6 +41,6 @@ def serve(**options: Any) -> None:
     stdio.serve(**options)
 
 
-for module in (memories, transfer, models):
+for module in (memories, transfer, repo, clients, models):
     for command in module.COMMANDS:
         cli.add_command(command)

@@ -1,0 +1,184 @@
+"""The conversation of `byheart setup`: show the plan, ask once, act, and check."""
+
+import difflib
+import json
+import shutil
+from pathlib import Path
+
+import click
+from msgspec import Struct
+
+from byheart import settings
+from byheart.cli import context
+from byheart.clients import known, launch, parts, probe
+from byheart.clients.config import files
+from byheart.clients.known import Client, Machine
+from byheart.clients.plan import Change, Plan
+from byheart.errors import ModelError
+from byheart.memory import rules, upkeep
+from byheart.memory.client_names import TITLES
+from byheart.memory.core import Core
+from byheart.memory.repo_scope.setting_up import root_of
+
+_BY_HAND = {
+    "codex": "Codex skips new hooks until you trust them: start it and type /hooks.",
+    "gemini": "Gemini CLI starts servers only in folders that you trust.",
+}
+
+
+class Request(Struct, kw_only=True):
+    names: tuple[str, ...]
+    yes: bool
+    here: bool
+    dry_run: bool
+    remove: bool
+    approve: bool
+    bring: bool
+    remind: bool | None
+    outcomes: bool | None
+
+
+def run(request: Request) -> bool:
+    """False if anything was left undone."""
+    machine, home = Machine.current(), settings.load().home
+    repo = root_of(context.caller().folder) if request.here else None
+    clients = [
+        client
+        for client in known.clients(machine, repo)
+        if (client.name in request.names if request.names else request.remove or client.installed())
+    ]
+    extras = {"--remind": request.remind, "--outcomes": request.outcomes}
+    choices = parts.Choices(
+        launch=launch.SHARED if repo else launch.personal(home),
+        system=machine.system,
+        here=request.here,
+        approve=request.approve or request.remove,
+        extras={flag: wanted for flag, wanted in extras.items() if wanted is not None},
+    )
+
+    def planned() -> Plan:
+        plan = Plan(home, choices, repo)
+        (plan.remove if request.remove else plan.add)(clients)
+        return plan
+
+    plan = planned()
+    _show(plan, clients, request, machine.home)
+    sources = [] if request.remove else _offer_imports(machine.home, request.bring)
+    changes = any(plan.by_client.values())
+    if request.dry_run:
+        click.echo("Nothing was changed.")
+        return not plan.problems
+    if changes and not request.yes:
+        request.bring = _ask(bool(sources) and not request.bring) or request.bring
+        plan = planned()  # a running client may have written its config meanwhile
+    if not request.remove and not repo and launch.cached():
+        click.echo(f"Copying byheart out of the cache that it runs from, to {home / 'runtime'}.")
+        launch.keep(home)
+    plan.apply()
+    if changes:
+        click.echo(f"Done. Each file as it was is in {plan.receipts.folder}.")
+    if request.remove:
+        click.echo(f"Your memories stay in {home}." if changes else "There is nothing to remove.")
+        return not plan.problems
+    complete = _finish(choices.launch, sources if request.bring else [])
+    _advise([c for c in clients if c.name not in plan.problems], choices.launch, not clients)
+    return complete and not plan.problems
+
+
+def _show(plan: Plan, clients: list[Client], request: Request, home: Path) -> None:
+    for client in clients:
+        title, changes = TITLES[client.name], plan.by_client.get(client.name)
+        if problem := plan.problems.get(client.name):
+            click.secho(context.printable(f"{title} is left alone: {problem}"), fg="red", err=True)
+        elif changes:
+            click.secho(title, bold=True)
+        elif not request.remove:
+            state = "is up to date" if client.servers else "reads no config from a repository"
+            click.echo(f"{title} {state}.")
+        for change in changes or ():
+            verb = "create" if change.before is None else "edit" if change.after else "delete"
+            path = change.path
+            short = "~" / path.relative_to(home) if path.is_relative_to(home) else path
+            click.echo(f"  {verb:<7}{short}: {', '.join(dict.fromkeys(change.what))}")
+            if request.dry_run:
+                click.echo(context.printable(_difference(change)))
+    approvals = (c for changes in plan.by_client.values() for c in changes if "approvals" in c.what)
+    if not request.remove and any(approvals):
+        click.echo(
+            f"Approvals let {', '.join(parts.HARMLESS)} run without a prompt; none of them can "
+            "erase. --no-approve leaves them out."
+        )
+
+
+def _difference(change: Change) -> str:
+    from byheart.memory import secrets
+
+    old, new = (files.decode(change.path, d).splitlines() for d in (change.before, change.after))
+    lines = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
+    return secrets.redact("\n".join(f"    {line[:400]}" for line in lines if line[0] != "@"))
+
+
+def _offer_imports(home: Path, wanted: bool) -> list[tuple[Path, str]]:
+    return []
+
+
+def _ask(may_import: bool) -> bool:
+    """Returns whether to import too. A refusal ends the command."""
+    answers = "[Y]es, yes and [i]mport, [n]o" if may_import else "[Y/n]"
+    try:
+        answer = click.prompt(f"Go ahead? {answers}", "y", show_default=False).strip().lower()
+    except click.Abort:
+        raise click.ClickException("Nothing was changed. --yes goes ahead unasked.") from None
+    if answer not in ("y", "yes", "i", "import"):
+        raise click.ClickException("Nothing was changed.")
+    return answer.startswith("i")
+
+
+def _finish(how: launch.Launch, sources: list[tuple[Path, str]]) -> bool:
+    core = context.open_core()
+    if core.settings.search != "keyword":
+        try:
+            upkeep.pull_models(core)
+            click.echo("The search models are ready.")
+        except ModelError as error:
+            click.secho(f"Search goes by keywords until the models are there. {error}", err=True)
+    imported = [_import(core, path, name) for path, name in sources]
+    command = how.command
+    if how == launch.SHARED:
+        command = (found,) if (found := shutil.which("byheart")) else launch.running()
+        if not found:
+            click.secho(
+                "This config needs `byheart` on the PATH, and it is not on yours.", err=True
+            )
+    probe.save_and_recall(command, core.settings.models, core.search.in_effect()[0])
+    line = launch.join([*command, "serve"], Machine.current().system)
+    click.echo(f"Saved and recalled a memory, in a scratch store, through: {line}")
+    return all(imported)
+
+
+def _import(core: Core, path: Path, name: str) -> bool:
+    return True
+
+
+def _advise(clients: list[Client], how: launch.Launch, none_found: bool) -> None:
+    if none_found:
+        entry = {"command": how.command[0], "args": [*how.command[1:], "serve"]}
+        servers = {"byheart": entry | ({"env": how.variables} if how.variables else {})}
+        click.echo("No client was found. Paste this into the MCP settings of yours:")
+        click.echo(json.dumps({"mcpServers": servers}, indent=2, ensure_ascii=False))
+    for client in clients:
+        if client.name in _BY_HAND:
+            click.echo(_BY_HAND[client.name])
+    fileless = [TITLES[c.name] for c in clients if c.servers and not c.rules]
+    click.echo(
+        f"For {', '.join([*fileless, 'Claude on the web'])} and ChatGPT, `byheart setup "
+        "--print-rules` gives the rules to paste, and says where."
+    )
+    if clients:
+        click.echo("Restart your clients. `byheart doctor` checks them at any time.")
+
+
+def print_rules() -> None:
+    click.echo(rules.long())
+    places = [*rules.WEB_PLACES.values(), "Cursor: Settings > Rules > User Rules"]
+    click.echo("Paste the text above into:" + "".join(f"\n  {place}" for place in places), err=True)

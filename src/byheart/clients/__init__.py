@@ -1,0 +1,1 @@
+"""The adapter for agent clients: setup, hooks and diagnosis."""

@@ -1,0 +1,1 @@
+"""Editing other programs' files, so that nothing but byheart's own part changes."""

@@ -1,0 +1,129 @@
+"""`byheart hook`: one event in, context out. Whatever happens, it exits 0 and soon."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import msgspec
+from msgspec.structs import replace
+
+from byheart import settings, text_files
+from byheart.clients import payloads
+from byheart.clients.payloads import Event
+from byheart.errors import InvalidInput
+from byheart.memory import hook_log, surfacing
+from byheart.memory.caller import Caller, local_caller
+from byheart.memory.conversation import Conversation
+from byheart.memory.core import Core
+
+# The promise is two seconds, and the system needs some of that to start and end a process.
+SECONDS = 1.7
+_VALUES = ("--client", "--home", "--models", "--search")
+_SWITCHES = ("--outcomes", "--remind")
+
+
+def main(words: Sequence[str]) -> NoReturn:
+    """The arguments are read here, since a parser's exit code 2 would block the user's prompt."""
+    startup = time.process_time()
+    began = time.time() - startup
+    options: dict[str, str] = {}
+    output = os.dup(1)
+    os.dup2(2, 1)  # a library's prints must not pass for the reply
+    replying = threading.Lock()
+
+    def leave(failure: str | None = None) -> NoReturn:
+        with suppress(Exception):
+            if failure:
+                home = options.get("--home") or os.environ.get("BYHEART_HOME")
+                folder = settings.expand(home or "~/.byheart")
+                with suppress(InvalidInput):
+                    folder = settings.load(home, "keyword").home
+                hook_log.write(folder, options.get("--client", "unknown"), failure)
+        os._exit(0)
+
+    def give_up() -> None:
+        time.sleep(max(SECONDS - startup, 0))
+        leave(f"Gave up after {SECONDS} seconds." if replying.acquire(blocking=False) else None)
+
+    threading.Thread(target=give_up, daemon=True).start()
+    try:
+        options.update(read_options(words))
+        core = open_core(options)
+        reply = respond(core, options, sys.stdin.buffer.read(), began)
+        with replying, open(output, "wb") as stream:
+            stream.write(reply)
+        replying.acquire()
+        core.activity.flush()
+    except BaseException as error:  # noqa: BLE001
+        leave(f"{type(error).__name__}: {error}")
+    leave()
+
+
+def read_options(words: Sequence[str]) -> dict[str, str]:
+    options = {}
+    rest = iter(words)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if name not in _VALUES + _SWITCHES:
+            raise InvalidInput(f"`byheart hook` has no option {name!r}. Run `byheart setup`.")
+        options[name] = value if equals or name in _SWITCHES else next(rest, "")
+    return options
+
+
+def open_core(options: dict[str, str]) -> Core:
+    chosen = settings.load(options.get("--home"), options.get("--search"))
+    models = settings.expand(options["--models"]) if "--models" in options else chosen.models
+    # Loading the reranker, or waiting for a download, would hold up every prompt.
+    search = "fast" if chosen.search == "best" else chosen.search
+    return Core(replace(chosen, models=models, search=search), "never")
+
+
+def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> bytes:
+    event = payloads.read(options.get("--client", ""), _decode(data))
+    caller = local_caller(event.client, session=event.session)
+    if event.folder:
+        caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
+    conversation = Conversation(core.settings.home, event.session, began)
+    if event.moment == "stop":
+        due = "--remind" in options and not event.continued
+        text = surfacing.reminder(conversation) if due else ""
+    else:
+        text = _context(core, caller, conversation, event)
+    if not text:
+        return b""
+    core.activity.count(caller, "injected", len(text))
+    return payloads.reply(event, text)
+
+
+def _decode(data: bytes) -> dict[str, Any]:
+    text = data.decode(text_files.encoding_of(data), "replace")
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except msgspec.DecodeError:
+        import json  # it also takes half an emoji, which a client that cuts text may send
+
+        with suppress(ValueError):
+            if isinstance(event := json.loads(text), dict):
+                mended = json.dumps(event, ensure_ascii=False).encode(errors="replace")
+                return dict(json.loads(mended))
+    raise InvalidInput("The event on standard input is not a JSON object.")
+
+
+def _context(core: Core, caller: Caller, conversation: Conversation, event: Event) -> str:
+    if event.moment == "compact" or event.emptied:
+        conversation.forget_all()
+    if event.moment == "start":
+        conversation.sweep_others()
+        return surfacing.at_start(core, caller, conversation)
+    if event.moment == "prompt":
+        return surfacing.at_prompt(core, caller, conversation, event.prompt)
+    if event.moment == "tool":
+        if event.seen:
+            surfacing.note_seen(core, caller, conversation, event.seen, saved=event.saved)
+        return surfacing.at_files(core, caller, conversation, event.paths)
+    return ""

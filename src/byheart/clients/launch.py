@@ -1,0 +1,131 @@
+"""The command that clients run: it needs no PATH, and outlives the cache that setup ran from."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+import venv
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from byheart.errors import InvalidInput
+from byheart.settings import expand
+
+# -P keeps a project's own modules from shadowing byheart's.
+_MODULE = ("-P", "-m", "byheart")
+SETTINGS = {"BYHEART_HOME": "--home", "BYHEART_MODELS": "--models", "BYHEART_SEARCH": "--search"}
+"""What a client may not pass on, each with the flag that hands it to a hook."""
+
+
+class Launch(Struct, frozen=True):
+    command: tuple[str, ...]
+    variables: dict[str, str] = {}
+
+
+SHARED = Launch(("byheart",))
+"""For config that teammates commit."""
+
+
+def personal(home: Path) -> Launch:
+    variables = {
+        name: value if name == "BYHEART_SEARCH" else str(expand(value))
+        for name in SETTINGS
+        if (value := os.environ.get(name))
+    }
+    return Launch((str(_python(home / "runtime")), *_MODULE) if cached() else running(), variables)
+
+
+def running() -> tuple[str, ...]:
+    """The command of this very install."""
+    script = shutil.which("byheart", path=sysconfig.get_path("scripts"))
+    return (os.path.abspath(script),) if script else (sys.executable, *_MODULE)
+
+
+def cached() -> bool:
+    """Whether this install is in a cache, as under `uvx` and `pipx run`."""
+    return _in_cache(Path(sys.prefix))
+
+
+def _in_cache(path: Path) -> bool:
+    # uv tags every environment too, so a tag counts only on a folder that is not one.
+    return any(
+        (folder / "CACHEDIR.TAG").exists() and not (folder / "pyvenv.cfg").exists()
+        for folder in path.parents
+    )
+
+
+def _python(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def keep(home: Path) -> None:
+    """Copy this install out of the cache. It needs no network, and shares the files if it can."""
+    target, draft, old = (home / f"runtime{suffix}" for suffix in ("", ".new", ".old"))
+    source = target / "copied-from"
+    if _python(target).exists() and source.exists() and source.read_bytes() == _identity():
+        return
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        venv.create(draft, clear=True, symlinks=os.name != "nt")
+        packages = sysconfig.get_path("purelib", "venv", {"base": str(draft)})
+        for folder in map(Path, reversed(sys.path)):
+            if folder.name == "site-packages" and folder.is_dir():
+                shutil.copytree(folder, packages, copy_function=_share, dirs_exist_ok=True)
+        (draft / source.name).write_bytes(_identity())
+        shutil.rmtree(old, ignore_errors=True)
+        if target.exists():
+            target.rename(old)
+        draft.rename(target)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot copy byheart to {target}: {error}. Close your clients, check the disk's "
+            "free space, and run setup again."
+        ) from error
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _identity() -> bytes:
+    return os.fsencode(f"{sys.prefix} {os.stat(__file__).st_mtime_ns}")
+
+
+def _share(source: str, target: str) -> None:
+    Path(target).unlink(missing_ok=True)
+    try:
+        os.link(os.path.realpath(source), target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def join(words: Sequence[str], system: str) -> str:
+    """A line for the client's shell."""
+    if system != "Windows":
+        return shlex.join(words)
+    # Git Bash, cmd and PowerShell all take this form. PowerShell would take a path that
+    # starts with a quote for a string.
+    return " ".join(
+        "/".join(
+            part if re.fullmatch(r"[\w.:-]*", part) else f'"{part}"'
+            for part in re.split(r"[\\/]", word)
+        )
+        for word in words
+    )
+
+
+def split(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError:
+        return line.split()
+
+
+def after(words: Sequence[str], command: str) -> list[str] | None:
+    """The arguments of `byheart COMMAND`, however these words start it. None if they do not."""
+    ours = r"(?i)(.*[\\/])?byheart(\.exe|\.cmd|(\[.*\])?([@=].*)?)"
+    for position in range(1, len(words)):
+        if words[position] == command and re.fullmatch(ours, words[position - 1]):
+            return list(words[position + 1 :])
+    return None

@@ -1,0 +1,150 @@
+"""What setup puts into each of a client's files, and how each part comes out again."""
+
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from pathlib import Path
+
+from msgspec import Struct
+
+from byheart.clients import hook_config, rule_files, servers
+from byheart.clients.config import files
+from byheart.clients.known import Client
+from byheart.clients.launch import Launch
+from byheart.clients.servers import Json, child, prune
+from byheart.memory import operations, rules
+
+HARMLESS = [operation.name for operation in operations.CORE if operation.effect != "deletes"]
+_GEMINI_POLICY = "# Written by `byheart setup`: the tools that cannot erase run without a prompt.\n"
+
+
+class Choices(Struct, frozen=True, kw_only=True):
+    launch: Launch
+    system: str
+    here: bool = False
+    approve: bool = True
+    extras: dict[str, bool] = {}
+    """The optional hooks to switch on or off, by flag. The others stay as they are."""
+    tools: rules.Tools = rules.NATIVE
+
+
+class Part(Struct, frozen=True):
+    path: Path
+    what: str
+    add: Callable[[str], str]
+    remove: Callable[[str, str], str]
+    """Gets the text, and the text that the file had before setup."""
+
+
+def of(client: Client, choices: Choices) -> Iterator[Part]:
+    if client.servers is None:
+        return
+    name, entry = servers.find(client, files.load(client.servers))
+    yield _in_config(
+        client.servers,
+        "server",
+        lambda data: servers.add(client, data, choices.launch),
+        lambda data, original: servers.remove(client, data, original),
+    )
+    if client.rules:
+        yield from _rules(client, client.rules, choices.tools)
+    if client.hooks:
+        # Hooks must open the store that a hand-written entry names.
+        inherited = {} if choices.here else servers.variables(entry)
+        how = Launch(choices.launch.command, inherited | choices.launch.variables)
+        yield _hooks(client, client.hooks, how, choices)
+    if client.approvals and choices.approve:
+        yield _approvals(client, client.approvals, name)
+
+
+def _in_config(
+    path: Path, what: str, add: Callable[[Json], None], remove: Callable[[Json, Json], None]
+) -> Part:
+    def edit(text: str, change: Callable[[Json], None]) -> str:
+        data = deepcopy(before := files.parse(path, text))
+        change(data)
+        return text if data == before else files.rewrite(path, text, data)
+
+    def undo(text: str, original: str) -> str:
+        return edit(text, lambda data: remove(data, files.parse(path, original)))
+
+    return Part(path, what, lambda text: edit(text, add), undo)
+
+
+def _whole_file(path: Path, what: str, content: str) -> Part:
+    def ours(text: str) -> bool:
+        return "Written by `byheart setup`" in text.partition("\n")[0]
+
+    def add(text: str) -> str:
+        if text.strip() and not ours(text):
+            raise ValueError("setup did not write this file, and needs its name")
+        return content
+
+    return Part(path, what, add, lambda text, original: "" if ours(text) else text)
+
+
+def _listed(path: Path, what: str, keys: tuple[str, ...], items: list[str]) -> Part:
+    def add(data: Json) -> None:
+        for key in keys[:-1]:
+            data = child(data, key)
+        found = child(data, keys[-1], list)
+        found += [item for item in items if item not in found]
+
+    def remove(data: Json, original: Json, keys: tuple[str, ...] = keys) -> None:
+        found, before = data.get(keys[0]), original.get(keys[0])
+        if not found:
+            return
+        if keys[1:] and isinstance(found, dict):
+            remove(found, before or {}, keys[1:])
+        elif isinstance(found, list):
+            found[:] = [item for item in found if item not in items or item in (before or ())]
+        prune(data, original, keys[0])
+
+    return _in_config(path, what, add, remove)
+
+
+def block(client: Client, path: Path, tools: rules.Tools = rules.NATIVE) -> Part:
+    return Part(
+        path,
+        "rules",
+        lambda text: rule_files.add(client, text, rules.long(tools)),
+        lambda text, original: rule_files.remove(client, text),
+    )
+
+
+def _rules(client: Client, path: Path, tools: rules.Tools) -> Iterator[Part]:
+    yield block(client, path, tools)
+    if client.name == "opencode" and client.servers and path.name != "AGENTS.md":
+        yield _listed(client.servers, "rules", ("instructions",), [str(path)])
+
+
+def _hooks(client: Client, path: Path, how: Launch, choices: Choices) -> Part:
+    present = {word for handler in hook_config.installed(client) for word in handler.words}
+    extras = [f for f in ("--outcomes", "--remind") if choices.extras.get(f, f in present)]
+    words = hook_config.command(client, how, extras)
+    if client.hook_style == "plugin":
+        return _whole_file(path, "hooks", hook_config.plugin(words))
+    return _in_config(
+        path,
+        "hooks",
+        lambda data: hook_config.add(client, data, words, choices.system),
+        lambda data, original: hook_config.remove(client, data, original),
+    )
+
+
+def _approvals(client: Client, path: Path, server: str) -> Part:
+    if client.name == "gemini":
+        rule = {"mcpName": server, "decision": "allow", "priority": 100}
+        policy = files.rewrite(path, "", {"rule": [rule | {"toolName": t} for t in HARMLESS]})
+        return _whole_file(path, "approvals", _GEMINI_POLICY + policy)
+    if client.name == "codex":
+
+        def add(data: Json) -> None:
+            tools = child(data[client.servers_key][server], "tools")
+            for tool in HARMLESS:
+                child(tools, tool).setdefault("approval_mode", "approve")
+
+        return _in_config(
+            path, "approvals", add, lambda data, original: None
+        )  # goes with the entry
+    names = [f"mcp__{server}__{tool}" for tool in HARMLESS]
+    return _listed(path, "approvals", ("permissions", "allow"), names)

@@ -1,0 +1,103 @@
+"""Reads each client's hook events, and writes the replies that it understands."""
+
+import os
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from byheart.clients.events import EVENTS, Moment
+from byheart.errors import InvalidInput
+
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
+_PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$"
+_READER = r"(?:^|[;&|]\s*)(?:cat|sed|head|tail|nl|Get-Content)\s([^;&|\n]*)"
+_MOST_PATHS = 20
+
+
+class Event(Struct, kw_only=True):
+    client: str
+    name: str
+    moment: Moment | None
+    session: str | None
+    folder: str | None
+    emptied: bool = False
+    """The conversation has just lost its context."""
+    prompt: str = ""
+    tool: str = ""
+    paths: list[str] = []
+    seen: list[str] = []
+    """The ids in a reply of byheart's own tools."""
+    saved: bool = False
+    continued: bool = False
+    """A hook has already kept this turn from ending."""
+
+
+def _text(fields: dict[str, Any], *keys: str) -> str:
+    return next((v for key in keys if isinstance(v := fields.get(key), str) and v), "")
+
+
+def read(client: str, fields: dict[str, Any]) -> Event:
+    # Cursor and Devin also run the hooks that were written for Claude Code.
+    if client == "claude-code" and "cursor_version" in fields:
+        client = "cursor"
+    elif client == "claude-code" and "cwd" not in fields and "DEVIN_PROJECT_DIR" in os.environ:
+        client = "devin"
+    if client not in EVENTS:
+        raise InvalidInput(f"--client must be one of: {', '.join(EVENTS)}.")
+    name = _text(fields, "hook_event_name", "hookEventName")
+    if not name:
+        raise InvalidInput("The event has no `hook_event_name`.")
+    known: dict[Moment, str] = {"compact": "PreCompact", **EVENTS[client]}
+    moment = next((m for m, called in known.items() if called.lower() == name.lower()), None)
+    if name == "PreCompress" and fields.get("trigger") == "auto":
+        moment = None  # Gemini sends this before every turn
+    roots = fields.get("workspace_roots")
+    root = str(roots[0]) if isinstance(roots, list) and roots else None
+    event = Event(
+        client=client,
+        name=name,
+        moment=moment,
+        session=_text(fields, "conversation_id", "session_id", "sessionId") or None,
+        # Cursor spells a Windows folder /c:/...
+        folder=_text(fields, "cwd") or (root and re.sub(r"^/(?=\w:)", "", root)),
+        emptied=moment == "start" and fields.get("source") in ("compact", "clear"),
+        prompt=_text(fields, "prompt"),
+        tool=_text(fields, "tool_name", "toolName"),
+        continued=bool(fields.get("stop_hook_active") or fields.get("loop_count")),
+    )
+    if moment == "tool":
+        _read_tool(event, fields)
+    return event
+
+
+def _read_tool(event: Event, fields: dict[str, Any]) -> None:
+    if own := re.search(r"[-_:/](recall|remember|show)$", event.tool):
+        result = [fields.get(key) for key in ("tool_response", "tool_output", "tool_result")]
+        # Each client wraps the reply in its own way, some as JSON inside a string.
+        event.seen = re.findall(r'"id\\*": ?\\*"([^"\\]+)', msgspec.json.encode(result).decode())
+        event.saved = own[1] == "remember"
+        return
+    given = fields.get("tool_input")
+    arguments = given if isinstance(given, dict) else {"command": given}
+    script = _text(arguments, "command", "patchText", "input")
+    paths = [_text(arguments, *_PATH_KEYS), *re.findall(_PATCHED, script)]
+    if "*** Begin Patch" not in script:  # Codex reads files through the shell
+        words = (
+            word.strip("'\"") for found in re.findall(_READER, script) for word in found.split()
+        )
+        paths += (w for w in words if os.path.isfile(os.path.join(event.folder or ".", w)))
+    event.paths = list(dict.fromkeys(filter(None, paths)))[:_MOST_PATHS]
+
+
+def reply(event: Event, text: str) -> bytes:
+    specific: dict[str, str] = {"hookEventName": event.name}
+    if event.client == "cursor":
+        key = "followup_message" if event.moment == "stop" else "additional_context"
+        return msgspec.json.encode({key: text})
+    stop = event.moment == "stop"
+    fields = {"decision": "block", "reason": text} if stop else {"additionalContext": text}
+    if event.client == "vscode":  # its two agents look in different places
+        return msgspec.json.encode(fields | {"hookSpecificOutput": specific | fields})
+    return msgspec.json.encode(fields if stop else {"hookSpecificOutput": specific | fields})

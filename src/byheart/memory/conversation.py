@@ -1,0 +1,91 @@
+"""Which memories a conversation already holds. It keeps ids, and no text.
+
+Each is an empty file. Creating one is atomic, so of two hooks that fire at once only one sends a
+memory, and neither waits for the store's lock.
+"""
+
+import os
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from byheart.store.rows import Stored
+
+_KEPT_SECONDS = 14 * 86_400
+_HELD = "held-"
+COMPACTED = "compacted"
+
+
+def edition(memory: Stored) -> str:
+    """Changes with the text, and is too short to reveal it."""
+    return f"{memory.digest & 0xFFFF:04x}"
+
+
+class Conversation:
+    def __init__(self, home: Path, session: str | None, began: float) -> None:
+        """With no `session` it holds nothing. `began` is when this hook started."""
+        self._root, self._began = home / "conversations", began
+        self._folder = None
+        if session:
+            plain = "".join(c for c in session if c.isascii() and c.isalnum())[:64]
+            self._folder = self._root / f"{plain}-{zlib.crc32(session.encode()):08x}"
+
+    def mark(self, name: str) -> bool:
+        """False if the mark was there already."""
+        if self._folder is None:
+            return True
+        try:
+            self._root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            (self._folder / name).touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
+
+    def unmark(self, name: str) -> bool:
+        """False if there was no such mark."""
+        with suppress(OSError):
+            if self._folder:
+                (self._folder / name).unlink()
+                return True
+        return False
+
+    def marks(self) -> list[str]:
+        with suppress(OSError):
+            return sorted(os.listdir(self._folder)) if self._folder else []
+        return []
+
+    def take(self, memory: Stored) -> bool:
+        """False if the conversation holds this memory, as it now reads, already."""
+        return self.mark(_name(memory.id, edition(memory)))
+
+    def drop(self, id: str, edition: str) -> bool:
+        return self.unmark(_name(id, edition))
+
+    def held(self) -> list[tuple[str, str]]:
+        """Each id, with the edition that was sent."""
+        parts = (name.split("-") for name in self.marks() if name.startswith(_HELD))
+        return [(bytes.fromhex(id).decode(), edition) for _, id, edition in parts]
+
+    def forget_all(self) -> None:
+        """After compaction. What a twin of this hook has sent meanwhile still counts."""
+        for name in self.marks():
+            with suppress(OSError):
+                assert self._folder
+                if name.startswith(_HELD) and (self._folder / name).stat().st_mtime < self._began:
+                    self.unmark(name)
+        self.mark(COMPACTED)
+
+    def sweep_others(self) -> None:
+        """Drop the records of conversations that have long been idle."""
+        with suppress(OSError), os.scandir(self._root) as folders:
+            for folder in folders:
+                if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    for name in os.listdir(folder):
+                        os.unlink(os.path.join(folder, name))
+                    os.rmdir(folder)
+
+
+def _name(id: str, edition: str) -> str:
+    return f"{_HELD}{id.encode()[:100].decode(errors='ignore').encode().hex()}-{edition}"
