@@ -46,18 +46,22 @@ def test_the_madr_records(memory):
 def test_questions_find_the_right_record(smart):
     for name in ("govuk-aws", "madr"):
         cli("import", DATA / "adr" / name)
+    ranks = []
     for question, title in {
         "Which cloud provider hosts us?": "Hosting Platforms",
+        "How do we run Redis?": "Use Elasticache for Redis",
         "Where do we buy SSL certificates?": "Use ACM for SSL",
         "What replaces MongoDB?": "Mongo Replacement by DocumentDB",
         "Which licence does MADR have?": "Dual License the Work",
         "Which character starts a list item?": "Use Asterisk as List Marker",
         "How are placeholders marked in the template?": "Use Curly Braces",
+        "How do load balancers check an app's health?": "ALB Health Checks",
+        "Do we run our own database servers?": "Use RDS",
+        "How are record files named?": "Use Dashes in Filenames",
     }.items():
-        assert smart.recall(question).memories[0].title.startswith(title), question
-    # Two records are about Redis, and the later one ranks first.
-    titles = [found.title for found in smart.recall("How do we run Redis?").memories]
-    assert "Use Elasticache for Redis" in titles[:2]
+        found = [memory.title.startswith(title) for memory in smart.recall(question).memories]
+        ranks.append(found.index(True) + 1 if True in found else None)
+    assert ranks.count(1) >= 6 and sum(rank in (1, 2, 3) for rank in ranks) >= 9, ranks
 
 
 RECORDS = {

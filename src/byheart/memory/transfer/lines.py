@@ -151,7 +151,7 @@ def to_line(memory: Stored, space: Space, history: list[Change]) -> dict[str, An
 
 
 def to_stored(line: MemoryLine, author: str, now: int) -> Stored:
-    fields = {
+    fields: dict[str, Any] = {
         name: times.parse(value, name) if name in _TIMES else value
         for name, value in msgspec.to_builtins(line).items()  # only those that were given
         if name in _STORED
