@@ -83,6 +83,8 @@ class Shown(Memory, kw_only=True, omit_defaults=False):
     links: list[Link] = []
     current: str | None = None
     """The end of the chain of replacements."""
+    path: str | None = None
+    """The file of a memory of scope `repo`, from the top of the repository."""
     next_offset: int | None = None
     note: str | None = None
 
@@ -131,5 +133,11 @@ class Status(Struct, kw_only=True, omit_defaults=True):
     model: str
     clients: dict[str, dict[str, int]] = {}
     """For each client: its recalls, its saves and the characters that hooks injected."""
+    uncommitted: int = 0
+    """Memory files that are new, changed or deleted since the last commit."""
+    problems: list[str] = []
+    """What in the memory folders could not be read, as `file:line: cause`."""
+    recoverable: list[str] = []
+    """Saves of scope `repo` whose file is in no working tree and no commit."""
     version: str
     note: str | None = None

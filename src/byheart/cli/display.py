@@ -58,9 +58,11 @@ def shown(reply: Shown) -> str:
     lines = []
     if reply.next_offset:
         lines.append(f"\nFor the rest, add --offset {reply.next_offset}")
+    if reply.path:
+        lines.append(f"\nFile: {reply.path}")
     lines.append("\nHistory:")
     for change in reply.history:
-        who = f"by {change.author}" + (f" in {change.source}" if change.source else "")
+        who = (f"by {change.author}" if change.author else "in the file") + (f" in {change.source}" if change.source else "")
         why = f": {change.reason}" if change.reason else ""
         lines.append(f"  {change.version}  {change.at[:19]}Z  {change.action} {who}{why}")
         lines += (f"       {name} was {value!r}" for name, value in change.was.items())
@@ -96,6 +98,12 @@ def status(reply: Status) -> str:
         "Store": reply.store,
     }
     lines = [f"{name:<10}{value}" for name, value in rows.items()]
+    if reply.uncommitted:
+        files = count(reply.uncommitted, "memory file", "memory files")
+        lines.append(f"Git       {files} not yet committed")
+    lines += (f"Problem   {problem}" for problem in reply.problems)
+    if reply.recoverable:
+        lines.append(f"Recover   {', '.join(reply.recoverable)}")
     for client, did in reply.clients.items():
         recalls, saves = (
             count(did["recalls"], "recall", "recalls"),

@@ -66,7 +66,10 @@ def show(as_json: bool, project: str | None, **values: Any) -> None:
 @project_option
 @json_option
 def revise(as_json: bool, project: str | None, **values: Any) -> None:
-    """Edit a memory. The old version stays in its history."""
+    """Edit a memory. The old version stays in its history.
+
+    With nothing to change, it confirms that a stale memory still holds.
+    """
     report(_run("revise", values, project), as_json, display.revised)
 
 
@@ -74,7 +77,7 @@ def revise(as_json: bool, project: str | None, **values: Any) -> None:
     params=[*flags.derive(arguments.Forget, ["ids"])[1:], *flags.derive(arguments.Selection)]
 )
 @click.argument("ids", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="Every memory, in every project.")
+@click.option("--all", "everything", is_flag=True, help="Every private memory, in every project.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before a bulk erase.")
 @json_option
 def forget(
@@ -87,6 +90,8 @@ def forget(
     **filters: Any,
 ) -> None:
     """Archive memories, or erase them. Give ids, filters or --all.
+
+    Filters and --all change a repository's memory files only with --scope repo.
 
     \b
     byheart forget k3v9x2m7qa

@@ -2,7 +2,7 @@
 
 import click
 
-from byheart.cli import context
+from byheart.cli import context, display
 
 
 @click.command()
@@ -18,4 +18,28 @@ def init() -> None:
     click.echo('Commit these. To share a memory: byheart remember "..." --scope repo')
 
 
-COMMANDS = (init,)
+@click.command()
+@context.json_option
+def check(as_json: bool) -> None:
+    """Lint this repository's memory files, for CI and pre-commit.
+
+    Prints broken entries, duplicate ids, dangling links, secrets and stale anchors as file:line,
+    and exits with 1 if there are any.
+    """
+    from byheart.memory.repo_scope import checking
+
+    checked = checking.check(context.caller().folder)
+    context.report(checked, as_json, lambda _: "\n".join(map(_line, checked.problems)))
+    if not as_json:
+        problems = display.count(len(checked.problems), "problem", "problems")
+        summary = f"Checked {display.count(checked.memories)}: {problems}."
+        click.echo(summary, err=bool(checked.problems))
+    if checked.problems:
+        click.get_current_context().exit(1)
+
+
+def _line(problem: object) -> str:
+    return context.printable(str(problem))
+
+
+COMMANDS = (init, check)

@@ -11,7 +11,9 @@ Id = Annotated[str, About("A memory's id.", most=limits.LABEL)]
 Ids = Annotated[list[str], About("Memory ids.", most=limits.ITEMS)]
 Title = Annotated[str | None, About("A short heading.", most=limits.TITLE, verbatim=True)]
 Tags = Annotated[list[str] | None, About("Labels to filter by.", most=limits.TAGS)]
-Files = Annotated[list[str] | None, About("Repository paths that it is about.", most=limits.FILES)]
+Files = Annotated[
+    list[str] | None, About("Paths that it is about, or path#symbol.", most=limits.FILES)
+]
 Pin = Annotated[bool | None, About("Show it at the start of every conversation. Use rarely.")]
 Reason = Annotated[str | None, About("Why, for the history.", most=limits.REASON)]
 ProjectName = Annotated[
@@ -40,8 +42,8 @@ class Remember(Struct, kw_only=True):
     scope: Annotated[
         str | None,
         About(
-            "project (default in a repository), user (true everywhere) or session (this "
-            "conversation only).",
+            "project (default in a repository), user (true everywhere), session (this "
+            "conversation) or repo (a file for the team).",
             lower=True,
         ),
     ] = None
@@ -65,7 +67,7 @@ class Selection(Struct, kw_only=True):
     tags: Annotated[list[str] | None, About("Only with all these tags.", most=limits.TAGS)] = None
     scope: Annotated[
         str | None,
-        About("Only project, user or session; all adds your other projects.", lower=True),
+        About("Only this scope; all adds your other projects.", lower=True),
     ] = None
     project: ProjectName = None
     since: Annotated[str | None, About("From this date or time.")] = None
@@ -102,7 +104,7 @@ class Revise(Struct, kw_only=True):
     title: Title = None
     kind: Annotated[str | None, About("The new kind.", most=limits.LABEL, lower=True)] = None
     tags: Annotated[list[str] | None, About("Replaces the tags.", most=limits.TAGS)] = None
-    scope: Annotated[str | None, About("Move it to project, user or session.", lower=True)] = None
+    scope: Annotated[str | None, About("Move it to this scope; repo shares it.", lower=True)] = None
     state: Annotated[Literal["active", "archived"] | None, About("active restores it.")] = None
     status: Annotated[
         str | None, About("Your own word, such as done.", most=limits.LABEL, verbatim=True)

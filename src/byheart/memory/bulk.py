@@ -2,9 +2,11 @@
 
 from byheart.errors import InvalidInput
 from byheart.memory import forget, projects, scopes, selection
-from byheart.memory.arguments import Forget, Selection
+from byheart.memory.arguments import Selection
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.repo_scope import recovery
+from byheart.memory.writing import Writer
 from byheart.records import Forgotten
 from byheart.store import memories
 from byheart.store.rows import EVERY_STATE
@@ -12,10 +14,11 @@ from byheart.store.rows import EVERY_STATE
 
 def select(
     core: Core, caller: Caller, args: Selection, *, everything: bool, erase: bool
-) -> list[str]:
-    """The ids that recall's filters match. An erase also reaches retired memories.
+) -> list[int]:
+    """The `seq` of what recall's filters match. An erase also reaches retired memories.
 
-    With `everything`, and no scope or project named, it covers all that the caller owns.
+    With `everything`, and no scope or project named, it covers all that the caller owns. Files
+    that others share are changed only when the scope `repo` is named.
     """
     where = selection.to_filter(args, EVERY_STATE if erase else ("active",))
     if args == Selection() and not everything:
@@ -26,11 +29,20 @@ def select(
             spaces = scopes.owned(tx, caller)
         else:
             spaces = selection.spaces(tx, caller, project, args)
-        return [id for (id,) in tx.all("ids_by_seq", seqs=memories.matching(tx, spaces, where))]
+        spaces = [space for space in spaces if space.scope != "repo" or args.scope == "repo"]
+        fileless = recovery.fileless(tx, caller) if erase and args == Selection() else []
+        return memories.matching(tx, spaces, where) + fileless
 
 
 def forget_all(
-    core: Core, caller: Caller, ids: list[str], erase: bool, reason: str | None
+    core: Core, caller: Caller, seqs: list[int], erase: bool, reason: str | None
 ) -> Forgotten:
-    """Like `forget`, with no limit on the number of ids."""
-    return forget.forget(core, caller, Forget(ids=ids, erase=erase, reason=reason))
+    """Like `forget`, for what `select` gave, however much that is."""
+    with core.store.write() as tx:
+        rows = memories.by_seq(tx, seqs).values()
+        fileless = set(recovery.fileless(tx, caller))
+        targets = [memory for memory in rows if memory.seq not in fileless]
+        elsewhere = [memory for memory in rows if memory.seq in fileless]
+        forget.apply(Writer(tx, caller, core.now(), reason), targets, erase, elsewhere)
+    ids = list(dict.fromkeys(memory.id for memory in rows))
+    return forget.finish(core, Forgotten(ids, [], []), erase)

@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from byheart.errors import StoreError
-from byheart.memory import ids, scopes
+from byheart.memory import ids, projects, scopes
 from byheart.memory.arguments import Forget
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.repo_scope import erasing
 from byheart.memory.writing import Writer
 from byheart.records import Forgotten
 from byheart.search import indexing
-from byheart.store import memories
+from byheart.store import folders, memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored
 
 _ERASED = (
     "Erased from the store, its history, index and automatic backups. Copies may remain in "
-    "exports and backups that you made, in git, and in conversations that recalled it."
+    "exports and backups that you made, in git and other checkouts, and in conversations that "
+    "recalled it."
 )
 _NOT_SCRUBBED = (
     " Traces are still in the database's files, because those were busy or the disk is full. "
@@ -26,19 +28,35 @@ _NOT_SCRUBBED = (
 
 
 def forget(core: Core, caller: Caller, args: Forget) -> Forgotten:
+    projects.locate(core.store, caller, None)
     with core.store.write() as tx:
         found = scopes.lookup(tx, caller, args.ids)
         targets = list({memory.seq: memory for memory in found.values()}.values())
-        if args.erase:
-            _erase(tx, targets)
-        else:
-            writer = Writer(tx, caller, core.now(), args.reason)
-            for memory in targets:
-                writer.change(memory, "archived", state="archived")
-    reply = Forgotten(list(found), [], [id for id in args.ids if id not in found])
-    if args.erase:
+        # An erase also reaches the text that the store keeps of entries on other branches.
+        elsewhere = erasing.elsewhere(tx, caller, args.ids, found) if args.erase else []
+        apply(Writer(tx, caller, core.now(), args.reason), targets, args.erase, elsewhere)
+    done = found.keys() | {memory.id for memory in elsewhere}
+    forgotten = [id for id in args.ids if id in done]
+    return finish(core, Forgotten(forgotten, [], [id for id in args.ids if id not in done]), args.erase)
+
+
+def apply(
+    writer: Writer, targets: Sequence[Stored], erase: bool, elsewhere: Sequence[Stored] = ()
+) -> None:
+    """`elsewhere` are rows of scope `repo` to erase, whose files are left alone."""
+    if erase:
+        _erase(writer.tx, erasing.take_out(writer.tx, targets, elsewhere))
+        return
+    for memory in targets:
+        # Archiving one may have archived another: its private original.
+        memory = memories.by_seq(writer.tx, [memory.seq])[memory.seq]
+        writer.change(memory, "archived", state="archived")
+
+
+def finish(core: Core, reply: Forgotten, erase: bool) -> Forgotten:
+    if erase:
         scrubbed = scrub(core)
-        if found:
+        if reply.forgotten:
             reply.note = _ERASED if scrubbed else _ERASED + _NOT_SCRUBBED
     return reply
 
@@ -56,6 +74,8 @@ def _erase(tx: Transaction, targets: Sequence[Stored]) -> None:
                 break
             heir = successors[heir]
         for older in memories.select(tx, "memories_replaced_by", id=memory.id):
+            if folders.filed(tx, [older.seq]):  # its file has the say
+                continue
             older.superseded_by = heir
             memories.update(tx, older)
     seqs = [memory.seq for memory in targets]

@@ -6,14 +6,17 @@ another repository at the same path. Clones that share an origin are one project
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.errors import NotFound, StoreError
 from byheart.memory import ids
 from byheart.memory.caller import Caller
 from byheart.repo import checkout as checkouts
 from byheart.repo.checkout import Checkout
+from byheart.repo.files import Problem
 from byheart.store.base import Store, Transaction
 
 
@@ -22,6 +25,12 @@ class Project(Struct, frozen=True):
     """None until something is saved in it."""
     name: str
     checkout: Checkout | None = None
+    start: Path | None = None
+    """Where in the checkout the caller works."""
+    folders: tuple[int, ...] = ()
+    """The spaces of the memory folders that apply there, nearest first."""
+    problems: tuple[Problem, ...] = ()
+    """What in those folders could not be read."""
 
 
 def names(tx: Transaction, caller: Caller) -> dict[str, str]:
@@ -30,25 +39,36 @@ def names(tx: Transaction, caller: Caller) -> dict[str, str]:
 
 
 def locate(store: Store, caller: Caller, given: str | None) -> Project | None:
-    """The project named by `given`, else the caller's own. None outside any repository."""
-    given = given or caller.project
+    """The project named by `given`, else the caller's own. None outside any repository.
+
+    The index of its memory folders is brought up to date.
+    """
     with store.read() as tx:
-        known = names(tx, caller)
-        checkout = checkouts.find(caller.folder) if caller.folder else None
-        if given:
-            here = checkout and _recognise(tx, caller, checkout, known)[0]
-            if here and here.name == given:
-                return here
-            if named := _by_name(tx, caller, known, given):
-                return named
-            checkout = _by_path(caller, known, given)
-        if checkout is None:
-            return None
-        project, up_to_date = _recognise(tx, caller, checkout, known)
-    if project.id and not up_to_date:
+        project, up_to_date = find(tx, caller, given)
+    if not project or not project.checkout:
+        return project
+    if not up_to_date:
         with suppress(StoreError), store.write(optional=True) as tx:
-            return register(tx, caller, project)
-    return project
+            project = register(tx, caller, project)
+    from byheart.memory.repo_scope import following
+
+    return following.follow(store, caller, project)
+
+
+def find(tx: Transaction, caller: Caller, given: str | None) -> tuple[Project | None, bool]:
+    """Like `locate`, without the folders. It also tells if the checkout's record is right."""
+    given, known, start = given or caller.project, names(tx, caller), caller.folder
+    checkout = checkouts.find(start) if start else None
+    here, up_to_date = _recognise(tx, caller, checkout, known) if checkout else (None, True)
+    if given and not (here and here.name == given):
+        named = _by_name(tx, caller, known, given)
+        if named and not (here and here.id == named.id):
+            return named, True
+        if not named:
+            start = _by_path(caller, known, given)
+            checkout = checkouts.find(start)
+            here, up_to_date = _recognise(tx, caller, checkout, known) if checkout else (None, True)
+    return here and replace(here, start=Path(os.path.realpath(start or "."))), up_to_date
 
 
 def _by_name(tx: Transaction, caller: Caller, known: dict[str, str], given: str) -> Project | None:
@@ -65,11 +85,11 @@ def _by_name(tx: Transaction, caller: Caller, known: dict[str, str], given: str)
     return Project(matches[0], known[matches[0]], checkout)
 
 
-def _by_path(caller: Caller, known: dict[str, str], given: str) -> Checkout | None:
+def _by_path(caller: Caller, known: dict[str, str], given: str) -> Path:
     if caller.folder:
         path = caller.folder / os.path.expanduser(given.removeprefix("file://"))
         if os.path.exists(path):
-            return checkouts.find(path)
+            return path
     listed = f"Known projects: {', '.join(list(known.values())[:30])}." if known else ""
     raise NotFound(
         f"The project {given!r} is neither a folder nor a known name. Give the path of a git "
@@ -120,7 +140,7 @@ def register(tx: Transaction, caller: Caller, project: Project) -> Project:
     origin = checkout.origin()
     own, related = _matches(tx, caller, checkout, origin)
     if own and own[2:] == (str(checkout.main), origin):
-        return Project(own[1], project.name, checkout)
+        return replace(project, id=own[1])
     source = checkout.upstream()
     if own is None and not related and source != checkout:
         related = [register(tx, caller, Project(None, source.main.name, source)).id or ""]
@@ -133,7 +153,7 @@ def register(tx: Transaction, caller: Caller, project: Project) -> Project:
     tx.run(
         "set_checkout", marker=marker, project=id, path=str(checkout.main), origin=origin, **whose
     )
-    return Project(id, names(tx, caller)[id], checkout)
+    return replace(project, id=id, name=names(tx, caller)[id])
 
 
 def _marker(tx: Transaction, caller: Caller, checkout: Checkout) -> str:

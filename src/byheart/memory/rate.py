@@ -1,9 +1,10 @@
 """Recording whether memories helped."""
 
-from byheart.memory import scopes
+from byheart.memory import projects, scopes
 from byheart.memory.arguments import Rate
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.repo_scope import publishing
 from byheart.records import Rated
 from byheart.store import memories
 from byheart.store.rows import Stored
@@ -19,6 +20,7 @@ def rate(core: Core, caller: Caller, args: Rate) -> Rated:
 
 def record(core: Core, caller: Caller, ids: list[str], outcome: float) -> dict[str, Stored]:
     """Rate from -1 to 1. Returns the memories that were found, as they are now."""
+    projects.locate(core.store, caller, None)
     with core.store.write() as tx:
         found = scopes.lookup(tx, caller, ids)
         for memory in {memory.seq: memory for memory in found.values()}.values():
@@ -28,4 +30,5 @@ def record(core: Core, caller: Caller, ids: list[str], outcome: float) -> dict[s
             if outcome > 0:
                 memory.accessed_at = core.now()
             memories.update(tx, memory)
+            publishing.spread_ratings(tx, memory)
     return found

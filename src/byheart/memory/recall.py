@@ -1,14 +1,17 @@
 """Searching and listing memories."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import takewhile
 
 from byheart.errors import InvalidInput
-from byheart.memory import projects, retrieval, scopes, selection, sessions, views
+from byheart.memory import anchors, projects, retrieval, scopes, selection, sessions, views
 from byheart.memory.arguments import Recall
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.projects import Project
-from byheart.records import Recalled
+from byheart.records import Memory, Recalled
+from byheart.repo.files import Problem
 from byheart.store import memories
 from byheart.store.rows import Filter
 
@@ -18,23 +21,65 @@ def recall(core: Core, caller: Caller, args: Recall) -> Recalled:
     scopes.check(args.scope, reading=True)
     project = projects.locate(core.store, caller, args.project)
     sessions.expire(core, caller)
-    if not args.query:
-        return _newest(core, caller, project, args, where)
+    if args.query:
+        reply = _search(core, caller, project, args, args.query, where)
+    else:
+        reply = _newest(core, caller, project, args, where)
+    if project and project.problems:
+        reply.note = " ".join(filter(None, [reply.note, _skipped(project.problems)]))
+    return reply
+
+
+def _skipped(problems: Sequence[Problem]) -> str:
+    named = " ".join(map(str, problems[:2]))[:350]
+    rest = f" `status` lists {len(problems) - 2} more." if len(problems) > 2 else ""
+    return f"Some memory files could not be read in full. {named}{rest}"
+
+
+def _search(
+    core: Core, caller: Caller, project: Project | None, args: Recall, query: str, where: Filter
+) -> Recalled:
     after = _read_cursor(args.cursor, "q")
-    found = retrieval.search(
-        core, caller, project, args.scope, args.query, where, args.limit, after
-    )
+    found = retrieval.search(core, caller, project, args.scope, query, where, args.limit, after)
     if args.explain:
         for row in found.rows:
             parts = {"score": row.hit.score, **row.hit.parts}
             row.shown.explain = {name: round(value, 3) for name, value in parts.items() if value}
-    shown = [row.shown for row in found.rows]
+    anchored = _anchored(core, caller, project, args, where, ranked=bool(found.rows or after))
+    # They open the first page, the ranked ones first, and are passed over after that.
+    ranked = {row.stored.seq: row.shown for row in found.rows}
+    first = {} if after else {seq: shown for seq, shown in ranked.items() if seq in anchored}
+    first |= {} if after else {seq: shown for seq, shown in anchored.items() if seq not in first}
+    page = first | {seq: shown for seq, shown in ranked.items() if seq not in anchored}
+    shown = list(page.values())[: args.limit]
     count = views.fitting(shown)
-    core.activity.used(row.stored.seq for row in found.rows[:count] if row.hit.strong)
-    reply = Recalled(shown[:count], found.match, len(shown) - count, note=found.note)
-    if count and (found.more or reply.omitted):
-        reply.cursor = f"q{found.position + count}_{found.rows[count - 1].stored.seq}"
+    done = {*list(page)[:count], *anchored}
+    read = list(takewhile(lambda row: row.stored.seq in done, found.rows))
+    core.activity.used(row.stored.seq for row in read if row.hit.strong)
+    match = "strong" if first else found.match if count else "none"
+    reply = Recalled(shown[:count], match, len(shown) - count, note=found.note)
+    if found.more or len(read) < len(found.rows):
+        reply.cursor = f"q{found.position + len(read)}_{read[-1].stored.seq if read else 0}"
     return reply
+
+
+def _anchored(
+    core: Core, caller: Caller, project: Project | None, args: Recall, where: Filter, ranked: bool
+) -> dict[int, Memory]:
+    """The memories anchored at the paths that the query names, by `seq`."""
+    if not (named := anchors.named_in(args.query or "")):
+        return {}
+    with core.store.read() as tx:
+        spaces = scopes.visible(tx, caller, project, args.scope)
+        if not (seqs := anchors.find(tx, project, spaces, named)):
+            return {}
+        allowed = set(memories.matching(tx, spaces, where))
+        seqs = [seq for seq in seqs if seq in allowed]
+        if len(seqs) > args.limit and ranked:  # paths are keywords too, so the ranking chooses
+            return {}
+        rows = memories.by_seq(tx, seqs[: args.limit])
+        viewer = views.Viewer(tx, caller, project, spaces)
+    return {seq: viewer.brief(rows[seq]) for seq in seqs[: args.limit]}
 
 
 def _newest(

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from byheart import times
 from byheart.errors import NotFound
-from byheart.memory import ids, projects, scopes, similar, writing
+from byheart.memory import anchors, ids, projects, scopes, similar, writing
 from byheart.memory.arguments import Remember
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -49,6 +51,9 @@ def save(
     writing.admit(memory, reason=args.reason)
     project = projects.locate(core.store, caller, args.project)
     scope = scopes.choose(caller, project, args.scope)
+    if args.project:  # `replaces` then means the entries of that checkout
+        caller = replace(caller, project=args.project)
+    memory.files, held = anchors.tie(project, memory.files)
     # The slow work comes before the write, so that the lock is held only briefly.
     passages, embedder = core.search.prepare(memory)
     alike = similar.find(core, caller, project, memory, passages, embedder) if compare else []
@@ -56,9 +61,11 @@ def save(
         writer = Writer(tx, caller, core.now(), args.reason)
         outdated = _outdated(tx, caller, args.replaces or [])
         spaces = scopes.destination(tx, caller, project, scope)
+        memory.anchors = anchors.placed(tx, caller, project, scope, held)
         if args.pin is None:
             memory.pinned = any(old.pinned for old in outdated)
-        if known := _twin(tx, spaces, memory):
+        originals = [s for s in scopes.visible(tx, caller, project, scope) if s.holds_original]
+        if known := _twin(tx, spaces + originals, memory):
             memory = _reinforce(writer, known, memory, args.pin)
         else:
             if embedder and embedder.choice != engine.state(tx).choice:
@@ -70,7 +77,7 @@ def save(
             writing.add(tx, [(memory, passages, [writing.first_change(memory, args.reason)])])
         for old in outdated:
             writer.supersede(old, memory)
-        narrowed = _narrowed(tx, scope, outdated)
+        narrowed = _narrowed(tx, scope, memory, outdated)
     settled = {memory.id, *(old.id for old in outdated)}
     alike = [other for other in alike if other.id not in settled][:3]
     note = narrowed or similar.advice(memory, alike)
@@ -105,14 +112,20 @@ def _reinforce(writer: Writer, known: Stored, repeat: Stored, pin: bool | None) 
         "revised",
         tags=list(dict.fromkeys(known.tags + repeat.tags)),
         files=list(dict.fromkeys(known.files + repeat.files)),
+        anchors=known.anchors | repeat.anchors,
         pinned=known.pinned or repeat.pinned if pin is None else pin,
     )
 
 
-def _narrowed(tx: Transaction, scope: str, outdated: Sequence[Stored]) -> str | None:
+def _narrowed(tx: Transaction, scope: str, new: Stored, outdated: Sequence[Stored]) -> str | None:
     """Warn when a replacement reaches fewer conversations than what it retired."""
     for old in outdated:
         before = scopes.space_of(tx, old).scope
+        if before == "repo" and old.space != new.space:
+            return (
+                f"{old.id} is hidden for you alone, and its file is unchanged. To correct it for "
+                "everyone, revise it, or save the replacement in its folder with scope: repo."
+            )
         if before != scope and (before == "user" or scope == "session"):
             return (
                 f"{old.id} had the scope {before}, and its replacement has only {scope}. To keep "

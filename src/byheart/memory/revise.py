@@ -3,11 +3,14 @@
 from typing import Any
 
 from byheart.errors import InvalidInput, VersionConflict
-from byheart.memory import projects, scopes, writing
+from byheart.memory import anchors, projects, scopes, writing
 from byheart.memory.arguments import Revise
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.projects import Project
+from byheart.memory.repo_scope import recovery
 from byheart.records import Revised
+from byheart.store.base import Transaction
 from byheart.store.rows import Stored
 
 _AS_GIVEN = ("text", "kind", "tags", "files", "state", "confidence", "importance", "metadata")
@@ -15,26 +18,70 @@ _AS_GIVEN = ("text", "kind", "tags", "files", "state", "confidence", "importance
 
 def revise(core: Core, caller: Caller, args: Revise) -> Revised:
     fields = _fields(args)
-    project = projects.locate(core.store, caller, None) if args.scope else None
+    project = projects.locate(core.store, caller, None)
+    with core.store.read() as tx:
+        memory = _target(tx, caller, args)
+        home = _home(tx, caller, project, memory)
+    if args.state != "archived":
+        fields |= _confirmed(home, memory, args.files)
     with core.store.write() as tx:
-        memory = scopes.require(tx, caller, args.id)
-        if args.if_version is not None and args.if_version != memory.version:
-            raise VersionConflict(
-                f"{memory.id} is at version {memory.version}, not {args.if_version}, so nothing "
-                "was changed. Read it again with `show`, then repeat the change."
-            )
-        head = writing.current(tx, caller, memory)
-        if memory.state == "superseded" and head.id != memory.id and not args.state:
-            raise InvalidInput(
-                f"{memory.id} was replaced by {head.id}. Revise that one, or add "
-                "state: active to bring this one back."
-            )
-        if args.scope and args.scope != scopes.space_of(tx, memory).scope:
+        writer = writing.Writer(tx, caller, core.now(), args.reason)
+        seen, memory = memory, _target(tx, caller, args)
+        _check(tx, caller, memory, args)
+        if args.files is None and memory.files != seen.files:  # another call has just set them
+            fields = _fields(args)
+        scope = scopes.space_of(tx, memory).scope
+        recovering = not scopes.lookup(tx, caller, [args.id])
+        if recovering or args.scope not in (None, scope):
             scope = scopes.choose(caller, project, args.scope)
             fields["space"] = scopes.destination(tx, caller, project, scope)[0].id
-        writer = writing.Writer(tx, caller, core.now(), args.reason)
-        memory = writer.change(memory, _action(memory, args), **fields)
-    return Revised(memory.id, "revised", memory.version)
+        if "anchors" in fields:
+            fields["anchors"] = anchors.placed(tx, caller, home, scope, fields["anchors"])
+        if recovering:
+            revised = recovery.recover(writer, memory, fields)
+        else:
+            revised = writer.change(memory, _action(memory, args), **fields)
+    long_id = revised.seq == memory.seq and args.id.endswith(f":{revised.id}")
+    return Revised(args.id if long_id else revised.id, "revised", revised.version)
+
+
+def _target(tx: Transaction, caller: Caller, args: Revise) -> Stored:
+    """Naming a scope also reaches a save whose file is not in this checkout."""
+    found = scopes.lookup(tx, caller, [args.id]).get(args.id)
+    if args.scope and not found:
+        found = recovery.find(tx, caller, args.id)
+    return found or recovery.require(tx, caller, args.id)
+
+
+def _check(tx: Transaction, caller: Caller, memory: Stored, args: Revise) -> None:
+    if args.if_version is not None and args.if_version != memory.version:
+        raise VersionConflict(
+            f"{memory.id} is at version {memory.version}, not {args.if_version}, so nothing "
+            "was changed. Read it again with `show`, then repeat the change."
+        )
+    head = writing.current(tx, caller, memory)
+    if memory.state == "superseded" and head.id != memory.id and not args.state:
+        raise InvalidInput(
+            f"{memory.id} was replaced by {head.id}. Revise that one, or add "
+            "state: active to bring this one back."
+        )
+
+
+def _home(tx: Transaction, caller: Caller, here: Project | None, memory: Stored) -> Project | None:
+    """The project that the memory's files are in."""
+    id = anchors.home(scopes.space_of(tx, memory), memory.anchors)
+    if not id or (here and here.id == id):
+        return here
+    name = projects.names(tx, caller).get(id)
+    return projects.find(tx, caller, name)[0] if name else here
+
+
+def _confirmed(project: Project | None, memory: Stored, files: list[str] | None) -> dict[str, Any]:
+    """Whoever revises a memory vouches for it against the code as it is now."""
+    if not (code := anchors.code_of(project)):
+        return {}
+    files, held = anchors.tie(project, anchors.inspect(code, memory)[0] if files is None else files)
+    return {"files": files, "anchors": held}
 
 
 def _fields(args: Revise) -> dict[str, Any]:

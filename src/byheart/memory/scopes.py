@@ -6,11 +6,12 @@ from byheart.errors import InvalidInput, NotFound
 from byheart.memory import projects
 from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
+from byheart.memory.repo_scope import places
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Space, Stored
+from byheart.store.rows import ABSENT, Space, Stored
 
-SCOPES = ("project", "user", "session")
+SCOPES = ("project", "user", "session", "repo")
 
 
 def check(scope: str | None, *, reading: bool = False) -> None:
@@ -32,6 +33,8 @@ def choose(caller: Caller, project: Project | None, scope: str | None) -> str:
             "The scope `session` needs a conversation, and this call has none. Save it through "
             "an MCP client, or use the scope `project` or `user`."
         )
+    if scope == "repo":
+        places.destination(project)
     return scope or ("project" if project else "user")
 
 
@@ -47,25 +50,32 @@ def visible(
         project=project and project.id,
         session=caller.session,
         everywhere=scope == "all",
+        folders=list(project.folders) if project else [],
     )
     return [space for row in rows if scope in (None, "all", (space := Space(*row)).scope)]
 
 
 def owned(tx: Transaction, caller: Caller) -> list[Space]:
-    """All the caller's spaces, in every project and conversation."""
+    """All the caller's private spaces, in every project and conversation."""
     return [Space(*row) for row in tx.all("own_spaces", org=caller.org, owner=caller.member)]
 
 
 def readable(tx: Transaction, caller: Caller, ids: Iterable[int]) -> dict[int, Space]:
     """Those of these spaces whose memories the caller may reach by id."""
-    spaces = (Space(*row) for row in tx.all("spaces_by_id", ids=list(set(ids))))
-    return {s.id: s for s in spaces if (s.org, s.owner) == (caller.org, caller.member)}
+    spaces = [Space(*row) for row in tx.all("spaces_by_id", ids=list(set(ids)))]
+    known = places.known(tx, caller) if any(space.scope == "repo" for space in spaces) else []
+    folders = {space for space, _, _ in known}
+    whose = (caller.org, caller.member)
+    return {s.id: s for s in spaces if (s.org, s.owner) == whose or s.id in folders}
 
 
 def destination(
     tx: Transaction, caller: Caller, project: Project | None, scope: str
 ) -> list[Space]:
     """The spaces of one scope here, created if need be. New memories go to the first."""
+    if project and scope == "repo":
+        space = places.open_space(tx, caller, project, places.destination(project))
+        return [Space(*row) for row in tx.all("spaces_by_id", ids=[space])]
     id = projects.register(tx, caller, project).id if project and scope == "project" else None
     place = caller.session if scope == "session" else None
     return open_space(tx, caller, scope, id or "", place or "")
@@ -79,6 +89,10 @@ def find_space(
     place: str,
     statement: str = "find_space",
 ) -> list[Space]:
+    if scope == "repo":
+        here = _repo_project(tx, caller, project)
+        indexed = here and places.find(tx, caller, here, places.destination(here))
+        return list(readable(tx, caller, [indexed.space] if indexed else []).values())
     whose = {"org": caller.org, "owner": caller.member}
     return [
         Space(*row) for row in tx.all(statement, scope=scope, project=project, place=place, **whose)
@@ -88,16 +102,33 @@ def find_space(
 def open_space(
     tx: Transaction, caller: Caller, scope: str, project: str, place: str
 ) -> list[Space]:
+    if scope == "repo":
+        return destination(tx, caller, _repo_project(tx, caller, project), scope)
     address = (tx, caller, scope, project, place)
     return find_space(*address) or find_space(*address, "add_space")
 
 
+def _repo_project(tx: Transaction, caller: Caller, id: str) -> Project | None:
+    """The checkout of the project with this id, or with none the caller's own."""
+    project = projects.find(tx, caller, projects.names(tx, caller).get(id))[0]
+    places.destination(project)
+    return project
+
+
 def lookup(tx: Transaction, caller: Caller, ids: Sequence[str]) -> dict[str, Stored]:
     """The memories that the caller may read, by the id that was asked for."""
-    rows = memories.select(tx, "memories_by_id", ids=list(ids))
+    # Where two folders have the same id, one goes by `FOLDER:ID`.
+    bare = {id.rpartition(":")[2] for id in ids}
+    rows = memories.select(tx, "memories_by_id", ids=list(bare.union(ids)))
     spaces = readable(tx, caller, (memory.space for memory in rows))
-    rows = [memory for memory in rows if memory.space in spaces]
-    found = {memory.foreign_id: memory for memory in rows} | {memory.id: memory for memory in rows}
+    rows = [memory for memory in rows if memory.space in spaces and memory.state != ABSENT]
+    private = [memory for memory in rows if spaces[memory.space].scope != "repo"]
+    shared = [memory for memory in rows if spaces[memory.space].scope == "repo"]
+    near, far = places.choose(tx, caller, shared, spaces) if shared else ({}, {})
+    # The later wins. A file cannot take the id of a private memory, unless that was shared.
+    found = far | {m.foreign_id: m for m in (*near.values(), *private) if m.foreign_id}
+    found |= {memory.id: memory for memory in private} | near
+    found |= {memory.id: memory for memory in private if not spaces[memory.space].holds_original}
     return {id: found[id] for id in ids if id in found}
 
 

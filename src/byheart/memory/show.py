@@ -10,8 +10,9 @@ from byheart.memory import limits, projects, scopes, sessions, views, writing
 from byheart.memory.arguments import Show
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.repo_scope import history, places, recovery
 from byheart.records import Link, Shown
-from byheart.store import memories
+from byheart.store import folders, memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored
 
@@ -22,21 +23,37 @@ def show(core: Core, caller: Caller, args: Show) -> Shown:
     sessions.expire(core, caller)
     project = projects.locate(core.store, caller, None)
     with core.store.read() as tx:
-        memory = scopes.require(tx, caller, args.id)
-        viewer = views.Viewer(tx, caller, project, [scopes.space_of(tx, memory)])
+        stranded = _stranded(tx, caller, args.id)
+        memory = stranded or recovery.require(tx, caller, args.id)
+        space = scopes.space_of(tx, memory)
+        viewer = views.Viewer(tx, caller, project, [space])
         shown = Shown(**asdict(viewer.brief(memory)))
-        shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
+        if space.scope == "repo":
+            shown.history, shown.path = history.of(tx, memory)[::-1], _path(tx, memory)
+        else:
+            shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
         shown.links = _links(tx, caller, memory)
         head = writing.current(tx, caller, memory)
     shown.created_at, shown.updated_at = times.iso(memory.created_at), times.iso(memory.updated_at)
-    shown.author, shown.metadata = memory.author, memory.metadata
+    shown.author, shown.metadata = memory.author or None, memory.metadata
     notes = _trim(shown)
     if head.id != memory.id:
-        shown.current = head.id
-        notes.insert(0, f"This is outdated. The current memory is {head.id}.")
+        shown.current = viewer.name(head.space, head.id)
+        notes.insert(0, f"This is outdated. The current memory is {shown.current}.")
+    if stranded:
+        notes.insert(0, f"The working tree that held its file is gone. {recovery.HOW}")
     shown.note = " ".join(notes) or None
     _page(shown, memory.text, args.offset)
     return shown
+
+
+def _stranded(tx: Transaction, caller: Caller, id: str) -> Stored | None:
+    lost = None if scopes.lookup(tx, caller, [id]) else recovery.find(tx, caller, id)
+    return lost if lost and recovery.is_stranded(tx, lost) else None
+
+
+def _path(tx: Transaction, memory: Stored) -> str:
+    return places.folder_of(tx, memory.space).file(folders.filed_as(tx, memory).file)
 
 
 def _links(tx: Transaction, caller: Caller, memory: Stored) -> list[Link]:

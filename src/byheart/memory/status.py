@@ -6,11 +6,19 @@ from byheart.memory import projects, scopes, sessions
 from byheart.memory.arguments import NoArguments
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.projects import Project
+from byheart.memory.repo_scope import places, recovery
 from byheart.records import Status
+from byheart.repo import folders, git
 from byheart.store import memories
 from byheart.store.rows import ACTIVE
 from byheart.version import VERSION
 
+_LISTED = 30
+_LOST = (
+    "The recoverable memories lost their file before it was committed. `revise` with scope: repo "
+    "writes one into this checkout, and `forget` with `erase` drops it."
+)
 
 def status(core: Core, caller: Caller, args: NoArguments) -> Status:
     project = projects.locate(core.store, caller, None)
@@ -20,6 +28,7 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         counts = memories.count(tx, spaces, ACTIVE)
         [(pending,)] = tx.all("count_pending", spaces=[space.id for space in spaces])
         names = list(projects.names(tx, caller).values())
+        lost = recovery.lost(tx, caller, project) if project else []
     by_scope: Counter[str] = Counter()
     for space in spaces:
         by_scope[space.scope] += counts.get(space.id, 0)
@@ -34,8 +43,25 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         projects=names,
         model=core.search.choice().name,
         clients=_clients(core, caller),
+        uncommitted=_uncommitted(project),
+        problems=[str(problem) for problem in project.problems[:_LISTED]] if project else [],
+        recoverable=lost[:_LISTED],
         version=VERSION,
-        note=note,
+        note=" ".join(filter(None, [note, _LOST if lost else None])) or None,
+    )
+
+
+def _uncommitted(project: Project | None) -> int:
+    if not project or not project.folders:
+        return 0
+    return len(
+        {
+            name
+            for folder in places.around(project)
+            if isinstance(folder, folders.Folder)
+            for name in git.uncommitted(folder.root, folder.name)
+            if name.lower().endswith(folders.SUFFIXES)
+        }
     )
 
 

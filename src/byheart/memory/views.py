@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from byheart import times
-from byheart.memory import limits, projects
+from byheart.memory import anchors, limits, projects
 from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
+from byheart.memory.repo_scope import places
 from byheart.records import Memory
 from byheart.store.base import Transaction
 from byheart.store.rows import Space, Stored
@@ -44,12 +45,19 @@ class Viewer:
         }
         names = projects.names(tx, caller) if elsewhere else {}
         self._projects = {id: names.get(id or "", id) for id in elsewhere}
+        self._project, self._code = project and project.id, anchors.code_of(project)
+        folders = project.folders if project else ()
+        self._long_ids = places.long_ids(tx, folders) if len(folders) > 1 else {}
+
+    def name(self, space: int, id: str) -> str:
+        """The id by which the caller reaches a memory of this space."""
+        return self._long_ids.get((space, id), id)
 
     def brief(self, memory: Stored, passage: tuple[int, int] | None = None) -> Memory:
         """For a list: a long text becomes an excerpt, and what is implied is left out."""
         space = self._spaces[memory.space]
         shown = Memory(
-            id=memory.id,
+            id=self.name(space.id, memory.id),
             text=memory.text,
             kind=memory.kind,
             scope=space.scope,
@@ -60,11 +68,11 @@ class Viewer:
             tags=memory.tags,
             files=memory.files,
             pinned=memory.pinned,
-            superseded_by=memory.superseded_by,
+            superseded_by=memory.superseded_by and self.name(space.id, memory.superseded_by),
             project=self._projects.get(space.project),
             version=memory.version,
             updated_at=times.iso(memory.updated_at) if memory.version > 1 else None,
-            author=memory.author if memory.author != self._caller.member else None,
+            author=memory.author if memory.author not in ("", self._caller.member) else None,
             source=memory.source,
             confidence=memory.confidence,
             importance=memory.importance,
@@ -74,7 +82,12 @@ class Viewer:
             shown.text, shown.excerpt, shown.offset = memory.text[start:stop], True, start
         if memory.metadata and size(memory.metadata) <= limits.WHOLE_TEXT:
             shown.metadata = memory.metadata
+        if memory.anchors and self._code:
+            home = anchors.home(space, memory.anchors)
+            if home and home == self._project:
+                shown.files, stale = anchors.inspect(self._code, memory)
+                shown.stale = stale[: fitting(stale, 2000)]
         if memory.tags or memory.files:
             shown.tags = memory.tags[: fitting(memory.tags, 2000)]
-            shown.files = memory.files[: fitting(memory.files, 2000)]
+            shown.files = shown.files[: fitting(shown.files, 2000)]
         return shown

@@ -14,9 +14,9 @@ from byheart.memory.caller import Caller
 from byheart.records import Change
 from byheart.search import indexing, passages
 from byheart.search.passages import Passage
-from byheart.store import memories
+from byheart.store import folders, memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Stored
+from byheart.store.rows import Space, Stored
 
 SESSION_LIFE = times.DAY
 
@@ -74,8 +74,15 @@ def identity(memory: Stored, dated: bool = True) -> tuple[object, ...]:
 
 def add(tx: Transaction, entries: Sequence[tuple[Stored, list[Passage], Sequence[Change]]]) -> None:
     """Store admitted memories, each with its passages and its history."""
+    spaces = tx.all("spaces_by_id", ids=list({memory.space for memory, _, _ in entries}))
+    shared = {space.id for row in spaces if (space := Space(*row)).scope == "repo"}
     for memory, _, history in entries:
-        memories.insert(tx, memory)
+        if memory.space in shared:
+            from byheart.memory.repo_scope import publishing
+
+            publishing.add(tx, memory)
+        else:
+            memories.insert(tx, memory)
         for entry in history:
             memories.add_change(tx, memory.seq, entry)
     indexing.add(tx, (entry[:2] for entry in entries))
@@ -115,8 +122,19 @@ class Writer:
         if was.keys() - {"state", "superseded_by", "pinned"}:
             admit(new)
         scope = scopes.space_of(self.tx, new).scope
-        if new.space != old.space:
-            was["scope"] = scopes.space_of(self.tx, old).scope
+        before = scopes.space_of(self.tx, old).scope if new.space != old.space else scope
+        if "repo" in (before, scope):
+            from byheart.memory.repo_scope import publishing, sharing
+
+            if before != scope:
+                return (sharing.promote if scope == "repo" else sharing.withdraw)(self, old, new)
+            publishing.change(self.tx, old, new)
+            # What the user forgets must not come back on the next branch.
+            moved = {old.state, new.state} == {"active", "archived"}
+            if moved and (original := sharing.original_of(self.tx, self.caller, old.id)):
+                self.change(original, action, state=new.state)
+        if before != scope:
+            was["scope"] = before
         if scope != "session" or new.state != "active":
             new.expires_at = None
         elif new.expires_at is None:
@@ -162,5 +180,9 @@ def current(tx: Transaction, caller: Caller, memory: Stored) -> Stored:
     seen = {memory.id}
     while (id := memory.superseded_by) and id not in seen:
         seen.add(id)
-        memory = scopes.lookup(tx, caller, [id]).get(id, memory)
+        filed = folders.filed(tx, [memory.seq]).get(memory.seq)
+        if filed and filed.hidden_by != id:  # a file leads to nothing outside its folder
+            memory = folders.successor(tx, memory) or memory
+        else:
+            memory = scopes.lookup(tx, caller, [id]).get(id, memory)
     return memory

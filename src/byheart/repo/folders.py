@@ -12,6 +12,7 @@ from byheart.repo.files import BadFile, Problem
 
 CONFIG = ".byheart.toml"
 DEFAULT = "docs/memory"
+SUFFIXES = (".md", ".markdown")
 
 # Two edits this close can leave the same timestamp. Some disks keep only even seconds.
 _TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
@@ -98,7 +99,7 @@ def scan(folder: Folder) -> dict[str, Signature | None]:
             try:
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{prefix}{name}/")
-                elif name[-3:].lower() == ".md" or name.lower().endswith(".markdown"):
+                elif name.lower().endswith(SUFFIXES):
                     stat = entry.stat()
                     changed, modified = stat.st_ctime_ns, stat.st_mtime_ns
                     last = modified if os.name == "nt" else changed

@@ -99,6 +99,15 @@ def newest(
     return [found[seq] for seq in seqs]
 
 
+def anchored(
+    tx: Transaction, spaces: Sequence[Space]
+) -> list[tuple[int, list[str], dict[str, str]]]:
+    """The `seq`, files and anchors of every memory that has files, newest first."""
+    rows = tx.all("anchored_memories", spaces=[space.id for space in spaces])
+    decode = msgspec.json.decode
+    return [(seq, decode(files), decode(anchors)) for seq, files, anchors in rows]
+
+
 def add_change(tx: Transaction, seq: int, change: Change) -> None:
     columns = asdict(change) | {"at": times.parse(change.at, "at"), "was": _json(change.was)}
     tx.run("add_change", memory=seq, **columns)

@@ -1,6 +1,6 @@
 """The rows of the store, as the core handles them."""
 
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -19,6 +19,11 @@ class Space(Struct, frozen=True):
     place: str
     slots: int
     changes: int
+
+    @property
+    def holds_original(self) -> bool:
+        """Whether it keeps a private memory that was shared, for branches that lack its file."""
+        return self.scope in ("project", "user") and bool(self.place)
 
 
 class Stored(Struct, gc=False):
@@ -62,6 +67,17 @@ class Stored(Struct, gc=False):
     text: str = ""
 
 
+class Filed(Struct):
+    """What the store knows of a memory of scope `repo`, beyond what its entry says."""
+
+    memory: int = 0
+    space: int = 0
+    file: str = ""
+    saved_here: int = 0
+    hidden_by: str | None = None
+    hidden_at: int | None = None
+
+
 class StoredLink(Struct, frozen=True):
     source: int
     target: int
@@ -91,3 +107,5 @@ class Filter(Struct, frozen=True, kw_only=True):
 
 ACTIVE = Filter()
 EVERY_STATE: tuple[State, ...] = ("active", "superseded", "archived")
+ABSENT = cast(State, "absent")
+"""Of a memory whose entry is not in the working tree. No reply has this state."""

@@ -27,10 +27,12 @@ CREATE TABLE checkouts (
 CREATE TABLE spaces (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     org TEXT NOT NULL,
-    owner TEXT NOT NULL,
+    owner TEXT NOT NULL, -- empty for a memory folder, which is no one's own
     scope TEXT NOT NULL,
     project TEXT NOT NULL,
-    place TEXT NOT NULL, -- the conversation, folder or room, in scopes that have one
+    -- The conversation, folder or room, in scopes that have one. A private memory that was
+    -- shared waits in a space of its own, with its id as the place.
+    place TEXT NOT NULL,
     slots INTEGER NOT NULL DEFAULT 0, -- passages ever added
     changes INTEGER NOT NULL DEFAULT 0 -- counts changes to passages
 );
@@ -81,6 +83,7 @@ CREATE INDEX memories_by_foreign_id ON memories (foreign_id) WHERE foreign_id IS
 CREATE INDEX memories_by_successor ON memories (superseded_by) WHERE superseded_by IS NOT NULL;
 CREATE INDEX memories_expiring ON memories (expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX memories_pinned ON memories (space) WHERE pinned = 1;
+CREATE INDEX memories_anchored ON memories (space) WHERE files <> '[]';
 
 CREATE TABLE tags (
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
@@ -111,6 +114,34 @@ CREATE TABLE links (
     PRIMARY KEY (source, target, type)
 ) WITHOUT ROWID;
 CREATE INDEX links_by_target ON links (target);
+
+-- The memory folder, in one working tree, that a space of scope `repo` indexes.
+CREATE TABLE folders (
+    space INTEGER PRIMARY KEY REFERENCES spaces,
+    root TEXT NOT NULL,
+    name TEXT NOT NULL, -- its path from the root
+    signature TEXT NOT NULL, -- of its listing when last read; empty if it must be read again
+    problems TEXT NOT NULL
+);
+
+CREATE TABLE folder_files (
+    space INTEGER NOT NULL REFERENCES spaces,
+    name TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    PRIMARY KEY (space, name)
+) WITHOUT ROWID;
+
+-- Where a memory of scope `repo` is written. When its entry leaves the working tree, the memory
+-- stays for its ratings and links, in the state `absent`, which no filter selects.
+CREATE TABLE entries (
+    memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    space INTEGER NOT NULL,
+    file TEXT NOT NULL,
+    saved_here INTEGER NOT NULL, -- then it keeps its text while absent, so it can be recovered
+    hidden_by TEXT, -- what replaced it for this user alone
+    hidden_at INTEGER
+);
+CREATE INDEX entries_by_file ON entries (space, file);
 
 CREATE TABLE activity (
     org TEXT NOT NULL,

@@ -84,5 +84,7 @@ WHERE memory IN :seqs ORDER BY memory, version
 -- name: count_memories
 SELECT count(*) FROM memories
 
--- name: ids_by_seq
-SELECT id FROM memories WHERE seq IN :seqs ORDER BY seq
+-- name: anchored_memories
+SELECT seq, files, anchors FROM memories
+WHERE seq IN (SELECT seq FROM memories WHERE files <> '[]' AND space IN :spaces)
+ORDER BY at DESC, seq DESC

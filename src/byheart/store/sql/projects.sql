@@ -23,7 +23,7 @@ SET project = excluded.project, path = excluded.path, origin = excluded.origin
 UPDATE checkouts SET project = :target WHERE org = :org AND owner = :owner AND project = :project
 
 -- name: move_spaces
-UPDATE spaces SET project = :target WHERE org = :org AND owner = :owner AND project = :project
+UPDATE spaces SET project = :target WHERE org = :org AND owner IN (:owner, '') AND project = :project
 
 -- name: delete_project
 DELETE FROM projects WHERE org = :org AND owner = :owner AND id = :project

@@ -1,0 +1,108 @@
+"""Lints every memory folder of a checkout. It needs no store."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from byheart.memory import secrets
+from byheart.memory.repo_scope import mapping, setting_up
+from byheart.repo import files, folders, git
+from byheart.repo.code import Code
+from byheart.repo.files import BadFile, Problem
+from byheart.repo.folders import Folder
+
+
+class Checked(Struct):
+    memories: int
+    problems: list[Problem]
+
+
+def check(start: Path | None) -> Checked:
+    root = setting_up.root_of(start)
+    code, checked = Code(root), Checked(0, [])
+    for folder in _folders(root, Path(os.path.realpath(start or root))):
+        if isinstance(folder, Problem):
+            checked.problems.append(folder)
+        else:
+            _check_folder(folder, code, checked)
+    problems = {replace(p, message=secrets.redact(p.message)) for p in checked.problems}
+    return Checked(checked.memories, sorted(problems))
+
+
+def _folders(root: Path, start: Path) -> list[Folder | Problem]:
+    """In a monorepo, those of every package too."""
+    sign = rf"(.*?/)(?:\.byheart\.toml$|\.memento\.toml$|{folders.DEFAULT}/)"
+    names = git.tracked(root) + git.untracked(root)
+    packages = sorted({found[1] for name in names if (found := re.match(sign, name))})
+    starts = [start, *(root / package for package in packages)]
+    return list(dict.fromkeys(folder for place in starts for folder in folders.find(root, place)))
+
+
+def _check_folder(folder: Folder, code: Code, checked: Checked) -> None:
+    homes: dict[str, tuple[str, mapping.Read]] = {}
+    for name in sorted(folders.scan(folder)):
+        read, problems = mapping.read(folder, name)
+        checked.problems += problems
+        path, text = folder.file(name), ""
+        with suppress(BadFile):  # it is among the problems already
+            text = files.read(folder.root, path).text
+        faults = [*mapping.secrets_in(text), *_dead_links(code, path, text)]
+        for entry, memory in read:
+            if first := homes.get(memory.id):
+                checked.problems.append(mapping.repeated(folder, name, entry, first[0]))
+            homes.setdefault(memory.id, (name, (entry, memory)))
+            faults += _stale(code, (entry, memory))
+        checked.problems += (Problem(path, line, message) for line, message in faults)
+    successors = {id: memory.superseded_by for id, (_, (_, memory)) in homes.items()}
+    for id, (name, (entry, _)) in homes.items():
+        if fault := _broken_chain(id, successors):
+            field = entry.fields.get("superseded-by") or entry
+            checked.problems.append(Problem(folder.file(name), field.line, fault))
+    checked.memories += len(homes)
+
+
+def _broken_chain(id: str, successors: dict[str, str | None]) -> str | None:
+    step, seen = successors[id], set()
+    if step and step not in successors:
+        return f"Dangling link: this folder has no entry {step}. Correct it, or remove the line."
+    while step and step not in seen:
+        seen.add(step)
+        step = successors.get(step)
+    return "Its replacements lead back to it. Restore one of them." if id in seen else None
+
+
+def _stale(code: Code, read: mapping.Read) -> Iterator[tuple[int, str]]:
+    entry, memory = read
+    line = (entry.fields.get("files") or entry).line
+    for anchor in memory.files if memory.state == "active" else ():
+        confirmed = memory.anchors.get(anchor)
+        now = code.fingerprint(code.follow(anchor, confirmed))
+        if now is None and "://" not in anchor:
+            yield line, f"Stale anchor: {anchor} does not exist. Correct `Files`, or forget it."
+        elif confirmed and now != confirmed:
+            advice = f"If the memory still holds, run `byheart revise {memory.id}`."
+            yield line, f"Stale anchor: {anchor} has changed. {advice}"
+
+
+def _dead_links(code: Code, path: str, text: str) -> Iterator[tuple[int, str]]:
+    if "](" not in text and "]:" not in text:
+        return
+    from markdown_it import MarkdownIt
+
+    for block in MarkdownIt().parse(text):
+        line = block.map[0] + 1 if block.map else 1
+        for token in block.children or ():
+            line += token.type in ("softbreak", "hardbreak")
+            link = str(token.attrs.get("href") or token.attrs.get("src") or "")
+            target = unquote(re.sub(r"[?#].*", "", link))
+            if target and not re.match(r"[A-Za-z][\w+.-]*:|//", target):
+                whole = posixpath.join(posixpath.dirname(path), target).lstrip("/")
+                if not code.exists(posixpath.normpath(whole)):
+                    yield line, f"Dangling link: {target} does not exist. Correct or remove it."

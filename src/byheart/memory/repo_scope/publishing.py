@@ -1,0 +1,92 @@
+"""Carries saves and changes of scope `repo` into the files, inside the store's transaction.
+
+The file is written first. Should the transaction then fail, the next call reads the file.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from byheart.errors import InvalidInput, NotFound
+from byheart.memory.repo_scope import following, mapping, places
+from byheart.repo import files
+from byheart.repo.editing import Editor
+from byheart.repo.entries import Entry
+from byheart.store import folders, memories
+from byheart.store.base import Transaction
+from byheart.store.rows import ABSENT, Filed, Stored
+
+
+def add(tx: Transaction, memory: Stored) -> None:
+    """Write the entry and its row, which gives `memory` its `seq`."""
+    folder, name = places.folder_of(tx, memory.space), mapping.file_name(memory)
+    earlier = folders.copies(tx, memory.space, [memory.id])
+    own = next((row for row in earlier if row.space == memory.space), None)
+    if own and own.state != ABSENT:
+        raise InvalidInput(f"{folder.name} already has an entry {memory.id}. Revise that one.")
+    memory.anchors = {path: hash for path, hash in memory.anchors.items() if path}
+    with files.locked(folder.path):
+        Editor(folder, name).append(memory.id, mapping.content(memory))
+    if own:
+        memory.seq = own.seq
+        tx.run("delete_changes", memory=own.seq)
+        memories.update(tx, memory)
+    else:
+        memories.insert(tx, memory)
+    folders.file(tx, Filed(memory.seq, memory.space, name, saved_here=1))
+    folders.doubt(tx, memory.space, name)
+
+
+def change(tx: Transaction, old: Stored, new: Stored) -> None:
+    """Write only what differs, into the file as it is now."""
+    entry = folders.filed_as(tx, old)
+    if new.superseded_by not in (None, old.superseded_by) and not folders.successor(tx, new):
+        # What replaces it is not in its folder, so the others who read that folder still need it.
+        _hide(tx, old, new.superseded_by, new.ended_at)
+        new = replace(new, state=old.state, superseded_by=old.superseded_by)
+    elif entry.hidden_by and (new.state, new.superseded_by) != (old.state, old.superseded_by):
+        _hide(tx, old, None, None)
+    if any(getattr(old, name) != getattr(new, name) for name in mapping.FIELDS):
+        with _opened(tx, old) as (editor, found):
+            editor.change(found, mapping.content(new, old))
+
+
+def remove(tx: Transaction, memory: Stored) -> None:
+    """Take the entry out of its file, and the file away if nothing is left."""
+    with _opened(tx, memory) as (editor, entry):
+        editor.remove(entry)
+
+
+def release(tx: Transaction, memory: Stored) -> None:
+    """The row no longer needs its text: that is safe somewhere else."""
+    folders.file(tx, replace(folders.filed_as(tx, memory), saved_here=0))
+    tx.run("delete_changes", memory=memory.seq)
+    following.retire(tx, [memory])
+
+
+@contextmanager
+def _opened(tx: Transaction, memory: Stored) -> Iterator[tuple[Editor, Entry]]:
+    folder, name = places.folder_of(tx, memory.space), folders.filed_as(tx, memory).file
+    missing = NotFound(f"{memory.id} is no longer in {folder.file(name)}. Use `recall` to find it.")
+    if not folder.path.is_dir():
+        raise missing
+    with files.locked(folder.path):
+        editor = Editor(folder, name)
+        if not (entry := editor.document.find(memory.id)):
+            raise missing
+        yield editor, entry
+    folders.doubt(tx, memory.space, name)
+
+
+def _hide(tx: Transaction, memory: Stored, by: str | None, at: int | None) -> None:
+    for copy in folders.copies(tx, memory.space, [memory.id]):
+        entry = folders.filed_as(tx, copy)
+        folders.file(tx, replace(entry, hidden_by=by, hidden_at=at))
+        folders.doubt(tx, copy.space, entry.file)
+
+
+def spread_ratings(tx: Transaction, memory: Stored) -> None:
+    ratings = {name: getattr(memory, name) for name in following.RATINGS}
+    for copy in folders.copies(tx, memory.space, [memory.id]):
+        memories.update(tx, replace(copy, **ratings))

@@ -1,0 +1,135 @@
+"""Adds, changes and removes entries. Every other byte of the file stays as it is."""
+
+import re
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from byheart.errors import InvalidInput
+from byheart.repo import entries, escapes, files
+from byheart.repo.entries import Document, Entry
+from byheart.repo.files import BadFile, Text
+from byheart.repo.folders import Folder
+
+
+class Content(Struct, frozen=True):
+    """What an entry is to say. None keeps a part, and an empty value removes it."""
+
+    title: str | None = None
+    fields: dict[str, str] = {}
+    """Header lines by key, with their values escaped."""
+    body: str | None = None
+
+
+def parse(folder: Folder, name: str, text: str) -> Document:
+    try:
+        return entries.parse(name, text)
+    except BadFile as error:
+        raise BadFile(folder.file(name), error.problem.line, error.problem.message) from None
+
+
+def read(folder: Folder, name: str) -> Document:
+    return parse(folder, name, files.read(folder.root, folder.file(name)).text)
+
+
+class Editor:
+    """Changes one file. Hold `files.locked` on its folder from before this until the last write."""
+
+    def __init__(self, folder: Folder, name: str) -> None:
+        self._folder, self._name, self._path = folder, name, folder.file(name)
+        self._file = files.read(folder.root, self._path)
+        self.document = parse(folder, name, self._file.text)
+        if not self.document.editable:
+            raise BadFile(self._path, 1, "The front matter is not valid YAML. Fix it, then repeat.")
+
+    def append(self, id: str, content: Content) -> None:
+        if not re.fullmatch(r"[^\s<>]{1,200}", id):
+            raise InvalidInput(f"{id!r} cannot be the id of an entry. Use one word.")
+        parts = (
+            f"<!-- id: {id} -->" + (f"\n## {escapes.line(content.title)}" if content.title else ""),
+            "".join(_field(key, value) for key, value in content.fields.items() if value).strip(),
+            escapes.body(content.body or ""),
+        )
+        entry = "\n\n".join(filter(None, parts)) + "\n"
+        self._save(self._file.text + self._file.gap + entry.replace("\n", self._file.newline))
+
+    def change(self, entry: Entry, content: Content) -> None:
+        ids = [other.id for other in self.document.entries]
+        wanted = (
+            entry.title if content.title is None else content.title,
+            entry.body if content.body is None else content.body,
+        )
+        # The plainest form is tried first. In rare cases it would be read as something else.
+        for careful in (False, True):
+            text = self._changed(entry, content, careful)
+            document = entries.parse(self._name, text)
+            new = document.find(entry.id)
+            same_entries = [other.id for other in document.entries] == ids
+            if new and same_entries and (new.title, new.body) == wanted:
+                return self._save(text)
+        raise BadFile(self._path, entry.line, "This change would upset the file. Make it by hand.")
+
+    def remove(self, entry: Entry) -> None:
+        start, stop = entry.span
+        text = self._file.text[:start] + self._file.text[stop:]
+        if text.strip():
+            self._save(text)
+        else:
+            files.delete(self._folder.root, self._path)
+
+    def _save(self, text: str) -> None:
+        if text != self._file.text:
+            files.write(self._folder.root, self._path, text, self._file)
+            self._file = Text(text, self._file.encoding, self._file.bom)
+            self.document = entries.parse(self._name, text)
+
+    def _changed(self, entry: Entry, content: Content, careful: bool) -> str:
+        text, newline = self._file.text, self._file.newline
+        fields = dict(content.fields)
+        edits: list[tuple[int, int, str]] = []
+        if content.title not in (None, entry.title):
+            edits.append((*entry.heading, _heading(text, entry, content.title or "", careful)))
+            if not entry.marked:  # its id came from the old title
+                fields["id"] = entry.id
+        added = ""
+        for key, value in fields.items():
+            # An empty line stays where it overrules the front matter.
+            line = _field(key, value) if value or key in self.document.front_matter else ""
+            if (old := entry.fields.get(key)) is None:
+                added += line
+            elif value != old.value:
+                edits.append((*old.span, line or _field(key, "") * careful))
+        end, (first, last) = entry.header_end, entry.body_span
+        if added and not entry.fields:
+            added = "\n" * (entry.heading[0] < end) + added + "\n" * (first == end)
+        escape: Callable[[str], str] = escapes.body
+        if careful and not entry.marked:
+            escape = escapes.section
+        body = None if content.body in (None, entry.body) else escape(content.body or "")
+        if body is not None and not entry.body:
+            added, body = f"{added}\n{body}\n", None
+        if added:
+            edits.append((end, end, added))
+        if body is not None:
+            edits.append((first, last, body))
+        pieces, position = [], 0
+        for start, stop, new in sorted(edits, key=lambda edit: edit[:2]):
+            pieces.append(text[position:start])
+            if new and "".join(pieces)[-1:] not in "\r\n":
+                pieces.append(newline)
+            pieces.append(new.replace("\n", newline))
+            position = stop
+        return "".join(pieces) + text[position:]
+
+
+def _field(key: str, value: str) -> str:
+    return f"**{key.capitalize()}:** {value}".rstrip() + "\n"
+
+
+def _heading(text: str, entry: Entry, title: str, careful: bool) -> str:
+    old = text[slice(*entry.heading)].strip()
+    if not title and entry.marked and not careful:
+        return ""
+    signs = re.match(r"#+", old)
+    level = signs[0] if signs else "#" if old.endswith("=") else "##"
+    return f"{level} {escapes.line(title)}".rstrip() + "\n"

@@ -1,0 +1,214 @@
+"""Reads the entries of a memory file, and where each part of them is.
+
+An entry runs from an id marker to the next. Text with no markers is read by its headings.
+"""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from byheart.repo import escapes
+from byheart.repo.files import BadFile
+
+KEYS = (
+    *("id", "status", "tags", "kind", "date", "files", "anchors", "pinned", "state"),
+    *("superseded-by", "confidence", "importance", "metadata"),
+)
+"""The header lines that mean something to byheart, in the order that it writes them."""
+
+_START = r"(?<![^\r\n])"
+_END = r"(?:\r\n?|\n|\Z)"
+_MARKER = re.compile(r"<!--\s*id\s*:\s*(\S{1,200}?)\s*-->", re.I)
+_HALF_MARKER = re.compile(r"<!--\s*id\s*:", re.I)
+_CONFLICT = re.compile(rf"{_START}(?:<{{7}}|>{{7}}) \S")
+_BLANK = re.compile(r"(?:[ \t]*(?:\r\n?|\n))*+")
+_TITLE = re.compile(rf"[ \t]*##?(?:[ \t]+([^\r\n]*))?{_END}")
+_FIELD = re.compile(rf"\*\*([A-Za-z][\w -]{{0,39}})(?::\*\*|\*\*:)([^\r\n]*){_END}")
+_FRONT_MATTER = re.compile(
+    rf"\s*---[ \t]*(?:\r\n?|\n)((?s:.*?)){_START}(?:---|\.\.\.)[ \t]*{_END}"
+)
+
+Span = tuple[int, int]
+
+
+class Field(Struct, frozen=True):
+    """A header line. Its value is still escaped."""
+
+    value: str
+    span: Span
+    line: int
+
+
+class Entry(Struct, kw_only=True):
+    id: str
+    line: int
+    span: Span
+    marked: bool
+    title: str = ""
+    heading: Span
+    """The title's line, or the empty place for one."""
+    fields: dict[str, Field] = {}
+    header_end: int = 0
+    body: str = ""
+    body_span: Span = (0, 0)
+
+
+class Document(Struct, kw_only=True):
+    text: str
+    entries: list[Entry]
+    title: str = ""
+    """Of a file that is read by its headings."""
+    front_matter: dict[str, str] = {}
+    """What holds for every entry that does not say otherwise."""
+    faults: list[tuple[int, str]] = []
+    editable: bool = True
+
+    def find(self, id: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.id == id), None)
+
+    def raw(self, entry: Entry) -> str:
+        """The entry as the file has it, with its marker."""
+        return self.text[slice(*entry.span)].strip()
+
+
+def parse(name: str, text: str) -> Document:
+    """`name` is the file's path in its folder, from which sections take their ids."""
+    if conflict := _CONFLICT.search(text):
+        line = 1 + _lines(text, 0, conflict.start())
+        raise BadFile(name, line, "The file has conflict markers. Finish the merge.")
+    if "\0" in text:
+        line = 1 + _lines(text, 0, text.index("\0"))
+        raise BadFile(name, line, "This is not UTF-8 text. Save the file as UTF-8.")
+    document = Document(text=text, entries=[])
+    markers = list(_MARKER.finditer(text))
+    starts = [*(marker.start() for marker in markers), len(text)]
+    if text[: starts[0]].strip():
+        _read_sections(document, name, _read_front_matter(document, starts[0]), starts[0])
+    line = 1 + _lines(text, 0, starts[0])
+    for marker, stop in zip(markers, starts[1:], strict=True):
+        after = _skip_blank(text, marker.end(), stop)
+        title = _TITLE.match(text, after, stop)
+        heading = title.span() if title else (after, after)
+        entry = Entry(
+            id=marker[1], line=line, span=(marker.start(), stop), marked=True, heading=heading
+        )
+        entry.title = escapes.restore((title[1] or "").strip()) if title else ""
+        document.entries.append(_read_rest(text, entry))
+        line += _lines(text, *entry.span)
+    whole = set(starts)
+    for half in _HALF_MARKER.finditer(text):
+        if half.start() not in whole:
+            fault = "This id marker is broken. Write it as <!-- id: one-word -->."
+            document.faults.append((1 + _lines(text, 0, half.start()), fault))
+    return document
+
+
+def slug(text: str, length: int = 48) -> str:
+    """For a file name that every system spells the same: accents are folded, letters kept."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:400]))
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", bare).casefold())
+    return "-".join(words).encode()[:length].decode(errors="ignore").strip("-")
+
+
+def _lines(text: str, start: int, stop: int) -> int:
+    return text.count("\n", start, stop) or text.count("\r", start, stop)
+
+
+def _skip_blank(text: str, start: int, stop: int) -> int:
+    blank = _BLANK.match(text, start, stop)
+    return blank.end() if blank else start
+
+
+def _read_rest(text: str, entry: Entry) -> Entry:
+    """The header lines and the body, which follow the heading."""
+    start, stop = entry.span
+    position = _skip_blank(text, entry.heading[1], stop)
+    run: list[tuple[str, Field]] = []
+    line = entry.line + _lines(text, start, position)
+    while found := _FIELD.match(text, position, stop):
+        key = re.sub(r"[ _]", "-", found[1].strip().lower())
+        run.append((key, Field(found[2].strip(), found.span(), line + len(run))))
+        position = found.end()
+    known = [count for count, (key, _) in enumerate(run, 1) if key in KEYS]
+    apart = _skip_blank(text, position, stop) > position and text[position:stop].strip()
+    # Bold words that open a body are not header lines, unless they stand among real ones.
+    header = run if known and apart else run[: max(known, default=0)]
+    entry.fields = dict(reversed(header))
+    entry.header_end = header[-1][1].span[1] if header else entry.heading[1]
+    first = _skip_blank(text, entry.header_end, stop)
+    body = text[first:stop].rstrip()
+    entry.body, entry.body_span = escapes.restore(body), (first, first + len(body))
+    return entry
+
+
+def _read_front_matter(document: Document, stop: int) -> int:
+    """Returns where the text after it starts."""
+    block = _FRONT_MATTER.match(document.text, 0, stop)
+    if not block or not re.match(r"\s*(#.*\s+)*([\w\"' -]+:|\Z)", block[1]):
+        return 0
+    import yaml
+
+    # People write `title: Auth: tokens`, which YAML would refuse.
+    quoted = re.sub(r"(?m)^([\w-]+): +([^\s'\"\[{|>][^\r\n]*)", r"\1: |-\n  \2", block[1])
+    for source in (quoted, block[1]):
+        try:
+            loaded = yaml.load(source, yaml.BaseLoader) or {}  # every value stays a string
+            break
+        except (yaml.YAMLError, RecursionError):
+            loaded = None
+    if not isinstance(loaded, dict):
+        document.faults.append((1, "The front matter is not valid YAML, and is ignored. Fix it."))
+        document.editable = False
+        return block.end()
+    for key, value in loaded.items():
+        if isinstance(value, list):
+            value = escapes.items([item for item in value if isinstance(item, str)])
+        if isinstance(value, str):
+            document.front_matter[re.sub(r"[ _]", "-", key.lower())] = value.strip()
+    return block.end()
+
+
+def _read_sections(document: Document, name: str, start: int, stop: int) -> None:
+    text = document.text
+    headings = [(0, document.front_matter.get("title", ""), (start, start))]
+    headings += _headings(text, start, stop)
+    document.title = next((title for level, title, _ in headings if level < 2 and title), "")
+    ends = [*(heading[0] for _, _, heading in headings[1:]), stop]
+    seen: Counter[str] = Counter()
+    line = 1 + _lines(text, 0, start)
+    for (level, title, heading), end in zip(headings, ends, strict=True):
+        entry = Entry(id="", line=line, span=(heading[0], end), marked=False, heading=heading)
+        entry.title = title
+        line += _lines(text, *entry.span)
+        _read_rest(text, entry)
+        introduction = level < 2 and stop < len(text)  # of a file that has markers
+        if entry.body and not introduction:
+            seen[title] += 1
+            own = entry.fields.get("id")
+            entry.id = (own and own.value) or _section_id(name, title, seen[title])
+            document.entries.append(entry)
+
+
+def _headings(text: str, start: int, stop: int) -> Iterator[tuple[int, str, Span]]:
+    from markdown_it import MarkdownIt
+
+    part = text[start:stop]
+    lines = [start, *(start + end.end() for end in re.finditer(r"\r\n?|\n", part)), stop]
+    tokens = MarkdownIt().disable("inline").parse(part)
+    for token, inline in zip(tokens, tokens[1:], strict=False):
+        if token.type == "heading_open" and token.map and not token.level and token.tag <= "h3":
+            span = lines[token.map[0]], lines[token.map[1]]
+            if token.markup != "-" or not _FIELD.match(text, span[0]):  # not a header over a rule
+                yield int(token.tag[1]), escapes.restore(inline.content), span
+
+
+def _section_id(name: str, title: str, occurrence: int) -> str:
+    """The same in every clone, for as long as the section keeps its file and its heading."""
+    place = unicodedata.normalize("NFC", f"{name}\n{title}\n{occurrence}")
+    digest = hashlib.blake2b(place.encode(errors="replace"), digest_size=4).hexdigest()
+    return f"{slug(PurePosixPath(name).stem, 12) or 'note'}-{digest}"

@@ -1,0 +1,103 @@
+"""What only git itself can tell. It only reads, and gives nothing where git is missing or slow."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+_SECONDS = 10
+# Git sets these for its hooks, and they would point at another repository or index.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_OPTIONS = (
+    *("--no-optional-locks", "--literal-pathspecs"),
+    *("-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "log.follow=false"),
+)
+
+
+class Commit(Struct, frozen=True):
+    hash: str
+    seconds: int
+    author: str
+    subject: str
+    path: str
+    """What the file was called then."""
+
+
+def _run(root: Path, *arguments: str, given: bytes = b"") -> bytes:
+    import subprocess
+
+    env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    try:
+        command = ["git", "-C", str(root), *_OPTIONS, *arguments]
+        done = subprocess.run(command, input=given, capture_output=True, env=env, timeout=_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return b""
+    return done.stdout
+
+
+def _names(root: Path, *arguments: str) -> list[str]:
+    return [name for name in _run(root, *arguments).decode(errors="replace").split("\0") if name]
+
+
+def uncommitted(root: Path, folder: str) -> list[str]:
+    """The files in the folder that are new, changed, deleted or ignored."""
+    options = ("--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames")
+    return [line[3:] for line in _names(root, "status", *options, "--", folder)]
+
+
+def ever_committed(root: Path, paths: list[str]) -> set[str]:
+    """Those of these files that some branch has, or had."""
+    options = ("--all", "--format=", "--name-only", "--no-renames", "-z")
+    return {name.strip("\n") for name in _names(root, "log", *options, "--", *paths)}
+
+
+def tracked(root: Path) -> list[str]:
+    return _names(root, "ls-files", "-z")
+
+
+def untracked(root: Path) -> list[str]:
+    return _names(root, "ls-files", "-z", "--others", "--exclude-standard")
+
+
+def renamed_to(root: Path, path: str) -> str | None:
+    """The next name of a file that is gone, in the index or in the commit that removed it."""
+    if staged := _renames(root, "diff-index", "--cached", "HEAD").get(path):
+        return staged
+    last = _run(root, "rev-list", "-1", "HEAD", "--", path).decode().strip()
+    return _renames(root, "diff-tree", "-r", "--no-commit-id", last).get(path) if last else None
+
+
+def former_names(root: Path, path: str) -> set[str]:
+    staged = _renames(root, "diff-index", "--cached", "HEAD")
+    committed = next((old for old, new in staged.items() if new == path), path)
+    return {commit.path for commit in commits(root, committed, 200)}
+
+
+def _renames(root: Path, command: str, *arguments: str) -> dict[str, str]:
+    names = _names(root, command, "--name-status", "--diff-filter=R", "-M", "-z", *arguments)
+    return dict(zip(names[1::3], names[2::3], strict=False))
+
+
+def commits(root: Path, path: str, most: int) -> list[Commit]:
+    """The commits that changed a file, under any name, newest first."""
+    options = (f"-{most}", "--follow", "--name-only", "-z", "--format=%x01%H%x00%at%x00%an%x00%s")
+    found = []
+    for record in _run(root, "log", *options, "--", path).decode(errors="replace").split("\1")[1:]:
+        hash, seconds, author, subject, name, *_ = *record.split("\0"), "", "", "", ""
+        if seconds.isdigit():
+            found.append(Commit(hash, int(seconds), author, subject, name.lstrip("\n") or path))
+    return found
+
+
+def contents(root: Path, versions: list[Commit]) -> Iterator[bytes]:
+    """The file as each commit left it: empty where it was deleted."""
+    asked = "".join(f"{commit.hash}:{commit.path}\n" for commit in versions)
+    rest = _run(root, "cat-file", "--batch", given=asked.encode()) if versions else b""
+    for _ in versions:
+        head, _end, rest = rest.partition(b"\n")
+        if (size := head.rpartition(b" ")[2]).isdigit():
+            yield rest[: int(size)]
+            rest = rest[int(size) + 1 :]
+        else:
+            yield b""
