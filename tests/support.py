@@ -165,3 +165,19 @@ class Server:
         with suppress(OSError):
             self.process.stdin.close()
         self.process.stdout.close()
+
+
+def put(path, text):
+    """Writes the text's exact bytes, with any folders that it needs."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def commit(folder, message="Work"):
+    git(folder, "add", "-A")
+    git(folder, "commit", "-q", "-m", message)
+
+
+def memory_files(folder):
+    return sorted((folder / "docs/memory").rglob("*.md"))

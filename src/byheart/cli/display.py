@@ -62,7 +62,9 @@ def shown(reply: Shown) -> str:
         lines.append(f"\nFile: {reply.path}")
     lines.append("\nHistory:")
     for change in reply.history:
-        who = (f"by {change.author}" if change.author else "in the file") + (f" in {change.source}" if change.source else "")
+        who = (f"by {change.author}" if change.author else "in the file") + (
+            f" in {change.source}" if change.source else ""
+        )
         why = f": {change.reason}" if change.reason else ""
         lines.append(f"  {change.version}  {change.at[:19]}Z  {change.action} {who}{why}")
         lines += (f"       {name} was {value!r}" for name, value in change.was.items())

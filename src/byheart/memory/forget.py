@@ -37,7 +37,9 @@ def forget(core: Core, caller: Caller, args: Forget) -> Forgotten:
         apply(Writer(tx, caller, core.now(), args.reason), targets, args.erase, elsewhere)
     done = found.keys() | {memory.id for memory in elsewhere}
     forgotten = [id for id in args.ids if id in done]
-    return finish(core, Forgotten(forgotten, [], [id for id in args.ids if id not in done]), args.erase)
+    return finish(
+        core, Forgotten(forgotten, [], [id for id in args.ids if id not in done]), args.erase
+    )
 
 
 def apply(

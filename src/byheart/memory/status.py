@@ -20,6 +20,7 @@ _LOST = (
     "writes one into this checkout, and `forget` with `erase` drops it."
 )
 
+
 def status(core: Core, caller: Caller, args: NoArguments) -> Status:
     project = projects.locate(core.store, caller, None)
     sessions.expire(core, caller)

@@ -62,7 +62,9 @@ class Code:
             rest = os.fstat(file.fileno()).st_size - len(data)
         data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         # A symbol that cannot be found stands for its whole file.
-        if symbol and (found := symbols.definition(path, data.decode(errors="replace"), symbol[1:])):
+        if symbol and (
+            found := symbols.definition(path, data.decode(errors="replace"), symbol[1:])
+        ):
             data, rest = found.encode(), 0
         return hashlib.blake2b(b"%d:%b" % (rest, data.rstrip(b"\n")), digest_size=6).hexdigest()
 

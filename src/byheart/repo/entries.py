@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -29,9 +30,7 @@ _CONFLICT = re.compile(rf"{_START}(?:<{{7}}|>{{7}}) \S")
 _BLANK = re.compile(r"(?:[ \t]*(?:\r\n?|\n))*+")
 _TITLE = re.compile(rf"[ \t]*##?(?:[ \t]+([^\r\n]*))?{_END}")
 _FIELD = re.compile(rf"\*\*([A-Za-z][\w -]{{0,39}})(?::\*\*|\*\*:)([^\r\n]*){_END}")
-_FRONT_MATTER = re.compile(
-    rf"\s*---[ \t]*(?:\r\n?|\n)((?s:.*?)){_START}(?:---|\.\.\.)[ \t]*{_END}"
-)
+_FRONT_MATTER = re.compile(rf"\s*---[ \t]*(?:\r\n?|\n)((?s:.*?)){_START}(?:---|\.\.\.)[ \t]*{_END}")
 
 Span = tuple[int, int]
 
@@ -200,7 +199,7 @@ def _headings(text: str, start: int, stop: int) -> Iterator[tuple[int, str, Span
     part = text[start:stop]
     lines = [start, *(start + end.end() for end in re.finditer(r"\r\n?|\n", part)), stop]
     tokens = MarkdownIt().disable("inline").parse(part)
-    for token, inline in zip(tokens, tokens[1:], strict=False):
+    for token, inline in pairwise(tokens):
         if token.type == "heading_open" and token.map and not token.level and token.tag <= "h3":
             span = lines[token.map[0]], lines[token.map[1]]
             if token.markup != "-" or not _FIELD.match(text, span[0]):  # not a header over a rule

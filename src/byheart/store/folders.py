@@ -30,7 +30,9 @@ def successor(tx: Transaction, memory: Stored) -> Stored | None:
     """What replaced it, if that is in the same folder."""
     rows = memories.select(tx, "memories_by_id", ids=[memory.superseded_by])
     wanted = (memory.superseded_by, memory.space)
-    return next((row for row in rows if (row.id, row.space) == wanted and row.state != ABSENT), None)
+    return next(
+        (row for row in rows if (row.id, row.space) == wanted and row.state != ABSENT), None
+    )
 
 
 def doubt(tx: Transaction, space: int, name: str) -> None:

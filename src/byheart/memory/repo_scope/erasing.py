@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from byheart.memory import ids, scopes
 from byheart.memory.caller import Caller
-from byheart.memory.repo_scope import publishing, sharing
+from byheart.memory.repo_scope import publishing
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
-from byheart.store.rows import ABSENT, Stored
+from byheart.store.rows import Stored
 
 
 def elsewhere(

@@ -31,7 +31,7 @@ def _paths(value: str) -> list[str]:
 
 def _anchors(value: str) -> dict[str, str]:
     pairs = (item.rsplit("@", 1) for item in _paths(value))
-    return {path: fingerprint for path, fingerprint in pairs}
+    return dict(pairs)
 
 
 def _state(value: str) -> str:
@@ -65,7 +65,9 @@ _LINES = {
         lambda anchors: escapes.items([f"{path}@{hash}" for path, hash in anchors.items() if path]),
         "as PATH@HASH",
     ),
-    "pinned": _Line("pinned", lambda value: _YES_OR_NO[value.lower()], lambda _: "yes", "as yes or no"),
+    "pinned": _Line(
+        "pinned", lambda value: _YES_OR_NO[value.lower()], lambda _: "yes", "as yes or no"
+    ),
     "state": _Line("state", _state, str, "as active, superseded or archived"),
     "superseded-by": _Line("superseded_by"),
     "confidence": _Line("confidence", _share, repr, "as a number from 0 to 1"),
@@ -161,7 +163,9 @@ def to_memory(name: str, document: Document, entry: Entry, faults: list[tuple[in
             except (ValueError, KeyError, RecursionError, InvalidInput):
                 faults.append((number, f"`{key.capitalize()}` is ignored. Write it {line.form}."))
     others = {key: value for key, (value, _) in given.items() if key not in entries.KEYS}
-    memory.metadata = {key: escapes.restore(others[key]) for key in sorted(others)} | memory.metadata
+    memory.metadata = {
+        key: escapes.restore(others[key]) for key in sorted(others)
+    } | memory.metadata
     return memory
 
 
