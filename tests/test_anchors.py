@@ -21,13 +21,13 @@ SOURCES = {
     "a.py#Cart.total": CART,
     "a.py#total": CART,
     "a.py#RATE": "RATE = (\n100\n)\nOTHER = 200\n",
-    "a.ts#total": "import { total } from 'x';\nexport function total(\n  a,\n) {\n  return 100;\n}\n"
+    "a.ts#total": "import total from 'x';\nexport function total(\n  a,\n) {\n  return 100;\n}\n"
     "total(200);\n",
     "a.js#Cart.total": "class Cart {\n  async total() {\n    return 100;\n  }\n  b() { 200 }\n}\n",
     "a.js#total": "const total = () => {\n  return 100;\n};\nconst other = 200;\n",
-    "a.go#Cart.Total": "type Cart struct{}\nfunc (c Cart) Total() int {\n\treturn 100\n}\nvar x = 200\n",
+    "a.go#Cart.Total": "type Cart int\nfunc (c Cart) Total() {\n\tf(100)\n}\nvar x = 200\n",
     "a.rs#total": "pub fn total() -> u8 {\n    100\n}\nfn other() -> u8 { 200 }\n",
-    "a.c#total": "static int total(void)\n{\n  return 100;\n}\nint b() {\n  return total(200);\n}\n",
+    "a.c#total": "int total(void)\n{\n  return 100;\n}\nint b() {\n  return total(200);\n}\n",
     "a.rb#total": "def total\n  100\nend\n\ndef other\n  200\nend\n",
     "a.yml#build": "jobs:\n  build:\n    timeout: 100\n  test:\n    timeout: 200\n",
     "a.toml#lint": "[tool.lint]\nwidth = 100\n\n[other]\nwidth = 200\n",

@@ -84,7 +84,9 @@ FORMS = pytest.mark.parametrize(
 
 @settings(max_examples=40)
 @given(TEXT, FILLED, st.lists(FILLED.map(str.strip), max_size=3, unique=True))
-def test_any_memory_reads_back_in_another_store(memory, repo, tmp_path, open_memory, title, text, tags):
+def test_any_memory_reads_back_in_another_store(
+    memory, repo, tmp_path, open_memory, title, text, tags
+):
     shutil.rmtree(repo / "docs", ignore_errors=True)
     id = memory.remember(text, title=title, tags=tags, scope="repo").id
     with open_memory(tmp_path / "other") as other:
@@ -114,8 +116,16 @@ def test_any_edit_reads_back_and_leaves_the_rest(tmp_path, title, text, tags, so
 def test_a_file_of_many_entries_is_read_and_edited_in_place(memory, repo, form):
     path = put(repo / "docs/memory/DECISIONS.md", saved_as(DECISIONS, form))
     first = memory.show("dec-001")
-    assert (first.title, first.text, first.kind) == ("Use Postgres", "It has  transactions.", "decision")
-    assert (first.status, first.tags, first.metadata) == ("active", ["db", "infra"], {"owner": "platform"})
+    assert (first.title, first.text, first.kind) == (
+        "Use Postgres",
+        "It has  transactions.",
+        "decision",
+    )
+    assert (first.status, first.tags, first.metadata) == (
+        "active",
+        ["db", "infra"],
+        {"owner": "platform"},
+    )
     assert sorted(texts(memory.recall())) == ["For the cache.", first.text, "Only a title"]
     memory.revise("dec-002", status="done", tags=["cache"])
     edited = DECISIONS.replace("active\nFor", "done\n**Tags:** cache\nFor")
@@ -140,7 +150,9 @@ def test_markdown_with_no_markers_is_read_by_section(memory, repo, form):
     assert path.read_bytes() == saved_as(edited, form)
 
 
-@pytest.mark.parametrize("title", ["Cache: keys (scope: user)", "2026-01-05", "no", "1.10", "fix #12"])
+@pytest.mark.parametrize(
+    "title", ["Cache: keys (scope: user)", "2026-01-05", "no", "1.10", "fix #12"]
+)
 def test_a_title_stays_the_same_string(memory, repo, title):
     id = memory.remember("Text", title=title, scope="repo").id
     assert f"## {title}\n" in memory_files(repo)[0].read_text(encoding="utf-8")
@@ -166,7 +178,9 @@ def test_bad_files_are_named_and_skipped(memory, repo, home):
     put(folder / "twin.md", "<!-- id: a -->\nTwin\n")
     reply = memory.recall()
     assert texts(reply) == ["Good"] and "latin.md:2" in reply.note
-    places = [problem.split(": ")[0].removeprefix("docs/memory/") for problem in memory.status().problems]
+    places = [
+        problem.split(": ")[0].removeprefix("docs/memory/") for problem in memory.status().problems
+    ]
     assert places == ["latin.md:2", "merge.md:2", "mixed.md:5", "twin.md:1"]
     assert key.lower().encode() not in every_byte(home).lower()
     (folder / "mixed.md").unlink()

@@ -56,8 +56,16 @@ def visible(
 
 
 def owned(tx: Transaction, caller: Caller) -> list[Space]:
-    """All the caller's private spaces, in every project and conversation."""
-    return [Space(*row) for row in tx.all("own_spaces", org=caller.org, owner=caller.member)]
+    """All the caller's spaces, in every project and conversation.
+
+    Of memory folders: those that apply here, and those of working trees that are gone.
+    """
+    rows = tx.all("own_spaces", org=caller.org, owner=caller.member)
+    if known := places.known(tx, caller):
+        here = places.here(tx, caller, projects.find(tx, caller, None)[0])
+        folders = [space for space, _, root in known if space in here or places.is_gone(root)]
+        rows += tx.all("spaces_by_id", ids=folders)
+    return [Space(*row) for row in rows]
 
 
 def readable(tx: Transaction, caller: Caller, ids: Iterable[int]) -> dict[int, Space]:

@@ -167,6 +167,16 @@ class Writer:
             )
 
 
+def amend(tx: Transaction, old: Stored, new: Stored) -> None:
+    """Complete a memory that was only just added. That makes no new version."""
+    if folders.filed(tx, [old.seq]):
+        from byheart.memory.repo_scope import publishing
+
+        publishing.change(tx, old, new)
+    memories.update(tx, new)
+    reindex(tx, old, new)
+
+
 def reindex(tx: Transaction, old: Stored, new: Stored) -> None:
     if any(getattr(old, name) != getattr(new, name) for name in _INDEXED):
         indexing.drop(tx, old)

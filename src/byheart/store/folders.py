@@ -36,6 +36,6 @@ def successor(tx: Transaction, memory: Stored) -> Stored | None:
 
 
 def doubt(tx: Transaction, space: int, name: str) -> None:
-    """Have the next call read this file again."""
-    tx.run("set_folder_file", space=space, name=name, signature="")
+    """Have the next call read this file again. Its name goes too, since that quotes its text."""
+    tx.run("delete_folder_files", space=space, names=[name])
     tx.run("doubt_folder", space=space)

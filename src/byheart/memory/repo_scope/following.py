@@ -163,19 +163,25 @@ def retire(tx: Transaction, rows: Iterable[Stored]) -> None:
     for memory in rows:
         indexing.drop(tx, memory)
         absent = replace(memory, state=ABSENT, superseded_by=None)
-        if not folders.filed_as(tx, memory).saved_here:
+        if not (entry := folders.filed_as(tx, memory)).saved_here:
+            folders.file(tx, replace(entry, file=""))
             absent = replace(absent, text="", title="", status="", tags=[], files=[], anchors={})
             absent.concepts, absent.metadata = [], {}
         memories.update(tx, absent)
 
 
 def _leave_removed_trees(tx: Transaction, caller: Caller, project: Project) -> None:
+    """Their index is of no more use, but for the saves that may have to be recovered."""
     for space, owner, root in places.known(tx, caller):
         if owner != project.id or not places.is_gone(root):
             continue
-        if names := [name for name, _ in tx.all("folder_files", space=space)]:
-            seqs = [seq for _, _, seq in tx.all("present_entries", space=space)]
-            kept = {seq for seq, entry in folders.filed(tx, seqs).items() if entry.saved_here}
-            retire(tx, memories.by_seq(tx, set(seqs) - kept).values())
-            tx.run("delete_folder_files", space=space, names=names)
-            tx.run("doubt_folder", space=space)
+        seqs = [seq for _, _, seq in tx.all("present_entries", space=space)]
+        filed = folders.filed(tx, seqs)
+        for memory in memories.by_seq(tx, seqs).values():
+            copies = folders.copies(tx, space, [memory.id]) if filed[memory.seq].saved_here else []
+            safe = any(c.space != space and c.state != ABSENT for c in copies)
+            if safe or not copies:
+                retire(tx, [memory])
+        names = [name for name, _ in tx.all("folder_files", space=space)]
+        tx.run("delete_folder_files", space=space, names=names)
+        tx.run("doubt_folder", space=space)

@@ -59,7 +59,7 @@ def _version(name: str, data: bytes, id: str) -> Stored | None:
     except (UnicodeDecodeError, InvalidInput):
         return None
     entry = document.find(id)
-    return entry and mapping.to_memory(name, document, entry, [])
+    return mapping.to_memory(name, document, entry, []) if entry else None
 
 
 def _was(old: Stored | None, new: Stored) -> dict[str, Any]:

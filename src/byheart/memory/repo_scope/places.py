@@ -121,7 +121,7 @@ def choose(
 def long_ids(tx: Transaction, spaces: Sequence[int]) -> dict[tuple[int, str], str]:
     """`FOLDER:ID`, by space and id, for the entries whose id a nearer folder has too."""
     rows = sorted(tx.all("repeated_ids", spaces=list(spaces)), key=lambda r: -spaces.index(r[1]))
-    nearest = dict(rows)
+    nearest: dict[str, int] = dict(rows)
     return {
         (space, id): f"{folder_of(tx, space).name}:{id}"
         for id, space in rows

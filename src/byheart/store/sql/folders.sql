@@ -19,7 +19,7 @@ INSERT INTO folders (space, root, name, signature, problems) VALUES (:space, :ro
 UPDATE folders SET signature = :signature, problems = :problems WHERE space = :space
 
 -- name: doubt_folder
-UPDATE folders SET signature = '' WHERE space = :space
+UPDATE folders SET signature = '', problems = '[]' WHERE space = :space
 
 -- name: folder_files
 SELECT name, signature FROM folder_files WHERE space = :space
