@@ -42,8 +42,9 @@ def recover(writer: Writer, lost: Stored, fields: dict[str, Any]) -> Stored:
     """Save it again, in the space that `fields` name."""
     memory = replace(lost, state="active", superseded_by=None, ended_at=None)
     memory = sharing.add_copy(writer, replace(memory, **fields))
-    if memory.seq != lost.seq and is_stranded(writer.tx, lost):
-        publishing.release(writer.tx, lost)
+    for copy in folders.copies(writer.tx, lost.space, [lost.id]):
+        if copy.state == ABSENT or is_stranded(writer.tx, copy):
+            publishing.release(writer.tx, copy)
     return memory
 
 
