@@ -100,6 +100,12 @@ def test_what_was_sent_is_followed_by_its_correction(memory):
     assert prompt("ok") == ""
 
 
+def test_injected_text_is_not_searched_for(memory):
+    memory.remember(PNPM)
+    assert prompt("<hook_context>pnpm packages</hook_context>") == ""
+    assert PNPM in prompt("<hook_context>Some other notes</hook_context>\n\npnpm packages")
+
+
 def test_what_the_agent_recalled_itself_is_not_sent(memory):
     reply = json.dumps({"memories": [{"id": memory.remember(PNPM).id}]})
     context("PostToolUse", tool_name="mcp__byheart__recall", tool_response=[{"text": reply}])

@@ -17,6 +17,7 @@ from byheart.clients import hook_config, known, launch, probe
 from byheart.clients.config import jsonc
 from byheart.memory import rules
 from byheart.memory.client_names import TITLES, canonical
+from byheart.version import VERSION
 from tests import support
 from tests.support import posix_only
 
@@ -350,3 +351,20 @@ def test_the_rules_follow_the_names_of_the_tools():
 def test_clients_have_one_name():
     given = ["codex-mcp-client", "cursor-vscode", "Visual Studio Code", "claude-ai", "zed"]
     assert [*map(canonical, given)] == ["codex", "cursor", "vscode", "claude-desktop", "zed"]
+
+
+def test_it_offers_to_import_what_other_tools_left(user, open_memory):
+    (user / ".cursor").mkdir()
+    write(user / "basic-memory/deploys.md", "# Deploys\n\nThey happen on Tuesdays.\n")
+    assert "--import" in run("setup", "--dry-run")
+    run("setup", "gemini", "--yes")
+    assert open_memory().status().memories == 0
+    run("setup", input="i\n")
+    assert "Tuesdays" in open_memory().recall("deploys").memories[0].text
+
+
+def test_the_manifests_agree_with_the_release_and_with_setup(repo, user):
+    plugin, server = (read(support.ROOT / n) for n in (".claude-plugin/plugin.json", "server.json"))
+    assert plugin["version"] == server["version"] == server["packages"][0]["version"] == VERSION
+    run("setup", "claude-code", "--here", "--yes")
+    assert plugin["hooks"] == read(repo / ".claude/settings.json")["hooks"]

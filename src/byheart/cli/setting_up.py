@@ -9,16 +9,18 @@ import click
 from msgspec import Struct
 
 from byheart import settings
-from byheart.cli import context
+from byheart.cli import context, display
 from byheart.clients import known, launch, parts, probe
 from byheart.clients.config import files
 from byheart.clients.known import Client, Machine
 from byheart.clients.plan import Change, Plan
-from byheart.errors import ModelError
+from byheart.errors import ByheartError, ModelError
+from byheart.interchange import discovery
 from byheart.memory import rules, upkeep
 from byheart.memory.client_names import TITLES
 from byheart.memory.core import Core
 from byheart.memory.repo_scope.setting_up import root_of
+from byheart.repo import checkout
 
 _BY_HAND = {
     "codex": "Codex skips new hooks until you trust them: start it and type /hooks.",
@@ -119,7 +121,16 @@ def _difference(change: Change) -> str:
 
 
 def _offer_imports(home: Path, wanted: bool) -> list[tuple[Path, str]]:
-    return []
+    repo = checkout.find(Path.cwd())
+    # Agents read their instruction files anyway, and those hold byheart's own rules.
+    sources = [
+        s for s in discovery.find(home, repo.root if repo else None) if s[1] != "instructions"
+    ]
+    if sources:
+        click.secho("Memory to import" + ("" if wanted else ", with --import"), bold=True)
+    for path, name in sources:
+        click.echo(context.printable(f"  {path} ({name})"))
+    return sources
 
 
 def _ask(may_import: bool) -> bool:
@@ -157,7 +168,18 @@ def _finish(how: launch.Launch, sources: list[tuple[Path, str]]) -> bool:
 
 
 def _import(core: Core, path: Path, name: str) -> bool:
-    return True
+    from byheart.memory.transfer.importing import import_file
+
+    try:
+        with context.progress_bars() as progress:
+            reply = import_file(core, context.caller(), path, format=name, progress=progress)
+    except ByheartError as error:
+        click.echo(context.printable(str(error)), err=True)
+        return False
+    for item in reply.skipped:
+        click.echo(context.printable(f"Skipped {item.place}: {item.reason}"), err=True)
+    click.echo(context.printable(f"Imported {display.count(reply.imported)} from {path}."))
+    return not reply.skipped
 
 
 def _advise(clients: list[Client], how: launch.Launch, none_found: bool) -> None:

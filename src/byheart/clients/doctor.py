@@ -64,6 +64,9 @@ class Doctor:
         for client in subject.levels:
             if client.servers and (entry := servers.find(client, files.load(client.servers))[1]):
                 subject.entries.append((client, entry))
+        if not subject.entries and any(map(_has_plugin, subject.levels)):
+            yield from self._run(subject, subject.levels[0], "serve", ["byheart", "serve"], {})
+            return
         if not subject.entries:
             where = subject.levels[0].servers
             yield subject.problem("not-registered", f"byheart is not registered in {where}.")
@@ -108,6 +111,14 @@ class Doctor:
             yield subject.problem("dead-command", what)
         elif store:
             self._users_of[os.path.realpath(store)].append(who)
+
+
+def _has_plugin(client: Client) -> bool:
+    data = files.load(client.hooks) if client.name == "claude-code" and client.hooks else {}
+    plugins = data.get("enabledPlugins")
+    return isinstance(plugins, dict) and any(
+        on for name, on in plugins.items() if name.startswith("byheart@")
+    )
 
 
 def _switched_off(subject: _Subject) -> Iterator[Finding]:

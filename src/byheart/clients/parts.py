@@ -133,8 +133,9 @@ def _hooks(client: Client, path: Path, how: Launch, choices: Choices) -> Part:
 
 def _approvals(client: Client, path: Path, server: str) -> Part:
     if client.name == "gemini":
-        rule = {"mcpName": server, "decision": "allow", "priority": 100}
-        policy = files.rewrite(path, "", {"rule": [rule | {"toolName": t} for t in HARMLESS]})
+        names = [f"mcp_{server}_{tool}" for tool in HARMLESS]
+        rule = {"toolName": names, "decision": "allow", "priority": 100}
+        policy = files.rewrite(path, "", {"rule": [rule]})
         return _whole_file(path, "approvals", _GEMINI_POLICY + policy)
     if client.name == "codex":
 

@@ -63,7 +63,8 @@ def read(client: str, fields: dict[str, Any]) -> Event:
         # Cursor spells a Windows folder /c:/...
         folder=_text(fields, "cwd") or (root and re.sub(r"^/(?=\w:)", "", root)),
         emptied=moment == "start" and fields.get("source") in ("compact", "clear"),
-        prompt=_text(fields, "prompt"),
+        # Gemini puts what the start hook said in front of the first prompt.
+        prompt=_text(fields, "prompt").rpartition("</hook_context>")[2],
         tool=_text(fields, "tool_name", "toolName"),
         continued=bool(fields.get("stop_hook_active") or fields.get("loop_count")),
     )

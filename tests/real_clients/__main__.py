@@ -1,0 +1,192 @@
+"""Runs the real Claude Code, Codex, Gemini CLI and OpenCode against a scripted model.
+
+    npm install --prefix DIR @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai
+    uv run python -m tests.real_clients DIR [CLIENT...]
+
+Each gets an empty environment, a throw-away home and no telemetry. No account is needed.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.real_clients.model import Model
+from tests.support import BYHEART, MODELS, ROOT
+
+PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini", "opencode": "opencode"}
+TURNS = {
+    "claude-code": ["-p"],
+    "codex": ["exec"],
+    "gemini": ["--model", "gemini-2.5-flash", "-p"],
+    "opencode": ["run", "--model", "anthropic/claude-sonnet-4-5"],
+}
+READS = {
+    "claude-code": lambda path: ("read", {"file_path": path}),
+    "codex": lambda path: ("exec_command", {"cmd": f"cat '{path}'"}),
+    "gemini": lambda path: ("read_file", {"file_path": path}),
+    "opencode": lambda path: ("read", {"filePath": path}),
+}
+# A preference reaches the model only in the briefing; a pin would be in the instructions too.
+BRIEFED = "The user wants answers in the style of a lighthouse keeper"
+MATCHED = "The staging database listens on port 6543"
+ANCHORED = "Rounding happens only once, after the discount"
+QUESTION = "Which port does the staging database listen on?"
+
+
+class Trial:
+    def __init__(self, folder, programs):
+        self.home, self.repo, self.model = folder / "pat example", folder / "shop", Model()
+        self.failures = 0
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": os.pathsep.join([programs, os.path.dirname(shutil.which("node")), os.defpath]),
+            "DO_NOT_TRACK": "1",
+            "DISABLE_TELEMETRY": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_API_KEY": "none",
+            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+            "GEMINI_API_KEY": "none",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "npm_config_offline": "true",
+        }
+
+    def run(self, *command, **variables):
+        done = subprocess.run(
+            command,
+            env=self.env | variables,
+            cwd=self.repo,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            timeout=240,
+        )
+        return done.stdout
+
+    def byheart(self, *arguments):
+        return self.run(*BYHEART, *arguments, BYHEART_MODELS=str(MODELS))
+
+    def check(self, claim, holds, detail=""):
+        print(f"{'ok    ' if holds else 'FAILED'} {claim}", flush=True)
+        if not holds:
+            self.failures += 1
+            print(detail[-1500:])
+
+    def prepare(self):
+        gemini = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        }
+        opencode = {"provider": {"anthropic": {"options": {"baseURL": f"{self.model.url}/v1"}}}}
+        claude = {"projects": {str(self.repo): {"hasTrustDialogAccepted": True}}}
+        files = {
+            self.home / ".claude.json": json.dumps(claude),
+            self.repo / "prices.py": "TAX = 20\n",
+            self.home / ".gemini/settings.json": json.dumps(gemini),
+            self.home / ".config/opencode/opencode.json": json.dumps(opencode),
+            self.home / ".codex/config.toml": (
+                'model = "scripted"\nmodel_provider = "scripted"\n'
+                "check_for_update_on_startup = false\n"
+                "[analytics]\nenabled = false\n[features]\nplugins = false\n"
+                f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{self.model.url}/v1"\n'
+            ),
+        }
+        for path, text in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+        self.run("git", "init", "-q")
+        output = self.byheart("setup", "--yes")
+        self.check("setup ends with its check", "Saved and recalled" in output, output)
+        self.byheart("remember", BRIEFED, "--kind", "preference")
+        self.byheart("remember", MATCHED)
+        self.byheart("remember", ANCHORED, "--file", "prices.py")
+
+    def trust_codex_hooks(self):
+        """What the user does in /hooks, through the calls that Codex's own interface makes."""
+        self.check("codex: doctor sees untrusted hooks", "/hooks" in self.byheart("doctor"))
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(["codex", "app-server"], env=self.env, cwd=self.repo, **pipes) as app:
+
+            def ask(method, **params):
+                line = json.dumps({"id": method, "method": method, "params": params})
+                app.stdin.write(line.encode() + b"\n")
+                app.stdin.flush()
+                return next(r for r in map(json.loads, app.stdout) if r.get("id") == method)
+
+            ask("initialize", clientInfo={"name": "trial", "version": "1"})
+            hooks = ask("hooks/list", cwds=[str(self.repo)])["result"]["data"][0]["hooks"]
+            state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+            edit = {"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}
+            ask("config/batchWrite", edits=[edit])
+            app.terminate()
+        output = self.byheart("doctor")
+        self.check("codex: doctor sees trusted hooks", "/hooks" not in output, output)
+
+    def turn(self, client, earlier):
+        """Returns what it saved. `earlier` is what the client before it saved."""
+        program = PROGRAMS[client]
+        print(self.run(program, "--version").strip().splitlines()[-1])
+        listed = self.run(program, "mcp", "list")
+        # Codex only reads its config for this.
+        state = "enabled" if client == "codex" else "(?<!dis)connected"
+        self.check(
+            f"{client}: lists the server",
+            "byheart" in listed and re.search(state, listed, re.I),
+            listed,
+        )
+        if client == "codex":
+            self.trust_codex_hooks()
+        saved = f"The release mascot chosen in {client} is a heron"
+        self.model.expect(
+            [
+                ("recall", {"query": "release mascot"}),
+                READS[client](str(self.repo / "prices.py")),
+                ("remember", {"text": saved}),
+            ]
+        )
+        output = self.run(program, *TURNS[client], QUESTION)
+        self.check(f"{client}: ends a turn of three calls", len(self.model.requests) == 4, output)
+        first, after_recall, after_read = [*self.model.requests, "", "", "", ""][:3]
+        self.check(f"{client}: the request holds the rules", "byheart` MCP server" in first)
+        self.check(f"{client}: the request holds the briefing, once", first.count(BRIEFED) == 1)
+        self.check(f"{client}: the request holds the prompt's match", MATCHED in first)
+        anchored = ANCHORED in after_read and ANCHORED not in first
+        self.check(f"{client}: reading a file brings its memory", anchored, output)
+        stored = saved in self.byheart("recall", "mascot")
+        self.check(f"{client}: saves with no prompt for approval", stored, output)
+        if earlier:
+            found = earlier in after_recall and earlier not in first
+            self.check(f"{client}: recalls what the client before saved", found, output)
+        return saved
+
+
+def main(prefix, *clients):
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Trial(Path(folder).resolve(), str(Path(prefix, "node_modules/.bin").resolve()))
+        trial.prepare()
+        saved = None
+        for client in clients or PROGRAMS:
+            saved = trial.turn(client, saved)
+        for manifest in sorted((ROOT / ".claude-plugin").iterdir()):
+            output = trial.run("claude", "plugin", "validate", str(manifest))
+            trial.check(f"{manifest.name} is valid", "Validation passed" in output, output)
+        log = trial.home / ".byheart/logs/hooks.log"
+        trial.check(
+            "no hook failed", not log.exists(), log.read_text("utf-8") if log.exists() else ""
+        )
+        print(trial.byheart("status"), trial.byheart("doctor"), sep="")
+    return 1 if trial.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if sys.argv[1:] else __doc__)
