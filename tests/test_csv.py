@@ -24,6 +24,7 @@ SAVED = {
     "month first": CLEAN.replace("2025-03-25", "3/25/2025 12:00 AM")
     .replace("2025-02-01", "02/01/2025")
     .encode(),
+    "days counted": CLEAN.replace("2025-03-25", "45741").replace("2025-02-01", "45689").encode(),
     "months by name": CLEAN.replace("2025-03-25", '"March 25th, 2025"')
     .replace("2025-02-01", "1-Feb-2025")
     .encode(),

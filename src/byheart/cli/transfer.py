@@ -46,7 +46,7 @@ def import_(path: str, as_json: bool, **options: Any) -> None:
 
 def _summary(reply: "Imported") -> str:
     counts = {
-        "links": reply.links,
+        "link" if reply.links == 1 else "links": reply.links,
         "updated": reply.updated,
         "already known": reply.known,
         "skipped": len(reply.skipped),
@@ -62,7 +62,7 @@ def _summary(reply: "Imported") -> str:
 @click.option("--all", is_flag=True, expose_value=False, help="Everything. This is the default.")
 @click.option(
     "--format",
-    type=click.Choice(["jsonl", "csv"], case_sensitive=False),
+    type=click.Choice(["jsonl", "csv", "markdown"], case_sensitive=False),
     default="jsonl",
     help="Default: jsonl, the one that keeps everything.",
 )
@@ -74,9 +74,9 @@ def export(format: str, **filters: Any) -> None:
     byheart export --format csv --kind decision > decisions.csv
     """
     from byheart.interchange.formats import jsonl, spreadsheet
-    from byheart.memory.transfer import exporting
+    from byheart.memory.transfer import exporting, markdown
 
-    write = {"jsonl": jsonl.write, "csv": spreadsheet.write}[format]
+    write = {"jsonl": jsonl.write, "csv": spreadsheet.write, "markdown": markdown.write}[format]
     selection = parameters.parse(arguments.Selection, flags.given(filters))
     with context.progress_bars(shown=not sys.stdout.isatty()) as progress:
         lines = exporting.export(context.open_core(), context.caller(), selection, progress)

@@ -1,6 +1,6 @@
 """What every reader yields: lines in byheart's own format, and what it had to skip."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -34,6 +34,16 @@ def memory(place: str, text: object, /, **fields: Any) -> Item:
 def link(place: str, source: object, target: object, relation: object, /, **fields: Any) -> Item:
     ends = {"source": source, "target": target, "relation": relation}
     return Item(place, {"type": "link"} | filled(ends | fields))
+
+
+def memories_of(export: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """For a format with no `project` lines: the memories alone, each with its project's name."""
+    names: dict[str | None, str] = {}
+    for line in export:
+        if "text" in line:
+            yield line | {"project": names.get(line.get("project"))}
+        elif line["type"] == "project":
+            names[line["id"]] = line["name"]
 
 
 def filled(fields: dict[str, Any]) -> dict[str, Any]:

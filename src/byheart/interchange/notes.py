@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -61,13 +61,18 @@ def files(path: Path) -> list[Path]:
     return [file for file in walk(path) if file.suffix.lower() in SUFFIXES]
 
 
-def read_all(root: Path, paths: Iterable[Path] | None = None) -> Iterator[Note | Skipped]:
-    for path in files(root) if paths is None else paths:
+def located(root: Path) -> Iterator[tuple[Path, str] | Skipped]:
+    """Each markdown file, with its name below the root."""
+    for path in files(root):
         name = name_of(path, root)
         if path != root and not path.resolve().is_relative_to(root.resolve()):
             yield Skipped(name, "It links to a file outside the folder. Import that file itself.")
         else:
-            yield read(path, name)
+            yield path, name
+
+
+def read_all(root: Path) -> Iterator[Note | Skipped]:
+    return (file if isinstance(file, Skipped) else read(*file) for file in located(root))
 
 
 def name_of(path: Path, root: Path) -> str:
@@ -78,7 +83,7 @@ def name_of(path: Path, root: Path) -> str:
 def read(path: Path, name: str) -> Note | Skipped:
     try:
         check_size(path)
-        text = read_text(path)
+        text = read_text(path).replace("\xa0", " ")  # or a pasted heading would not be one
     except InvalidInput as error:
         return Skipped(name, str(error))
     if conflict := re.search(r"^<{7} .*\n(?s:.*?)^>{7} ", text, re.M):

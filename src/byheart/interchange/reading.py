@@ -1,6 +1,7 @@
 """Tells the format of a file or a folder, and hands it to that format's reader."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
@@ -19,7 +20,6 @@ from byheart.interchange.formats import (
     corespeed,
     instructions,
     jsonl,
-    markdown,
     mcp_memory,
     mem0,
     memory_service,
@@ -40,23 +40,31 @@ _OF_RECORDS: dict[str, ModuleType] = {
     "mem0": mem0,
 }
 _OF_NOTES: dict[str, ModuleType] = {
-    "memento": markdown,
     "claude-memory": claude_memory,
     "adr": adr,
     "basic-memory": basic_memory,
 }
 _OF_PATHS: dict[str, Callable[[Path], Items]] = {
     **{name: module.read for name, module in _OF_NOTES.items()},
-    "markdown": markdown.read,
     "instructions": instructions.read,
     "agent-memory": agent_memory.read,
 }
-FORMATS = sorted([*_OF_RECORDS, "csv", *_OF_PATHS])
+_OF_ENTRIES = ("markdown", "memento")
+FORMATS = sorted([*_OF_RECORDS, "csv", *_OF_PATHS, *_OF_ENTRIES])
+_ID_MARKER = re.compile(r"<!--\s*id\s*:", re.I)
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".sql")
 
 
-def read(path: Path, format: str | None, progress: records.Progress) -> Iterator[tuple[str, Items]]:
-    """The name of each format found at the path, with what it holds."""
+def read(
+    path: Path,
+    format: str | None,
+    progress: records.Progress,
+    read_entries: Callable[[Path], Items],
+) -> Iterator[tuple[str, Items]]:
+    """The name of each format found at the path, with what it holds.
+
+    `read_entries` reads the markdown of the scope `repo`, whose rules are the core's.
+    """
     if format is not None and format not in FORMATS:
         raise InvalidInput(f"The format {format!r} is unknown. Use one of: {', '.join(FORMATS)}.")
     try:
@@ -69,9 +77,10 @@ def read(path: Path, format: str | None, progress: records.Progress) -> Iterator
             f"Found nothing to import in {path}. Name the file or the folder that holds the "
             "memories themselves."
         )
-    yield from ((name, _OF_PATHS[name](source)) for source, name in sources if name in _OF_PATHS)
+    readers = _OF_PATHS | dict.fromkeys(_OF_ENTRIES, read_entries)
+    yield from ((name, readers[name](source)) for source, name in sources if name in readers)
     # The tables of one dump, or the pages of one reply, may each have a file.
-    opened = (_open(source, name, progress) for source, name in sources if name not in _OF_PATHS)
+    opened = (_open(source, name, progress) for source, name in sources if name not in readers)
     for name, group in groupby(opened, key=itemgetter(0)):
         module = spreadsheet if name == "csv" else _OF_RECORDS[name]
         yield name, _converted(module.convert, (found for _, found in group))
@@ -82,7 +91,7 @@ def _sources(path: Path, format: str) -> list[discovery.Source]:
         return [(path, format)]
     if format == "adr" and (folders := discovery.adr_folders(path)):
         return [(folder, format) for folder in folders]
-    if format in _OF_PATHS:
+    if format in _OF_PATHS or format in _OF_ENTRIES:
         files = instructions.files(path) if format == "instructions" else notes.files(path)
         return [(path, format)] if files else []
     return [(file, format) for file in sorted(path.iterdir()) if _is_data(file)]
@@ -101,8 +110,11 @@ def _detect(path: Path) -> list[discovery.Source]:
             return [(path, _format_of_notes(path))]
         if path.is_file():  # a pipe can be read only once
             with path.open("rb") as file:
-                if file.read(15) == b"SQLite format 3":
-                    return [(path, "agent-memory")]
+                start = file.read(200)
+            if start.startswith(b"SQLite format 3"):
+                return [(path, "agent-memory")]
+            if re.match(rb"(# Memory\s+)?<!-- id:", start):
+                return [(path, "markdown")]
         return [(path, "")]
     if (path / agent_memory.FILE).is_file():
         return [(path, "agent-memory")]
@@ -121,7 +133,11 @@ def _detect(path: Path) -> list[discovery.Source]:
 def _votes(files: list[Path]) -> Counter[str]:
     votes: Counter[str] = Counter()
     for file in files[:50]:
-        if not isinstance(note := notes.read(file, file.name), Skipped):
+        if isinstance(note := notes.read(file, file.name), Skipped):
+            continue
+        if _ID_MARKER.search(note.body):
+            votes["markdown" if "\n**Kind:**" in note.body else "memento"] += 1
+        else:
             votes.update(islice((n for n, m in _OF_NOTES.items() if m.recognises(note)), 1))
     return votes
 

@@ -61,6 +61,8 @@ def read(name: str, lines: Iterator[str]) -> Items:
             continue
         if not names:
             names = _names(place, cells)
+        elif cells == ["```"]:  # pasted from a chat
+            continue
         elif any(map(str.strip, cells)) and list(map(columns.plain, cells)) != names:
             yield _row(place, names, cells, delimiter)
 

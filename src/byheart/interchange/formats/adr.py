@@ -83,7 +83,7 @@ def _record(note: Note) -> tuple[Item, str]:
         metadata=items.filled(note.fields | {"options": options}),
     )
     if status.lower() != word:
-        item.line.setdefault("metadata", {})["status"] = status
+        item.line.setdefault("metadata", {})["status"] = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", status)
     return item, status
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import msgspec
 
-from byheart.interchange import columns
+from byheart import times
+from byheart.interchange import columns, items
 from byheart.interchange.items import Item, Items
 
 _COLUMNS = (
@@ -24,6 +25,7 @@ _NOT_TEXT = re.compile(
     r"|(?:\d+[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\d ,-]*)\Z)",
     re.I,
 )
+_SERIAL_OF_1970 = 25_569  # a date cell that lost its format is a count of days
 _SLASHED = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)\b(.*)")
 
 
@@ -38,6 +40,10 @@ def convert(records: Iterable[Item]) -> Items:
             line["tags"] = line["tags"].split(";")
         for name in line.keys() & {"confidence", "importance"}:
             line[name] = line[name].replace(",", ".")
+        for name in _TIMES:
+            if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", line.get(name, "")):
+                days = float(line[name].replace(",", ".")) - _SERIAL_OF_1970
+                line[name] = times.iso(round(days * 86_400) * times.SECOND)
         if dates := [date for name in _TIMES if (date := _SLASHED.match(line.get(name, "")))]:
             orders |= {r"\3-\2-\1\4" for date in dates if int(date[1]) > 12}
             orders |= {r"\3-\1-\2\4" for date in dates if int(date[2]) > 12}
@@ -60,13 +66,8 @@ def _read(cell: str) -> str:
 def write(lines: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     yield codecs.BOM_UTF8  # without it, Excel assumes a legacy code page
     yield _row(_COLUMNS)
-    names = {}
-    for line in lines:
-        if line.get("type") == "project":
-            names[line["id"]] = line["name"]
-        elif "text" in line:
-            line = {"state": "active"} | line | {"project": names.get(line.get("project"))}
-            yield _row(_cell(line.get(name)) for name in _COLUMNS)
+    for line in items.memories_of(lines):
+        yield _row(_cell(line.get(name)) for name in _COLUMNS)
 
 
 def _cell(value: object) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.interchange.items import Item
 from byheart.memory import ids, scopes, writing
@@ -16,7 +17,7 @@ from byheart.records import Change
 from byheart.search import passages
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Stored
+from byheart.store.rows import ABSENT, Stored
 
 _STANDING = ("state", "status", "superseded_by", "ended_at")
 _UPDATED = ("text", "title", "kind", "tags", "files", "pinned", "metadata", *_STANDING)
@@ -49,7 +50,7 @@ def prepare(item: Item, caller: Caller, placer: Placer, now: int) -> Entry:
         superseded_by=line.superseded_by,
     )
     history = lines.to_history(line) if line.history else [writing.first_change(memory)]
-    address = placer.address(line)
+    address = placer.address(line, private=item.private)
     if address.scope == "session" and memory.state == "active":
         memory.expires_at = memory.expires_at or now + writing.SESSION_LIFE
     else:
@@ -70,10 +71,12 @@ class Twins:
         self._by_foreign_id: dict[str | None, list[Stored]] = defaultdict(list)
         digests = [entry.memory.digest for entry in batch]
         for memory in memories.select(tx, "memories_by_digest", digests=digests):
-            self._by_digest[memory.digest].append(memory)
+            if memory.state != ABSENT:
+                self._by_digest[memory.digest].append(memory)
         foreign_ids = [id for entry in batch if (id := entry.memory.foreign_id)]
         for memory in memories.select(tx, "memories_by_id", ids=foreign_ids):
-            self._by_foreign_id[memory.foreign_id].append(memory)
+            if memory.state != ABSENT:
+                self._by_foreign_id[memory.foreign_id].append(memory)
 
     def find(
         self, entry: Entry, spaces: list[int], planned: list[Stored], id_seen: bool
@@ -93,6 +96,13 @@ class Twins:
         for other in alike:
             same = writing.identity(other, entry.dated) == writing.identity(memory, entry.dated)
             if same and memory.foreign_id in (None, other.foreign_id):
+                return other
+            # A file keeps no foreign id and no partition, so a fresh clone knows neither.
+            bare = replace(memory, partition="", key=None)
+            filed = entry.address.filed and not other.foreign_id
+            if filed and writing.identity(other, entry.dated) == writing.identity(
+                bare, entry.dated
+            ):
                 return other
         for other in self._by_foreign_id.get(memory.foreign_id or "", ()):
             if other.space in spaces and self._is_edit(entry, other):
@@ -120,7 +130,7 @@ def news(tx: Transaction, entry: Entry, twin: Stored) -> dict[str, Any]:
         fields.pop("superseded_by", None)
     if not memory.superseded_by or "superseded_by" not in fields:
         fields.pop("ended_at", None)
-    if not (fields and twin.seq and memory.foreign_id):
+    if not (fields and twin.seq and memory.foreign_id and memory.foreign_id == twin.foreign_id):
         return {}
     # Another tool's edit is taken unless the user has changed the memory here, or the line is
     # older than what an earlier import brought.

@@ -23,7 +23,7 @@ def export(
     """The lines of an export, all from one view of the store."""
     where = selection.to_filter(args, EVERY_STATE)
     narrowed = args.project or args.scope not in (None, "all")
-    project = projects.locate(core.store, caller, args.project) if narrowed else None
+    project = projects.locate(core.store, caller, args.project)
     sessions.expire(core, caller)
     with core.store.read() as tx:
         chosen = (

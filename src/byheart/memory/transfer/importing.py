@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from byheart.errors import InvalidInput, ModelError, NotAllowed, NotFound
 from byheart.interchange import reading
 from byheart.interchange.items import FORMAT_VERSION, Item, Skipped
-from byheart.memory import secrets, upkeep, writing
+from byheart.memory import scopes, secrets, upkeep, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core, Progress, no_progress
-from byheart.memory.transfer import entries, lines
+from byheart.memory.transfer import entries, lines, markdown
 from byheart.memory.transfer.entries import Entry, Twins
 from byheart.memory.transfer.placing import Address, Placer
 from byheart.memory.transfer.report import Imported
@@ -39,17 +41,20 @@ def import_file(
     """Import a file or a folder. Its format is detected unless it is named."""
     if caller.read_only:
         raise NotAllowed("An import needs the right to write, and this caller may only read.")
+    caller = replace(caller, project=project or caller.project)
     report = Imported(dry_run=dry_run)
     importer = Importer(core, caller, Placer(core, caller, scope, project, dry_run), report)
     formats = []
     for name, items in reading.read(
-        path, format and format.lower(), partial(progress, "Importing")
+        path, format and format.lower(), partial(progress, "Importing"), markdown.read
     ):
         formats.append(name)
         importer.add(items)
     importer.finish()
     report.format = ", ".join(dict.fromkeys(formats))
-    if not dry_run and core.search.mode != "keyword":
+    if not (report.imported or report.updated or report.known or report.links or report.skipped):
+        report.note = f"There are no memories in {path}."
+    elif not dry_run and core.search.mode != "keyword":
         try:
             report.note = upkeep.embed_backlog(core, progress)
         except ModelError as error:
@@ -122,7 +127,7 @@ class Importer:
                     planned.append(memory)
                     new.append((memory, entry.passages, entry.history))
                     if memory.superseded_by:
-                        self._ties.retired.append((entry.place, memory.id))
+                        self._ties.retired.append((entry.place, memory.id, memory.superseded_by))
                 if entry.line_id:
                     ids[entry.line_id] = memory.id
             self._report.imported += len(new)
@@ -133,12 +138,15 @@ class Importer:
 
     def _update(self, tx: Transaction, entry: Entry, twin: Stored) -> bool:
         """Take a later edit of a memory that is already here. The earlier one stays in history."""
-        fields = entries.news(tx, entry, twin)
-        if fields and not self._report.dry_run:
+        if not (fields := entries.news(tx, entry, twin)):
+            return False
+        if twin.seq and entry.address.scope != "repo" == scopes.space_of(tx, twin).scope:
+            return False  # a repository's files change only when that scope was asked for
+        if fields.get("superseded_by"):
+            self._ties.retired.append((entry.place, twin.id, fields.pop("superseded_by")))
+        if not self._report.dry_run:
             writing.Writer(tx, self._caller, self._now).change(twin, "imported", **fields)
-            if fields.get("superseded_by"):
-                self._ties.retired.append((entry.place, twin.id))
-        return bool(fields)
+        return True
 
 
 def _check_version(header: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ from byheart.errors import NotFound
 from byheart.memory import ids, projects, scopes, secrets
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.repo_scope import places
 from byheart.memory.transfer import lines
 from byheart.store.base import Transaction
 
@@ -14,6 +15,8 @@ class Address(Struct, frozen=True):
     scope: str
     project: str = ""
     place: str = ""
+    filed: bool = False
+    """Whether the memory may be in the project's files already."""
 
 
 class Placer:
@@ -59,10 +62,18 @@ class Placer:
                         **whose,
                     )
 
-    def address(self, line: lines.MemoryLine) -> Address:
+    def address(self, line: lines.MemoryLine, *, private: bool = False) -> Address:
         if line.scope == "outcome":  # a record of a tool's use, which recall must never cover
             return Address("outcome")
         scope = self._scope or line.scope or ("project" if line.project else None)
+        if scope == "repo":
+            if self._scope and not private:
+                return Address("repo", filed=True)
+            # Nothing goes into a repository unless that scope was asked for.
+            elsewhere = None if self._all_here else line.project
+            if elsewhere or self._here:
+                return Address("project", self._project(elsewhere), filed=not private)
+            return Address("user")
         if scope == "session" and line.session and not self._scope:
             return Address(scope, place=line.session)
         if scope == "project" and line.project and not self._all_here:
@@ -93,4 +104,6 @@ class Placer:
     def spaces(self, tx: Transaction, address: Address) -> list[int]:
         """The spaces at an address. New memories go to the first."""
         find = scopes.find_space if self._dry_run else scopes.open_space
-        return [s.id for s in find(tx, self._caller, address.scope, address.project, address.place)]
+        found = find(tx, self._caller, address.scope, address.project, address.place)
+        folders = places.known(tx, self._caller) if address.filed else []
+        return [s.id for s in found] + [id for id, whose, _ in folders if whose == address.project]

@@ -1,9 +1,12 @@
 """Replacements and links. Their ends may come anywhere in a source, so they are tied last."""
 
+from msgspec.structs import replace
+
 from byheart import times
 from byheart.errors import InvalidInput
 from byheart.memory import scopes, writing
 from byheart.memory.caller import Caller
+from byheart.memory.repo_scope import publishing
 from byheart.memory.transfer.lines import LinkLine
 from byheart.memory.transfer.report import Imported
 from byheart.store import memories
@@ -18,8 +21,8 @@ class Ties:
         self._caller, self._now, self._report = caller, now, report
         self.ids: dict[str, str] = {}
         """The store's id for each id in the source."""
-        self.retired: list[tuple[str, str]] = []
-        """The place and the id of each memory that names a successor."""
+        self.retired: list[tuple[str, str, str]] = []
+        """The place and the id of each replaced memory, and its successor's id in the source."""
         self.links: list[tuple[str, LinkLine]] = []
         self._linked: set[tuple[str, str, str]] = set()
 
@@ -27,8 +30,8 @@ class Ties:
         dry_run = self._report.dry_run
         for start in range(0, max(len(self.retired), len(self.links)), _BATCH):
             with store.read() if dry_run else store.write() as tx:
-                for place, id in () if dry_run else self.retired[start : start + _BATCH]:
-                    self._follow_replacement(tx, place, id)
+                for retired in () if dry_run else self.retired[start : start + _BATCH]:
+                    self._follow_replacement(tx, *retired)
                 for place, link in self.links[start : start + _BATCH]:
                     try:
                         self._report.links += self._add_link(tx, link)
@@ -39,13 +42,15 @@ class Ties:
         id = self.ids.get(id, id)
         return scopes.lookup(tx, self._caller, [id]).get(id)
 
-    def _follow_replacement(self, tx: Transaction, place: str, id: str) -> None:
+    def _follow_replacement(self, tx: Transaction, place: str, id: str, named: str) -> None:
         memory = scopes.lookup(tx, self._caller, [id]).get(id)
-        successor = memory and self._find(tx, memory.superseded_by or "")
+        successor = self._find(tx, named)
         if not memory or not successor:
             return
-        memory.superseded_by = successor.id
+        old, memory = memory, replace(memory, superseded_by=successor.id)
         memory.ended_at = successor.at if memory.ended_at is None else memory.ended_at
+        if scopes.space_of(tx, memory).scope == "repo":
+            publishing.change(tx, old, memory)
         memories.update(tx, memory)
         if writing.current(tx, self._caller, successor).superseded_by == successor.id:
             writing.Writer(tx, self._caller, self._now).change(
