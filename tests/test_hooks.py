@@ -5,6 +5,7 @@ import subprocess
 import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from byheart.clients import hook
@@ -98,6 +99,41 @@ def test_what_was_sent_is_followed_by_its_correction(memory):
     assert f"[{ids[2]}] has been withdrawn" in text
     assert ids[3] not in text and "Not for long" not in text
     assert prompt("ok") == ""
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"file_path": "src/my prices.py"},
+        {"filePath": "./src/my prices.py"},
+        {"command": "cd . && sed -n '1,80p' 'src/my prices.py' | head"},
+        {"command": "*** Begin Patch\n*** Update File: src/my prices.py\n@@\n*** End Patch"},
+    ],
+)
+def test_a_file_brings_its_memories_once(memory, repo, arguments):
+    (repo / "src").mkdir()
+    (path := repo / "src/my prices.py").write_bytes(b"TAX = 20")
+    memory.remember("Rounding comes last", files=["src/my prices.py"])
+    memory.remember("Not about it", files=["src/other.py"])
+    text = context("PostToolUse", tool_name="Any", tool_input=arguments)
+    assert "Rounding" in text and "Not about" not in text and "changed" not in text
+    path.write_bytes(b"TAX = 21")
+    absolute = {"tool_name": "Read", "tool_input": {"file_path": str(path)}}
+    assert context("PostToolUse", **absolute) == ""
+    assert "files have changed" in context("PostToolUse", **absolute, session_id="two")
+
+
+def test_memory_files_are_briefed_once_and_corrected(memory, repo):
+    private = memory.remember("We chose Postgres", kind="decision")
+    memory.revise(private.id, scope="repo")
+    hidden = memory.remember("We chose tabs", kind="decision", scope="repo")
+    memory.remember("I use spaces", replaces=hidden.id)
+    text = context("SessionStart")
+    assert text.count("Postgres") == 1 and "tabs" not in text
+    assert prompt("ok") == ""
+    [path] = repo.rglob(f"*{private.id}*.md")
+    path.write_bytes(path.read_bytes().replace(b"Postgres", b"MariaDB"))
+    assert "MariaDB" in prompt("ok")
 
 
 def test_injected_text_is_not_searched_for(memory):
@@ -203,6 +239,17 @@ def test_a_writer_that_holds_the_lock_does_not_stop_the_briefing(memory, home):
     with closing(sqlite3.connect(home / "memory.db")) as writer:
         writer.execute("BEGIN IMMEDIATE")
         assert PNPM in context("SessionStart")
+
+
+def test_twenty_sessions_with_hooks_leave_no_process(memory, home, serve):
+    memory.remember(PNPM, pin=True)
+    for _ in range(20):
+        server = serve()
+        cli("hook", "--client", "codex", input=START)
+        server.process.stdin.close()
+        assert server.process.wait(60) == 0
+    others = (p for p in psutil.process_iter(["environ"]) if p.pid != os.getpid())
+    assert not [p for p in others if (p.info["environ"] or {}).get("BYHEART_HOME") == str(home)]
 
 
 def test_the_start_hook_loads_nothing_heavy(memory):

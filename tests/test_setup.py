@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -127,6 +128,19 @@ def test_remove_keeps_what_the_user_changed_since(user, newline):
     assert snapshot(user) == {p: d and d.replace(b"ine", b"ine, edited") for p, d in before.items()}
 
 
+def test_remove_works_without_the_record_of_setup(user, home):
+    fill()
+    run("setup", *ALL, "--yes")
+    (home / "setup/receipts.json").unlink()
+    run("setup", "--remove", "--yes")
+    left = {p: data for p, data in snapshot(user).items() if data}
+    assert not any(
+        re.search(rb'"byheart"|byheart[:. ]|_rate', data.replace(b"to byheart", b""))
+        for data in left.values()
+    )
+    assert left[user / ".codex/config.toml"] == TOML.encode()
+
+
 def test_the_users_settings_survive_and_are_backed_up(user, home):
     fill()
     run("setup", "claude-code", "codex", "--yes")
@@ -166,8 +180,9 @@ def test_a_hand_written_entry_is_updated_and_comes_back(user, entry):
     assert [new["command"], *new["args"]] == [*launch.running(), "serve", "--project", "shop"]
     assert json.dumps(read(hooks)["hooks"]["SessionStart"]).count("hook") == 3  # two are keys
     assert "mcp__memory__remember" in read(hooks)["permissions"]["allow"]
-    run("setup", "--remove", "--yes")
-    assert path.read_text(encoding="utf-8") == text
+    for _ in range(2):
+        run("setup", "--remove", "--yes")
+        assert path.read_text(encoding="utf-8") == text
 
 
 @pytest.mark.parametrize(

@@ -169,6 +169,15 @@ class Trial:
             self.check(f"{client}: recalls what the client before saved", found, output)
         return saved
 
+    def compact(self):
+        """Claude Code is the one client that compacts on request with no terminal."""
+        self.run("claude", "-p", "--continue", "/compact")
+        self.model.expect([])
+        output = self.run("claude", "-p", "--continue", QUESTION)
+        request = "".join(self.model.requests[:1])
+        again = "summary" in request and request.count(BRIEFED) == request.count(MATCHED) == 1
+        self.check("claude-code: is briefed again after compaction", again, output)
+
 
 def main(prefix, *clients):
     with tempfile.TemporaryDirectory() as folder:
@@ -177,6 +186,8 @@ def main(prefix, *clients):
         saved = None
         for client in clients or PROGRAMS:
             saved = trial.turn(client, saved)
+            if client == "claude-code":
+                trial.compact()
         for manifest in sorted((ROOT / ".claude-plugin").iterdir()):
             output = trial.run("claude", "plugin", "validate", str(manifest))
             trial.check(f"{manifest.name} is valid", "Validation passed" in output, output)

@@ -54,7 +54,7 @@ def run(request: Request) -> bool:
         launch=launch.SHARED if repo else launch.personal(home),
         system=machine.system,
         here=request.here,
-        approve=request.approve or request.remove,
+        approve=request.approve,
         extras={flag: wanted for flag, wanted in extras.items() if wanted is not None},
     )
 
@@ -74,11 +74,11 @@ def run(request: Request) -> bool:
         request.bring = _ask(bool(sources) and not request.bring) or request.bring
         plan = planned()  # a running client may have written its config meanwhile
     if not request.remove and not repo and launch.cached():
-        click.echo(f"Copying byheart out of the cache that it runs from, to {home / 'runtime'}.")
         launch.keep(home)
+        click.echo(f"This byheart runs from a cache, so clients use a copy in {home / 'runtime'}.")
     plan.apply()
     if changes:
-        click.echo(f"Done. Each file as it was is in {plan.receipts.folder}.")
+        click.echo(f"Done. Backups are in {plan.receipts.folder}.")
     if request.remove:
         click.echo(f"Your memories stay in {home}." if changes else "There is nothing to remove.")
         return not plan.problems

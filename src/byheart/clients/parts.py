@@ -1,10 +1,12 @@
 """What setup puts into each of a client's files, and how each part comes out again."""
 
+import os
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.clients import hook_config, rule_files, servers
 from byheart.clients.config import files
@@ -52,8 +54,16 @@ def of(client: Client, choices: Choices) -> Iterator[Part]:
         inherited = {} if choices.here else servers.variables(entry)
         how = Launch(choices.launch.command, inherited | choices.launch.variables)
         yield _hooks(client, client.hooks, how, choices)
-    if client.approvals and choices.approve:
-        yield _approvals(client, client.approvals, name)
+    if client.approvals:
+        part = _approvals(client, client.approvals, name)
+        yield part if choices.approve else replace(part, add=lambda text: text)
+
+
+def set_up_by_hand(client: Client) -> bool:
+    """Whether no command in the user's config has the absolute path that setup gives it."""
+    entry = servers.find(client, files.load(client.servers))[1] if client.servers else {}
+    commands = [servers.words(entry), *(h.words for h in hook_config.installed(client))]
+    return not any(words and os.path.isabs(words[0]) for words in commands)
 
 
 def _in_config(

@@ -13,6 +13,7 @@ from byheart.errors import InvalidInput
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$"
 _READER = r"(?:^|[;&|]\s*)(?:cat|sed|head|tail|nl|Get-Content)\s([^;&|\n]*)"
+_WORD = r"""'[^']*'|"[^"]*"|\S+"""
 _MOST_PATHS = 20
 
 
@@ -85,9 +86,8 @@ def _read_tool(event: Event, fields: dict[str, Any]) -> None:
     script = _text(arguments, "command", "patchText", "input")
     paths = [_text(arguments, *_PATH_KEYS), *re.findall(_PATCHED, script)]
     if "*** Begin Patch" not in script:  # Codex reads files through the shell
-        words = (
-            word.strip("'\"") for found in re.findall(_READER, script) for word in found.split()
-        )
+        arguments_of_readers = " ".join(re.findall(_READER, script))
+        words = (word.strip("'\"") for word in re.findall(_WORD, arguments_of_readers))
         paths += (w for w in words if os.path.isfile(os.path.join(event.folder or ".", w)))
     event.paths = list(dict.fromkeys(filter(None, paths)))[:_MOST_PATHS]
 

@@ -61,12 +61,15 @@ class Plan:
 
     def _files(self, client: Client, removing: bool) -> dict[Path, list[Part]]:
         groups: dict[Path, list[Part]] = {}
+        recorded = self.receipts.paths(self._owner(client))
+        if removing and not recorded and not self._repo and parts.set_up_by_hand(client):
+            return groups
         for part in parts.of(client, self._choices):
             if self._repo and not inside(self._repo, part.path):
                 raise InvalidInput(f"{part.path} leads outside the repository. Make it a file.")
             groups.setdefault(Path(os.path.realpath(part.path)), []).append(part)
         # Which rule file a client reads can change between setup and removal.
-        for path in self.receipts.paths(self._owner(client)) if removing else ():
+        for path in recorded if removing else ():
             if path not in groups and path.suffix == ".md":
                 groups[path] = [parts.block(client, path)]
         return groups

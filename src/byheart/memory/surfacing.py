@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from byheart.memory import briefing, projects, scopes
 from byheart.memory.briefing import Line
 from byheart.memory.caller import Caller
 from byheart.memory.conversation import COMPACTED, Conversation, edition
 from byheart.memory.core import Core
+from byheart.records import Memory
 from byheart.store.rows import ACTIVE, Stored
 
 BRIEFING = 2000
@@ -73,20 +76,32 @@ def _matches(core: Core, caller: Caller, prompt: str) -> list[Line]:
     if not prompt.strip():
         return []
     project = projects.locate(core.store, caller, None)
-    lines = []
-    for row in retrieval.search(core, caller, project, None, prompt, ACTIVE, _MATCHES).rows:
-        memory, shown = row.stored, row.shown
-        if row.hit.strong and (memory.expires_at is None or memory.expires_at > core.now()):
-            memory.text = shown.text  # the passage that matched, if it is long
-            remark = "its files have changed" if shown.stale else ""
-            if shown.maybe_outdated_by:
-                remark = f"maybe outdated by {shown.maybe_outdated_by}"
-            lines.append((memory, briefing.line(memory, shown.scope, _TEXT, remark)))
-    return lines
+    rows = retrieval.search(core, caller, project, None, prompt, ACTIVE, _MATCHES).rows
+    return _lines(core, ((row.stored, row.shown) for row in rows if row.hit.strong))
 
 
 def _anchored(core: Core, caller: Caller, paths: Sequence[str]) -> list[Line]:
-    return []
+    from byheart.memory import anchors
+
+    shown = {m.id: m for path in paths for m in anchors.anchored_to(core, caller, path)}
+    if not shown:
+        return []
+    with core.store.read() as tx:
+        stored = scopes.lookup(tx, caller, list(shown))
+    return _lines(core, ((memory, shown[id]) for id, memory in stored.items()))
+
+
+def _lines(core: Core, found: Iterable[tuple[Stored, Memory]]) -> list[Line]:
+    lines = []
+    for memory, shown in found:
+        if memory.expires_at is not None and memory.expires_at <= core.now():
+            continue
+        remark = "its files have changed since" if shown.stale else ""
+        if shown.maybe_outdated_by:
+            remark = f"maybe outdated by {shown.maybe_outdated_by}"
+        memory = replace(memory, id=shown.id, text=shown.text)  # of a long text, the passage
+        lines.append((memory, briefing.line(memory, shown.scope, _TEXT, remark)))
+    return lines
 
 
 def _send(
@@ -115,6 +130,7 @@ def _corrections(
         return []
     from byheart.memory.writing import current
 
+    projects.locate(core.store, caller, None)  # a pull may have changed the memory files
     found: list[tuple[str, str, Stored | None, str]] = []
     with core.store.read() as tx:
         stored = scopes.lookup(tx, caller, [id for id, _ in held])
@@ -122,8 +138,8 @@ def _corrections(
             now = current(tx, caller, stored[id]) if id in stored else None
             if now is None or now.state != "active":
                 found.append((id, sent, None, f"- [{' '.join(id.split())}] has been withdrawn."))
-            elif (now.id, edition(now)) != (id, sent):
-                remark = "revised" if now.id == id else f"replaces {id}"
+            elif now is not stored[id] or edition(now) != sent:
+                remark = "revised" if now is stored[id] else f"replaces {id}"
                 text = briefing.line(now, scopes.space_of(tx, now).scope, _TEXT, remark)
                 found.append((id, sent, now, text))
     return found
