@@ -83,6 +83,15 @@ def test_a_rename_is_followed(memory, repo, how):
     assert (memory.show(id).files, stale(memory)) == (["basket.py#total"], [])
 
 
+def test_a_file_that_always_had_the_same_content_is_no_rename(memory, repo):
+    for name in ("a.py", "b.py"):
+        put(repo / name, CART)
+    commit(repo)
+    memory.remember("About it", files=["a.py"])
+    (repo / "a.py").unlink()
+    assert stale(memory) == ["a.py"]
+
+
 def test_hashes_travel_in_the_file(memory, repo, tmp_path, open_memory):
     put(repo / "cart.py", CART)
     memory.revise(memory.remember("About it", files=["cart.py"]).id, scope="repo")

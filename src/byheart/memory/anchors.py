@@ -108,8 +108,10 @@ def _former_names(
 ) -> set[str]:
     """The anchors whose file has since become one of the wanted ones."""
     paths = [path for path, _ in map(code.split, wanted) if code.fingerprint(path)]
-    hashes = {pair for _, _, anchors in rows for pair in anchors.items()} if paths else set()
-    missing = [pair for pair in hashes if pair[0] and not code.exists(code.split(pair[0])[0])]
+    if not paths:
+        return set()
+    hashes = {(file, str(hash)) for _, _, anchors in rows for file, hash in anchors.items() if file}
+    missing = [(file, hash) for file, hash in hashes if not code.exists(code.split(file)[0])]
     if not missing:
         return set()
     # Asking git about each missing file would be slow, so ask about the few that are wanted.

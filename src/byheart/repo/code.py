@@ -3,7 +3,7 @@
 import hashlib
 import os
 import posixpath
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from byheart.repo import files, git, symbols
@@ -20,7 +20,8 @@ class Code:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._fingerprints: dict[str, str | None] = {}
-        self._renames: dict[str, str | None] = {}
+        self._last_change = cache(partial(git.last_change, root))
+        self._renames = cache(partial(git.renames, root))
 
     def exists(self, path: str) -> bool:
         return os.path.exists(os.path.join(self.root, path))
@@ -74,18 +75,31 @@ class Code:
         if not fingerprint or fingerprint == _FOLDER or self.exists(path):
             return anchor
         for _ in range(_MOST_RENAMES):
-            if path not in self._renames:
-                self._renames[path] = git.renamed_to(self.root, path)
-            path = self._renames[path] or path
-            if self.exists(path):
+            if not (renamed := self._staged.get(path) or self._removal(path).get(path)):
+                break
+            if self.exists(path := renamed):
                 return path + symbol
         # Git knows nothing of a plain move, or of a name that was never committed.
+        others = self._new_files if self._last_change(path) else self._new_files + self._tracked
         name, suffix = posixpath.basename(path), posixpath.splitext(path)[1]
-        alike = [other for other in self._files if other.endswith(suffix)]
+        alike = [other for other in others if other.endswith(suffix)]
         alike.sort(key=lambda other: posixpath.basename(other) != name)
         moved = (other + symbol for other in alike[:_MOST_COMPARED])
         return next((other for other in moved if self.fingerprint(other) == fingerprint), anchor)
 
+    def _removal(self, path: str) -> dict[str, str]:
+        """The renames of the commit that removed the file."""
+        commit = self._last_change(path)
+        return self._renames(commit) if commit else {}
+
     @cached_property
-    def _files(self) -> list[str]:
-        return git.untracked(self.root) + git.tracked(self.root)
+    def _staged(self) -> dict[str, str]:
+        return git.renames(self.root)
+
+    @cached_property
+    def _new_files(self) -> list[str]:
+        return git.untracked(self.root) + git.added(self.root)
+
+    @cached_property
+    def _tracked(self) -> list[str]:
+        return git.tracked(self.root)

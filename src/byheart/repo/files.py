@@ -67,10 +67,17 @@ def _real(root: Path, name: str) -> Path:
     raise BadFile(name, 1, "This link leads outside the repository. Replace it with a real file.")
 
 
+def linked_folder(name: str) -> BadFile:
+    message = "A linked folder is not used, as it may lead outside the repository. Use a real one."
+    return BadFile(name, 1, message)
+
+
 def read(root: Path, name: str) -> Text:
     """A file that does not exist is empty."""
     path = _real(root, name)
     try:
+        if path.is_dir() and (root / name).is_symlink():
+            raise linked_folder(name)
         if not path.is_file():
             return Text()
         if path.stat().st_size > _LARGEST:

@@ -5,6 +5,7 @@ import re
 import time
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from byheart.repo import files
@@ -99,7 +100,7 @@ def scan(folder: Folder) -> dict[str, Signature | None]:
             try:
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{prefix}{name}/")
-                elif name.lower().endswith(SUFFIXES):
+                elif name.lower().endswith(SUFFIXES) or entry.is_dir():  # a link, to be named
                     stat = entry.stat()
                     changed, modified = stat.st_ctime_ns, stat.st_mtime_ns
                     last = modified if os.name == "nt" else changed
@@ -110,6 +111,15 @@ def scan(folder: Folder) -> dict[str, Signature | None]:
                 continue
     # Neither JSON nor the database can hold a name that is not Unicode.
     return found if all(map(str.isprintable, found)) else _nameable(found)
+
+
+def signature_of(listing: dict[str, Signature | None]) -> str:
+    """Of a whole folder. Empty if one of its files has none."""
+    import hashlib
+
+    if not all(listing.values()):
+        return ""
+    return hashlib.blake2b(msgspec.msgpack.encode(listing), digest_size=16).hexdigest()
 
 
 def _nameable(found: dict[str, Signature | None]) -> dict[str, Signature | None]:

@@ -60,23 +60,29 @@ def untracked(root: Path) -> list[str]:
     return _names(root, "ls-files", "-z", "--others", "--exclude-standard")
 
 
-def renamed_to(root: Path, path: str) -> str | None:
-    """The next name of a file that is gone, in the index or in the commit that removed it."""
-    if staged := _renames(root, "diff-index", "--cached", "HEAD").get(path):
-        return staged
-    last = _run(root, "rev-list", "-1", "HEAD", "--", path).decode().strip()
-    return _renames(root, "diff-tree", "-r", "--no-commit-id", last).get(path) if last else None
+def added(root: Path) -> list[str]:
+    """The files that are staged as new."""
+    return _names(root, "diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", "HEAD")
+
+
+def last_change(root: Path, path: str) -> str:
+    """The last commit that changed the file, or nothing if this branch never had it."""
+    return _run(root, "rev-list", "-1", "HEAD", "--", path).decode().strip()
+
+
+def renames(root: Path, commit: str | None = None) -> dict[str, str]:
+    """New names by old ones: those of a commit, or with none the staged ones."""
+    options = ("--name-status", "--diff-filter=R", "-M", "-z")
+    if commit:
+        names = _names(root, "diff-tree", "-r", "--no-commit-id", *options, commit)
+    else:
+        names = _names(root, "diff-index", "--cached", *options, "HEAD")
+    return dict(zip(names[1::3], names[2::3], strict=False))
 
 
 def former_names(root: Path, path: str) -> set[str]:
-    staged = _renames(root, "diff-index", "--cached", "HEAD")
-    committed = next((old for old, new in staged.items() if new == path), path)
+    committed = next((old for old, new in renames(root).items() if new == path), path)
     return {commit.path for commit in commits(root, committed, 200)}
-
-
-def _renames(root: Path, command: str, *arguments: str) -> dict[str, str]:
-    names = _names(root, command, "--name-status", "--diff-filter=R", "-M", "-z", *arguments)
-    return dict(zip(names[1::3], names[2::3], strict=False))
 
 
 def commits(root: Path, path: str, most: int) -> list[Commit]:

@@ -26,6 +26,8 @@ def definition(path: str, text: str, symbol: str) -> str | None:
     if path.lower().endswith((".md", ".markdown")):
         return _section(text.split("\n"), symbol)
     names = re.split(r"\.|::|#", symbol.removesuffix("()"))
+    if names[-1] not in text:
+        return None
     if path.endswith((".py", ".pyi")) and (found := _python(text, names)):
         return textwrap.dedent(found)
     lines = text.split("\n")

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from byheart.errors import InvalidInput, NotFound
-from byheart.memory.repo_scope import following, mapping, places
+from byheart.memory.repo_scope import reading, mapping, places
 from byheart.repo import files
 from byheart.repo.editing import Editor
 from byheart.repo.entries import Entry
+from byheart.search import indexing
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
 from byheart.store.rows import ABSENT, Filed, Stored
@@ -25,11 +26,14 @@ def add(tx: Transaction, memory: Stored) -> None:
     own = next((row for row in earlier if row.space == memory.space), None)
     if own and own.state != ABSENT:
         raise InvalidInput(f"{folder.name} already has an entry {memory.id}. Revise that one.")
+    if (kind := (folder.path / name).parent).is_symlink():
+        raise files.linked_folder(folder.file(kind.name))
     memory.anchors = {path: hash for path, hash in memory.anchors.items() if path}
     with files.locked(folder.path):
         Editor(folder, name).append(memory.id, mapping.content(memory))
     if own:
         memory.seq = own.seq
+        indexing.drop(tx, own)
         tx.run("delete_changes", memory=own.seq)
         memories.update(tx, memory)
     else:
@@ -62,7 +66,7 @@ def release(tx: Transaction, memory: Stored) -> None:
     """The row no longer needs its text: that is safe somewhere else."""
     folders.file(tx, replace(folders.filed_as(tx, memory), saved_here=0))
     tx.run("delete_changes", memory=memory.seq)
-    following.retire(tx, [memory])
+    reading.retire(tx, [memory])
 
 
 @contextmanager
@@ -87,6 +91,6 @@ def _hide(tx: Transaction, memory: Stored, by: str | None, at: int | None) -> No
 
 
 def spread_ratings(tx: Transaction, memory: Stored) -> None:
-    ratings = {name: getattr(memory, name) for name in following.RATINGS}
+    ratings = {name: getattr(memory, name) for name in reading.RATINGS}
     for copy in folders.copies(tx, memory.space, [memory.id]):
         memories.update(tx, replace(copy, **ratings))

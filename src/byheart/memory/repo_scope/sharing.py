@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from byheart.errors import InvalidInput
 from byheart.memory import ids, scopes, writing
 from byheart.memory.caller import Caller
-from byheart.memory.repo_scope import following, mapping, publishing
+from byheart.memory.repo_scope import reading, mapping, publishing
 from byheart.memory.writing import Writer
 from byheart.search import passages
 from byheart.store import memories
@@ -25,7 +25,7 @@ def promote(writer: Writer, old: Stored, new: Stored) -> Stored:
     waiting = scopes.open_space(tx, writer.caller, before.scope, before.project, old.id)[0]
     fields = {name: getattr(new, name) for name in (*mapping.FIELDS, "ended_at")}
     original = writer.change(old, "shared", space=waiting.id, **fields)
-    kept = (*_SHARED, *following.RATINGS, "id", "version", "author")
+    kept = (*_SHARED, *reading.RATINGS, "id", "version", "author")
     shared = Stored(space=new.space, **{name: getattr(original, name) for name in kept})
     return add_copy(writer, shared)
 

@@ -1,0 +1,66 @@
+"""What a large, unchanged memory folder adds to a recall, which looks at every file first."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from benchmarks import corpus, report, timing
+from benchmarks.client import ServerError
+from benchmarks.options import Options
+from benchmarks.report import Target
+from benchmarks.sets import Item
+from benchmarks.systems.base import top_ten
+from benchmarks.systems.product import Home, new_home, pull_models
+
+_FILES = 2_000
+_BUDGET_MS = 15.0
+_KINDS = ("fact", "decision", "insight", "error")
+_MODES = ("keyword", "fast")
+
+
+def run(options: Options) -> Iterator[str]:
+    work = corpus.everyday(options)
+    shared = work.saves[: min(_FILES, options.size)]
+    private = work.items[: options.size]
+    chosen = [mode for mode in _MODES if f"byheart-{mode}" in options.systems]
+    medians = {
+        mode: _measure(options, mode, private, shared, work.queries[: options.rounds])
+        for mode in chosen or _MODES
+    }
+    files = f"{len(shared):,} files"
+    yield report.table(
+        [f"Median recall, beside {len(private):,} private memories", "No files", files],
+        ([f"`{mode}`", *(report.number(ms, "ms") for ms in pair)] for mode, pair in medians.items()),
+    )
+    yield report.targets(
+        Target(f"What {files} add to a `{mode}` recall", full - empty, "at most", _BUDGET_MS, 1, "ms")
+        for mode, (empty, full) in medians.items()
+    )
+
+
+def _measure(
+    options: Options, mode: str, private: list[Item], shared: list[Item], queries: list[str]
+) -> tuple[float, float]:
+    if mode != "keyword":
+        pull_models(options)
+    recalls = {}
+    with ExitStack() as stack:
+        for name, items in (("empty", []), ("full", shared)):
+            report.progress(f"folder: loading {len(items):,} files for {mode}")
+            home = stack.enter_context(new_home(options))
+            _write(home, items)
+            home.load(private, mode)  # An import also indexes and embeds the folder.
+            server = stack.enter_context(home.serve_ready(mode))
+            if server.status()["scopes"].get("repo", 0) != len(items):
+                raise ServerError(f"byheart does not serve every file: {server.status()}")
+            recalls[name] = partial(top_ten, server)
+        medians = timing.medians_ms(recalls, queries)
+    return medians["empty"], medians["full"]
+
+
+def _write(home: Home, items: Sequence[Item]) -> None:
+    for number, item in enumerate(items):
+        folder = home.path / "project" / "docs" / "memory" / _KINDS[number % len(_KINDS)]
+        folder.mkdir(parents=True, exist_ok=True)
+        entry = f"<!-- id: {item.key} -->\n\n**Date:** 2026-01-01\n\n{item.text}\n"
+        (folder / f"a-note-on-what-was-learned-{item.key}.md").write_text(entry, encoding="utf-8")
