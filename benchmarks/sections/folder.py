@@ -30,10 +30,15 @@ def run(options: Options) -> Iterator[str]:
     files = f"{len(shared):,} files"
     yield report.table(
         [f"Median recall, beside {len(private):,} private memories", "No files", files],
-        ([f"`{mode}`", *(report.number(ms, "ms") for ms in pair)] for mode, pair in medians.items()),
+        (
+            [f"`{mode}`", *(report.number(ms, "ms") for ms in pair)]
+            for mode, pair in medians.items()
+        ),
     )
     yield report.targets(
-        Target(f"What {files} add to a `{mode}` recall", full - empty, "at most", _BUDGET_MS, 1, "ms")
+        Target(
+            f"What {files} add to a `{mode}` recall", full - empty, "at most", _BUDGET_MS, 1, "ms"
+        )
         for mode, (empty, full) in medians.items()
     )
 

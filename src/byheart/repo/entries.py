@@ -28,7 +28,7 @@ _MARKER = re.compile(r"<!--\s*id\s*:\s*(\S{1,200}?)\s*-->", re.I)
 _HALF_MARKER = re.compile(r"<!--\s*id\s*:", re.I)
 _CONFLICT = re.compile(rf"{_START}(?:<{{7}}|>{{7}}) \S")
 _BLANK = re.compile(r"(?:[ \t]*(?:\r\n?|\n))*+")
-_TITLE = re.compile(rf"[ \t]*##?(?:[ \t]+([^\r\n]*))?{_END}")
+_TITLE = re.compile(rf"[ \t]*##?(?:[ \t\xa0]+([^\r\n]*))?{_END}")
 _FIELD = re.compile(rf"\*\*([A-Za-z][\w -]{{0,39}})(?::\*\*|\*\*:)([^\r\n]*){_END}")
 _FRONT_MATTER = re.compile(rf"\s*---[ \t]*(?:\r\n?|\n)((?s:.*?)){_START}(?:---|\.\.\.)[ \t]*{_END}")
 

@@ -41,5 +41,3 @@ def follow(store: Store, caller: Caller, project: Project) -> Project:
             spaces.append(indexed.space)
             problems += indexed.problems
     return replace(project, folders=tuple(spaces), problems=tuple(problems))
-
-

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from byheart.errors import InvalidInput, NotFound
-from byheart.memory.repo_scope import reading, mapping, places
+from byheart.memory.repo_scope import mapping, places, reading
 from byheart.repo import files
 from byheart.repo.editing import Editor
 from byheart.repo.entries import Entry

@@ -1,6 +1,5 @@
 """Reads the files of a folder that have changed, and makes their rows say the same."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -8,8 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from byheart import times
-from byheart.errors import StoreError
-from byheart.memory import projects, secrets, writing
+from byheart.memory import secrets, writing
 from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
 from byheart.memory.repo_scope import mapping, places
@@ -18,11 +16,10 @@ from byheart.repo.folders import Folder, scan, signature_of
 from byheart.search import indexing, passages
 from byheart.search.passages import Passage
 from byheart.store import folders, memories
-from byheart.store.base import Store, Transaction
+from byheart.store.base import Transaction
 from byheart.store.rows import ABSENT, Filed, Stored
 
 RATINGS = ("helpful", "unhelpful", "valence", "accessed_at")
-
 
 
 def update(tx: Transaction, space: int, folder: Folder) -> places.Indexed:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from byheart.errors import InvalidInput
 from byheart.memory import ids, scopes, writing
 from byheart.memory.caller import Caller
-from byheart.memory.repo_scope import reading, mapping, publishing
+from byheart.memory.repo_scope import mapping, publishing, reading
 from byheart.memory.writing import Writer
 from byheart.search import passages
 from byheart.store import memories
