@@ -159,6 +159,12 @@ def test_a_title_stays_the_same_string(memory, repo, title):
     assert memory.show(id).title == title
 
 
+def test_ordinary_markdown_is_written_as_it_is(memory, repo):
+    text = "## Context\n\nUse `a && b`, **not** <br>.\n\n```sh\n# one\n```"
+    memory.remember(text, title="Title", scope="repo")
+    assert memory_files(repo)[0].read_text(encoding="utf-8").endswith(f"\n\n{text}\n")
+
+
 def test_a_file_with_broken_front_matter_serves_and_is_left_untouched(memory, repo):
     source = "---\ntags: [open\n---\n## Title\nBody\n"
     path = put(repo / "docs/memory/a.md", source)

@@ -1,7 +1,6 @@
 """Adds, changes and removes entries. Every other byte of the file stays as it is."""
 
 import re
-from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -48,7 +47,7 @@ class Editor:
         parts = (
             f"<!-- id: {id} -->" + (f"\n## {escapes.line(content.title)}" if content.title else ""),
             "".join(_field(key, value) for key, value in content.fields.items() if value).strip(),
-            escapes.body(content.body or ""),
+            escapes.body(content.body or "", bool(content.title)),
         )
         entry = "\n\n".join(filter(None, parts)) + "\n"
         self._save(self._file.text + self._file.gap + entry.replace("\n", self._file.newline))
@@ -102,10 +101,11 @@ class Editor:
         end, (first, last) = entry.header_end, entry.body_span
         if added and not entry.fields:
             added = "\n" * (entry.heading[0] < end) + added + "\n" * (first == end)
-        escape: Callable[[str], str] = escapes.body
-        if careful and not entry.marked:
-            escape = escapes.section
-        body = None if content.body in (None, entry.body) else escape(content.body or "")
+        body = None
+        if content.body is not None and content.body != entry.body:
+            titled = bool(entry.title if content.title is None else content.title)
+            plain = entry.marked or not careful
+            body = escapes.body(content.body, titled) if plain else escapes.section(content.body)
         if body is not None and not entry.body:
             added, body = f"{added}\n{body}\n", None
         if added:

@@ -9,15 +9,18 @@ _SIGNS = "&<>*#,`~=-\ufeff"
 _REFERENCE = r"&#(\d{1,5});"
 # The start of a reference, of an id marker or of a conflict marker, and what git may convert.
 _ANYWHERE = r"&(?=#\d{1,5};)|<(?=!--\s*(?i:id)\s*:)|(?<![^\n])(?:<(?=<{6})|>(?=>{6}))|\r"
-_LIKE_A_HEADER = r"\A(?:\*(?=\*[^*\n]+(?::\*\*|\*\*:))|#(?=#?(?:\s|\Z)))"
+_LIKE_A_HEADER = r"\A\*(?=\*[^*\n]+(?::\*\*|\*\*:))"
+_LIKE_A_TITLE = r"\A#(?=#?(?:\s|\Z))"
 
 
 def _escaped(pattern: str, text: str) -> str:
     return re.sub(pattern, lambda found: f"&#{ord(found[0])};", text)
 
 
-def body(text: str) -> str:
-    return _escaped(rf"{_ANYWHERE}|{_LIKE_A_HEADER}|\A\s|\s\Z", text)
+def body(text: str, titled: bool = False) -> str:
+    """Under a title, a body may open with a heading of its own."""
+    pattern = rf"{_ANYWHERE}|{_LIKE_A_HEADER}|\A\s|\s\Z"
+    return _escaped(pattern if titled else f"{pattern}|{_LIKE_A_TITLE}", text)
 
 
 def section(text: str) -> str:

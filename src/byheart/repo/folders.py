@@ -3,6 +3,8 @@
 import os
 import re
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import msgspec
@@ -89,11 +91,7 @@ def scan(folder: Folder) -> dict[str, Signature | None]:
     now, waiting, top = time.time_ns(), [""], f"{folder.path}/"
     while waiting:
         prefix = waiting.pop()
-        try:
-            entries = list(os.scandir(top + prefix))
-        except OSError:
-            continue
-        for entry in entries:
+        for entry in _entries(top + prefix):
             name = entry.name
             if name[0] == "." or name == "node_modules":
                 continue
@@ -111,6 +109,15 @@ def scan(folder: Folder) -> dict[str, Signature | None]:
                 continue
     # Neither JSON nor the database can hold a name that is not Unicode.
     return found if all(map(str.isprintable, found)) else _nameable(found)
+
+
+def _entries(path: str) -> Iterator[os.DirEntry[str]]:
+    with suppress(OSError), ExitStack() as stack:
+        place: str | int = path
+        if os.scandir in os.supports_fd:  # a file's `stat` then need not walk its whole path
+            place = os.open(path, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
+            stack.callback(os.close, place)
+        yield from stack.enter_context(os.scandir(place))
 
 
 def signature_of(listing: dict[str, Signature | None]) -> str:
