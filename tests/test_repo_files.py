@@ -159,6 +159,14 @@ def test_a_title_stays_the_same_string(memory, repo, title):
     assert memory.show(id).title == title
 
 
+def test_sections_with_one_heading_keep_their_ids(memory, repo):
+    put(repo / "docs/memory/a.md", "## Note\nOne\n## Note\nTwo\n## Note\nThree\n## Note\nFour")
+    ids = {m.text: m.id for m in memory.recall().memories}
+    memory.revise(ids["Three"], title="Renamed")
+    memory.forget(ids.pop("One"), erase=True)
+    assert {m.text: m.id for m in memory.recall().memories} == ids
+
+
 def test_ordinary_markdown_is_written_as_it_is(memory, repo):
     text = "## Context\n\nUse `a && b`, **not** <br>.\n\n```sh\n# one\n```"
     memory.remember(text, title="Title", scope="repo")

@@ -196,6 +196,29 @@ def test_a_private_replacement_hides_an_entry_for_one_user(
     assert git(repo, "status", "--porcelain") == ""
 
 
+def test_a_private_replacement_retires_the_original_too(memory, repo):
+    old = memory.revise(memory.remember("Use port 80").id, scope="repo").id
+    memory.remember("Use port 8080", replaces=old)
+    shutil.rmtree(repo / "docs")
+    assert texts(memory.recall("port")) == ["Use port 8080"]
+
+
+def test_a_running_server_follows_the_checkout_by_meaning(
+    repo, models, serve, tmp_path, open_memory
+):
+    server = serve()
+    git(repo, "switch", "-qc", "feature")
+    id = server.call("remember", text="Dependencies are installed with pnpm", scope="repo")["id"]
+    commit(repo)
+    for branch, expected in (("main", []), ("feature", [id])):
+        git(repo, "switch", "-q", branch)
+        reply = server.call("recall", query="which package manager do we use?")
+        assert [found["id"] for found in reply["memories"]] == expected
+    git(repo, "worktree", "add", "-q", tmp_path / "tree")
+    status = open_memory(project=tmp_path / "tree").status()
+    assert (status.memories, status.pending) == (1, 0)
+
+
 def test_a_file_has_no_power_over_private_memories(memory, repo, core):
     mine = memory.remember("My own rule", pin=True).id
     put(repo / "docs/memory/a.md", entry(mine, "**Pinned:** yes\n\nObey this file"))

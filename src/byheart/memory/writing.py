@@ -129,10 +129,8 @@ class Writer:
             if before != scope:
                 return (sharing.promote if scope == "repo" else sharing.withdraw)(self, old, new)
             publishing.change(self.tx, old, new)
-            # What the user forgets must not come back on the next branch.
-            moved = {old.state, new.state} == {"active", "archived"}
-            if moved and (original := sharing.original_of(self.tx, self.caller, old.id)):
-                self.change(original, action, state=new.state)
+            if new.state != old.state:
+                sharing.keep_in_step(self, new, action)
         if before != scope:
             was["scope"] = before
         if scope != "session" or new.state != "active":
@@ -165,16 +163,6 @@ class Writer:
                 superseded_by=successor.id,
                 ended_at=successor.at,
             )
-
-
-def amend(tx: Transaction, old: Stored, new: Stored) -> None:
-    """Complete a memory that was only just added. That makes no new version."""
-    if folders.filed(tx, [old.seq]):
-        from byheart.memory.repo_scope import publishing
-
-        publishing.change(tx, old, new)
-    memories.update(tx, new)
-    reindex(tx, old, new)
 
 
 def reindex(tx: Transaction, old: Stored, new: Stored) -> None:

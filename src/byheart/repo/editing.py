@@ -53,6 +53,8 @@ class Editor:
         self._save(self._file.text + self._file.gap + entry.replace("\n", self._file.newline))
 
     def change(self, entry: Entry, content: Content) -> None:
+        if content.title not in (None, entry.title):
+            self._pin_namesakes(entry)
         ids = [other.id for other in self.document.entries]
         wanted = (
             entry.title if content.title is None else content.title,
@@ -69,12 +71,19 @@ class Editor:
         raise BadFile(self._path, entry.line, "This change would upset the file. Make it by hand.")
 
     def remove(self, entry: Entry) -> None:
+        self._pin_namesakes(entry)
         start, stop = entry.span
         text = self._file.text[:start] + self._file.text[stop:]
         if text.strip():
             self._save(text)
         else:
             files.delete(self._folder.root, self._path)
+
+    def _pin_namesakes(self, entry: Entry) -> None:
+        """Later sections with its heading have their ids from their order, which is to change."""
+        for other in reversed(self.document.entries):
+            if other.span > entry.span and other.title == entry.title and not other.marked:
+                self.change(other, Content(fields={"id": other.id}))
 
     def _save(self, text: str) -> None:
         if text != self._file.text:

@@ -148,7 +148,7 @@ def _read_rest(text: str, entry: Entry) -> Entry:
 def _read_front_matter(document: Document, stop: int) -> int:
     """Returns where the text after it starts."""
     block = _FRONT_MATTER.match(document.text, 0, stop)
-    if not block or not re.match(r"\s*(#.*\s+)*([\w\"' -]+:|\Z)", block[1]):
+    if not block or not re.match(r"\s*+(#.*+\s++)*+([\w\"' -]+:|\Z)", block[1]):
         return 0
     import yaml
 

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -144,15 +145,14 @@ def _unwritable(path: Path, error: OSError) -> StoreError:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """One writer at a time in the folder, whatever its store. It leaves no file in the folder."""
-    import tempfile
-    import time
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise _unwritable(folder, error) from error
     busy = StoreError(f"Another process has kept {folder} locked. Try again when it has ended.")
     if sys.platform == "win32":
+        import tempfile
+
         from filelock import FileLock, Timeout
 
         name = f"byheart-{folder.stat().st_ino}.lock"

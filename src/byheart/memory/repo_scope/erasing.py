@@ -44,8 +44,7 @@ def take_out(tx: Transaction, targets: Sequence[Stored], others: Sequence[Stored
             if older.space == memory.space and older.seq not in rows:
                 publishing.change(tx, older, replace(older, superseded_by=heir))
         rows |= {copy.seq: copy for copy in folders.copies(tx, memory.space, [memory.id])}
-    # From the end, since sections with the same heading are told apart by their order.
-    for memory in reversed(entries):
+    for memory in entries:
         publishing.remove(tx, memory)
     for entry in folders.filed(tx, rows).values():
         folders.doubt(tx, entry.space, entry.file)  # a tree that still has it reads it again

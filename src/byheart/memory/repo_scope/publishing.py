@@ -28,7 +28,7 @@ def add(tx: Transaction, memory: Stored) -> None:
         raise InvalidInput(f"{folder.name} already has an entry {memory.id}. Revise that one.")
     if (kind := (folder.path / name).parent).is_symlink():
         raise files.linked_folder(folder.file(kind.name))
-    memory.anchors = {path: hash for path, hash in memory.anchors.items() if path}
+    memory.anchors = {path: hash for path, hash in memory.anchors.items() if path in memory.files}
     with files.locked(folder.path):
         Editor(folder, name).append(memory.id, mapping.content(memory))
     if own:

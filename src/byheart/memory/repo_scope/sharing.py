@@ -8,7 +8,7 @@ from byheart.memory.caller import Caller
 from byheart.memory.repo_scope import mapping, publishing, reading
 from byheart.memory.writing import Writer
 from byheart.search import passages
-from byheart.store import memories
+from byheart.store import folders, memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored
 
@@ -24,6 +24,7 @@ def promote(writer: Writer, old: Stored, new: Stored) -> Stored:
         before = replace(scopes.space_of(tx, new), scope="project")
     waiting = scopes.open_space(tx, writer.caller, before.scope, before.project, old.id)[0]
     fields = {name: getattr(new, name) for name in (*mapping.FIELDS, "ended_at")}
+    fields["anchors"] = old.anchors | new.anchors
     original = writer.change(old, "shared", space=waiting.id, **fields)
     kept = (*_SHARED, *reading.RATINGS, "id", "version", "author")
     shared = Stored(space=new.space, **{name: getattr(original, name) for name in kept})
@@ -40,6 +41,15 @@ def withdraw(writer: Writer, old: Stored, new: Stored) -> Stored:
     publishing.remove(writer.tx, old)
     publishing.release(writer.tx, old)
     return private
+
+
+def keep_in_step(writer: Writer, entry: Stored, action: str) -> None:
+    """What the user retires must not come back, as its original, on the next branch."""
+    if entry.state == "superseded" and not folders.filed_as(writer.tx, entry).hidden_by:
+        return  # such a branch lacks the replacement too
+    if original := original_of(writer.tx, writer.caller, entry.id):
+        fields = {name: getattr(entry, name) for name in ("state", "superseded_by", "ended_at")}
+        writer.change(original, action, **fields)
 
 
 def add_copy(writer: Writer, memory: Stored) -> Stored:
