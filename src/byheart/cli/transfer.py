@@ -1,5 +1,6 @@
 """Import, export, backup and restore."""
 
+import gc
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,7 @@ def import_(path: str, as_json: bool, **options: Any) -> None:
     """
     from byheart.memory.transfer.importing import import_file
 
+    gc.set_threshold(100_000)  # or the collector walks each batch many times, and frees nothing
     with context.progress_bars() as progress:
         reply = import_file(
             context.open_core(),

@@ -3,9 +3,10 @@
 import re
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,22 @@ LOCK_SECONDS = 30.0
 _OPTIONAL_LOCK_SECONDS = 0.2
 
 
+_Binder = Callable[[dict[str, Any]], Sequence[Any]]
+
+
 @cache
-def _compile(name: str) -> tuple[str, frozenset[str]]:
-    """The statement in SQLite's form, and the names of its list parameters."""
+def _compile(name: str) -> tuple[str, frozenset[str], _Binder]:
+    """The statement in SQLite's form, its list parameters, and what puts its values in order."""
     text = queries.statement(name)
     lists = frozenset(re.findall(r"\bIN :(\w+)", text))
-    return re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", text), lists
+    text = re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", text)
+    # The driver binds by position much faster than by name.
+    parameter = re.compile(r"--.*|'[^']*'|:(\w+)")
+    names = list(filter(None, parameter.findall(text)))
+    text = parameter.sub(lambda found: "?" if found[1] else found[0], text)
+    if len(names) > 1:
+        return text, lists, itemgetter(*names)
+    return text, lists, lambda values: [values[name] for name in names]
 
 
 class _Transaction:
@@ -32,16 +43,17 @@ class _Transaction:
         self._connection = connection
 
     def _execute(self, name: str, parameters: dict[str, Any]) -> sqlite3.Cursor:
-        text, lists = _compile(name)
+        text, lists, in_order = _compile(name)
         for key in lists:
             parameters[key] = msgspec.json.encode(parameters[key]).decode()
-        return self._connection.execute(text, parameters)
+        return self._connection.execute(text, in_order(parameters))
 
     def run(self, name: str, /, **parameters: Any) -> int:
         return self._execute(name, parameters).rowcount
 
     def run_many(self, name: str, rows: Iterable[dict[str, Any]], /) -> None:
-        self._connection.executemany(_compile(name)[0], rows)
+        text, _, in_order = _compile(name)
+        self._connection.executemany(text, map(in_order, rows))
 
     def all(self, name: str, /, **parameters: Any) -> list[Row]:
         return self._execute(name, parameters).fetchall()
