@@ -94,3 +94,22 @@ def test_exported_repo_memories_write_no_file_unasked(memory, repo, tmp_path):
     cli("import", write_lines(tmp_path / "all.jsonl", lines), env=other)
     assert [line["scope"] for line in stored(env=other).values()] == ["project"] * 2
     assert git(repo, "status", "--porcelain") == "" and texts(memory.recall()) == []
+
+
+def test_a_memory_folder_is_copied_only_from_another_repository(memory, repo, tmp_path):
+    files = {"docs/memory/TASKS.md": "<!-- id: task-001 -->\n## T\n\nOurs", "README.md": "Shop"}
+    assert has(bring(write(repo, files), "memento"), imported=0, known=1)
+    other = write(make_repo(tmp_path / "api"), {"docs/memory/a.md": "Theirs"})
+    assert bring(other, "markdown")["imported"] == 1
+
+
+def test_notes_and_records_in_a_repository_of_their_own(memory, tmp_path):
+    assert bring(write(make_repo(tmp_path / "adr"), RECORDS), "adr")["imported"] == 2
+    files = {"AGENTS.md": "Be brief.", "a.md": "- [fact] One", "b.md": "- [fact] Two"}
+    assert bring(write(tmp_path / "notes", files), "basic-memory")["imported"] == 3
+
+
+def test_a_text_file_is_prose_unless_it_holds_records(memory, tmp_path):
+    files = {"markdown": "A note.", "jsonl": '{"text": "A line"}', "csv": "text\ttags\nA row\tx"}
+    for format, text in files.items():
+        assert bring(write(tmp_path, {"a.txt": text}) / "a.txt", format)["imported"] == 1

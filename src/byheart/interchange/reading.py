@@ -27,7 +27,7 @@ from byheart.interchange.formats import (
     spreadsheet,
 )
 from byheart.interchange.items import Item, Items, Skipped
-from byheart.text_files import unreadable
+from byheart.text_files import encoding_of, unreadable
 
 # In both tables, the first format that recognises the source wins.
 _OF_RECORDS: dict[str, ModuleType] = {
@@ -52,6 +52,8 @@ _OF_PATHS: dict[str, Callable[[Path], Items]] = {
 _OF_ENTRIES = ("markdown", "memento")
 FORMATS = sorted([*_OF_RECORDS, "csv", *_OF_PATHS, *_OF_ENTRIES])
 _ID_MARKER = re.compile(r"<!--\s*id\s*:", re.I)
+_OF_A_PROJECT = (".git", ".adr-dir", ".cursor", ".claude", ".cursorrules", "CLAUDE.md", "AGENTS.md")
+_SAMPLE = 50
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".sql")
 
 
@@ -102,37 +104,45 @@ def _is_data(path: Path) -> bool:
 
 
 def _detect(path: Path) -> list[discovery.Source]:
-    """A data file's format stays empty here, since only its records can tell."""
     if not path.is_dir():
-        if instructions.is_one(path):
-            return [(path, "instructions")]
-        if path.suffix.lower() in notes.SUFFIXES:
-            return [(path, _format_of_notes(path))]
-        if path.is_file():  # a pipe can be read only once
-            with path.open("rb") as file:
-                start = file.read(200)
-            if start.startswith(b"SQLite format 3"):
-                return [(path, "agent-memory")]
-            if re.match(rb"(# Memory\s+)?<!-- id:", start):
-                return [(path, "markdown")]
-        return [(path, "")]
+        return [(path, _format_of_file(path))]
     if (path / agent_memory.FILE).is_file():
         return [(path, "agent-memory")]
     if path.name in (".claude", ".cursor") or instructions.is_one(path / "any.md"):
         return _sources(path, "instructions")
-    marks = (".git", ".adr-dir", ".cursor", ".claude", ".cursorrules", "CLAUDE.md", "AGENTS.md")
-    is_project = any(os.path.exists(path / mark) for mark in marks)
     files = notes.files(path)
-    format = _format_of_notes(path) if files else ""
-    # Notes may be kept in git too. A repository of code has them in folders of their own.
-    if (is_project and not _mostly(format, files)) or any(map(instructions.is_one, files[:1])):
-        return discovery.in_repository(path)
+    format = _format_of_notes(path)
+    if any(os.path.exists(path / mark) for mark in _OF_A_PROJECT):
+        found = discovery.in_repository(path)
+        if (entries := path / "docs" / "memory").is_dir():
+            found.append((entries, _format_of_notes(entries)))
+        # Notes or records may be a repository of their own.
+        mostly = _votes(files)[format] * 2 > len(files[:_SAMPLE])
+        if not mostly or (found and format != "basic-memory"):
+            return found
     return [(path, format)] if files else _sources(path, "")
+
+
+def _format_of_file(path: Path) -> str:
+    """Nothing for a data file, since only its records can tell."""
+    if instructions.is_one(path):
+        return "instructions"
+    if path.suffix.lower() in notes.SUFFIXES:
+        return _format_of_notes(path)
+    if not path.is_file():  # a pipe can be read only once
+        return ""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(b"SQLite format 3"):
+        return "agent-memory"
+    text = start.decode(encoding_of(start), errors="ignore")
+    prose = path.suffix.lower() == ".txt" and not records.is_data(text.splitlines())
+    return "markdown" if prose or re.match(r"(# Memory\s+)?<!-- id:", text) else ""
 
 
 def _votes(files: list[Path]) -> Counter[str]:
     votes: Counter[str] = Counter()
-    for file in files[:50]:
+    for file in files[:_SAMPLE]:
         if isinstance(note := notes.read(file, file.name), Skipped):
             continue
         if _ID_MARKER.search(note.body):
@@ -145,10 +155,6 @@ def _votes(files: list[Path]) -> Counter[str]:
 def _format_of_notes(path: Path) -> str:
     votes = _votes(notes.files(path))
     return votes.most_common(1)[0][0] if votes else "markdown"
-
-
-def _mostly(format: str, files: list[Path]) -> bool:
-    return format == "basic-memory" and _votes(files)[format] * 2 > len(files[:50])
 
 
 def _open(path: Path, name: str, progress: records.Progress) -> tuple[str, Items]:

@@ -1,6 +1,7 @@
 """The records of a data file, whatever holds them: JSON, a table or a database dump."""
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from byheart.text_files import check_size, encoding_of, unreadable
 Progress = Callable[[int, int], None]
 """Gets the bytes read and the size of the file."""
 
+_DUMP = re.compile(r"[-\s]*PostgreSQL database dump|COPY ")
 _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive. Save it as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "an Office file. Save it as CSV",
@@ -30,13 +32,19 @@ def read(path: Path, progress: Progress, *, table: bool = False) -> tuple[str, I
     lines = chain(head, lines)
     start, suffix = "".join(head).lstrip("\ufeff \t\r\n"), path.suffix.lower()
     if not table:
-        if suffix == ".sql" or "PostgreSQL database dump" in start[:100] or start[:5] == "COPY ":
+        if suffix == ".sql" or _DUMP.match(start):
             return "dump", pg_dump.read(path.name, lines, ("memories", "memory_relations"))
         if suffix not in (".csv", ".tsv") and (
             suffix in (".json", ".jsonl", ".ndjson") or start[:1] in "{[" or not tables.header(head)
         ):
             return "json", json_files.read(path.name, lines)
     return "table", tables.read(path.name, lines)
+
+
+def is_data(head: list[str]) -> bool:
+    """Whether a file that starts with these lines holds records, and not prose."""
+    start = "\n".join(head).lstrip()
+    return bool(start[:1] in "{[" or _DUMP.match(start) or tables.header(head[:30]))
 
 
 def _lines(path: Path, progress: Progress) -> Iterator[str]:

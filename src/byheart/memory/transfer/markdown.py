@@ -39,7 +39,7 @@ def _read_file(path: Path, name: str) -> Items:
     faults = list(document.faults)
     for entry in document.entries:
         memory = mapping.to_memory(name, document, entry, faults)
-        more = {}
+        more = {"scope": "repo"}  # so that an entry which this repository has is not copied
         if entry.marked and entry.fields.keys() >= {"scope", "kind"}:  # as an export writes it
             given = entry.fields.keys() & _MORE_LINES
             more = {key: escapes.restore(entry.fields[key].value) for key in given}
