@@ -1,5 +1,7 @@
 import json
+import os
 import sqlite3
+import sysconfig
 from contextlib import closing
 
 import pytest
@@ -25,14 +27,28 @@ def edit_entry(path, **fields):
     write(path, json.dumps(data))
 
 
-def test_after_setup_only_codex_needs_the_user(home):
-    run("setup", "claude-code", "codex", "opencode", "--yes")
+# What Codex 0.177.3 wrote when it was told to trust `byheart hook --client codex`.
+TRUSTED = {
+    "post_tool_use": "b73263023f03da23c3dec701589117d1acc0ca46d9742aada7159963f5738f67",
+    "session_start": "df06d95bd5602110b08fc9b0379dc6f80f7d035a7f98380fa3302f1ccf7e0da6",
+    "user_prompt_submit": "1869ab747ccb9f1194c4a06a42cf360d5740a6eebb3c68de856784fe677e04dd",
+}
+
+
+def test_after_setup_only_codex_needs_the_user(repo, home, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    run("setup", "claude-code", "opencode", "--yes")
+    run("setup", "codex", "--here", "--yes")
+    config = write(home.parent / ".codex/config.toml", "")
     assert findings() == {("codex", "hooks-untrusted")}
-    with (home.parent / ".codex/config.toml").open("a", encoding="utf-8") as config:
-        for event in ("session_start", "user_prompt_submit", "post_tool_use"):
-            key = f"{home.parent / '.codex/hooks.json'}:{event}:0:0"
-            config.write(f"[hooks.state.'{key}']\ntrusted_hash = 'sha256:0'\n")
+    states = (
+        f"[hooks.state.'{repo / '.codex/hooks.json'}:{event}:0:0']\ntrusted_hash = 'sha256:{hash}'"
+        for event, hash in TRUSTED.items()
+    )
+    write(config, "\n".join(states))
     assert "problem" not in run("doctor")
+    run("setup", "codex", "--here", "--yes", "--remind")
+    assert "SessionStart" in run("doctor", code=1)
 
 
 def test_each_silent_failure_of_a_client_is_named(repo, home):

@@ -1,5 +1,6 @@
 """Finds what keeps a client from using its memory. To add a check, list it in `_CHECKS`."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from byheart.clients import hook_config, known, launch, probe, rule_files, servers
@@ -170,14 +172,25 @@ def _codex_trust(subject: _Subject) -> Iterator[Finding]:
             paths = (client.hooks, os.path.realpath(str(client.hooks)))
             keys = (f"{path}:{event}:{handler.group}:{handler.position}" for path in paths)
             state: servers.Json = next(filter(None, map(states.get, keys)), {})
-            if not state.get("trusted_hash") or state.get("enabled") is False:
+            if (
+                state.get("trusted_hash") != _codex_hash(event, handler)
+                or state.get("enabled") is False
+            ):
                 untrusted.append(handler.event)
     if untrusted:
         yield subject.problem(
             "hooks-untrusted",
-            f"Codex skips hooks that are untrusted or switched off: {', '.join(untrusted)}.",
+            f"Codex skips hooks that are untrusted, changed or switched off: {', '.join(untrusted)}.",
             "Start Codex, type /hooks, and trust byheart's.",
         )
+
+
+def _codex_hash(event: str, handler: hook_config.Handler) -> str:
+    """Codex trusts one definition of a hook, and skips it again once that changes."""
+    definition = {"event_name": event, "hooks": [{"async": False, "timeout": 600} | handler.fields]}
+    if handler.matcher is not None:
+        definition["matcher"] = handler.matcher
+    return f"sha256:{hashlib.sha256(msgspec.json.encode(definition, order='sorted')).hexdigest()}"
 
 
 _CHECKS = (_switched_off, _rules, _hooks, _codex_trust)

@@ -24,6 +24,8 @@ class Handler(Struct):
     group: int
     position: int
     words: list[str]
+    fields: Json = {}
+    matcher: Any = None
 
 
 def command(client: Client, how: Launch, extras: Sequence[str]) -> list[str]:
@@ -76,7 +78,7 @@ def _handlers(client: Client, data: Json) -> Iterator[Handler]:
         for number, group in enumerate(groups if isinstance(groups, list) else ()):
             for position, handler in enumerate(_members(group)):
                 if words := _words(handler):
-                    yield Handler(event, number, position, words)
+                    yield Handler(event, number, position, words, handler, group.get("matcher"))
 
 
 def _wanted(client: Client, words: list[str], system: str) -> dict[str, Json]:
