@@ -180,7 +180,7 @@ def _codex_trust(subject: _Subject) -> Iterator[Finding]:
     if untrusted:
         yield subject.problem(
             "hooks-untrusted",
-            f"Codex skips hooks that are untrusted, changed or switched off: {', '.join(untrusted)}.",
+            f"Codex skips hooks that are untrusted, changed or off: {', '.join(untrusted)}.",
             "Start Codex, type /hooks, and trust byheart's.",
         )
 
