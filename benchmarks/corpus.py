@@ -1,24 +1,34 @@
-"""The texts for timings, and the large store that is kept between runs."""
+"""The texts for timings, and the large stores."""
 
 import hashlib
 import json
 import random
 import re
-import shutil
+import sysconfig
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks import sets
 from benchmarks.options import Options
 from benchmarks.report import progress
 from benchmarks.sets import Item, MissingData
-from benchmarks.systems.product import build_store
+from benchmarks.systems.product import Home, pull_models
+from byheart.memory import secrets
+from byheart.search import backlog
+from byheart.search.models import folder
+from byheart.search.models.choice import DEFAULT
+from byheart.search.models.embedder import Embedder
+from byheart.search.models.local import LocalEmbedder
+from byheart.store.sqlite import SqliteStore
 
 SMALL = 1_000
 _FIRST_KEY = 2**40  # Clear of every set's keys, so that a set can be imported on top.
-_STORE_SHAPERS = ("migrations", "terms", "passages")
 
 
 @dataclass(frozen=True)
@@ -40,51 +50,94 @@ def everyday(options: Options) -> Workload:
 
 @cache
 def large(options: Options) -> Workload:
-    """Distinct sentences of LongMemEval's chats. Those that ask something become the queries."""
+    """Sentences from the comments and docstrings of this Python and its packages.
+
+    They are about software, as a coding agent's memories are, and they are there on any machine.
+    """
+    path = options.cache / f"sentences-{options.size}.json"
+    if not path.exists():  # kept, so that a new package does not outdate the vectors
+        path.write_text(json.dumps(_gather(options.size)), "utf-8")
+    queries = [question.query for question in next(sets.coding_memory()).questions if question.gold]
+    random.Random(0).shuffle(queries)
+    return Workload(_items(json.loads(path.read_bytes())), queries, [])
+
+
+def _gather(size: int) -> list[str]:
     found: dict[str, None] = {}
-    for store in sets.longmemeval(options.data):
-        for item in store.items:
-            for sentence in re.split(r"(?<=[.!?])\s+|\n", item.text):
-                text = " ".join(sentence.replace("*", "").split()).strip("-# ")  # No markdown.
-                if re.fullmatch(r"[A-Z].{39,399}", text):
-                    found[text] = None
-        if len(found) > 2 * options.size:
-            break
-    texts = list(found)
+    for root in dict.fromkeys(map(sysconfig.get_path, ("stdlib", "purelib"))):
+        for path in sorted(Path(root).rglob("*.py")):
+            if "site-packages" not in path.relative_to(root).parts:
+                found |= dict.fromkeys(_sentences(path.read_text("utf-8", errors="ignore")))
+    texts = [text for text in found if not secrets.kind_in(text)]
     random.Random(0).shuffle(texts)
-    statements = [text for text in texts if not text.endswith("?")]
-    if len(statements) < options.size:
-        raise MissingData(f"LongMemEval gives {len(statements):,} sentences: lower --size.")
-    queries = [text for text in texts if text.endswith("?")]
-    return Workload(_items(statements[: options.size]), queries, [])
+    if len(texts) < size:
+        raise MissingData(f"This Python's sources give {len(texts):,} sentences: lower --size.")
+    return texts[:size]
 
 
-def large_store(options: Options) -> Path:
-    """`large`, embedded. That takes minutes, so it is rebuilt only when it would differ."""
-    items = large(options).items
-    digest = hashlib.sha256(json.dumps([item.text for item in items]).encode())
-    for file in _store_shapers():
-        digest.update(file.read_bytes())
-    store = options.cache / f"store-{len(items)}-{digest.hexdigest()[:12]}"
-    if not store.exists():
-        for outdated in options.cache.glob(f"store-{len(items)}-*"):
-            shutil.rmtree(outdated)
-        progress(f"Embedding {len(items):,} memories into {store}")
-        build_store(options, items, store)
-    return store
+def _sentences(source: str) -> Iterator[str]:
+    for comment, docstring in re.findall(r'((?:^[ \t]*# .*\n)+)|"""((?s:.*?))"""', source, re.M):
+        for paragraph in re.split(r"\n\s*\n", re.sub(r"(?m)^[ \t]*#", "", comment) or docstring):
+            for sentence in re.split(r"(?<=[.!?]) ", " ".join(paragraph.split())):
+                plain = len(re.findall(r"\b[a-z]{2,}\b(?= |\.?$)", sentence))
+                if (
+                    re.fullmatch(r"[A-Za-z][ -~]{24,299}", sentence)
+                    and plain > 0.5 * sentence.count(" ") > 1
+                ):
+                    yield sentence
 
 
-def _store_shapers() -> list[Path]:
-    spec = find_spec("byheart")
-    assert spec and spec.origin
-    package = Path(spec.origin).parent
-    sources = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".sql"))
-    shapers = []
-    for word in _STORE_SHAPERS:
-        matches = [path for path in sources if word in path.relative_to(package).as_posix()]
-        assert matches, f"No {word} code in byheart: a stale store would go unnoticed."
-        shapers += matches
-    return shapers
+@cache
+def large_vectors(options: Options) -> NDArray[np.float32]:
+    """The model's vectors for `large`. They take minutes, so they are kept between runs."""
+    texts = [item.text for item in large(options).items]
+    digest = hashlib.sha256(json.dumps([DEFAULT.revision, texts]).encode()).hexdigest()
+    path = options.cache / f"vectors-{digest[:12]}.npy"
+    if not path.exists():
+        progress(f"Embedding {len(texts):,} sentences into {path}")
+        model = backend(options)
+        batches = [model.embed(texts[n : n + 2000]) for n in range(0, len(texts), 2000)]
+        np.save(path.with_suffix(".new.npy"), np.concatenate(batches))
+        path.with_suffix(".new.npy").replace(path)
+    return np.load(path)
+
+
+def backend(options: Options) -> LocalEmbedder:
+    pull_models(options)
+    path = folder.locate(options.cache / "models", DEFAULT)
+    manifest = folder.verify(path)
+    assert manifest
+    return LocalEmbedder(path, manifest)
+
+
+class _KeptVectors:
+    """Stands in for the model. A numbered copy of a sentence gets that sentence's vector."""
+
+    def __init__(self, options: Options) -> None:
+        texts = (item.text for item in large(options).items)
+        self._vectors = dict(zip(texts, large_vectors(options), strict=True))
+
+    def embed(self, texts: Sequence[str], **_: bool) -> NDArray[np.float32]:
+        return np.array([self._vectors[text.partition("\t")[0]] for text in texts])
+
+    def knows(self, word: str) -> bool:
+        return True
+
+
+def sized(options: Options, size: int) -> list[Item]:
+    """The first of `large`. Beyond its end come numbered copies."""
+    texts = [item.text for item in large(options).items]
+    copies = (f"{texts[n % len(texts)]}\t{n // len(texts)}" for n in range(len(texts), size))
+    return _items([*texts[:size], *copies])
+
+
+def load_embedded(options: Options, home: Home, items: list[Item]) -> float:
+    """Imports items of `sized`, and gives them their vectors. Returns the import's seconds."""
+    seconds = home.load(items, "keyword")
+    with closing(SqliteStore(home.store / "memory.db")) as store:
+        embedder = Embedder(DEFAULT, _KeptVectors(options))
+        backlog.embed_all(store, embedder, lambda done, total: None, urgent=True)
+    return seconds
 
 
 def _items(texts: list[str]) -> list[Item]:

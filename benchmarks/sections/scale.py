@@ -12,7 +12,7 @@ from benchmarks.options import Options
 from benchmarks.report import Target, number
 from benchmarks.sets import Item
 from benchmarks.systems.base import top_ten
-from benchmarks.systems.product import Home, embedded, new_home, pull_models
+from benchmarks.systems.product import Home, new_home, pull_models
 
 PEER = "mempalace"
 _MODES = ("fast", "best")
@@ -32,10 +32,7 @@ def run(options: Options) -> Iterator[str]:
     with ExitStack() as stack:
         homes = {size: stack.enter_context(new_home(options)) for size in sizes}
         for size, home in homes.items():
-            if size == large:
-                home.copy_store(corpus.large_store(options))
-            else:
-                home.copy_store(embedded(options, tuple(work.items[:size])))
+            corpus.load_embedded(options, home, work.items[:size])
         recall = _fast_recall(options, homes, work.items[:SMALL], queries)
         first = timing.launch_medians_ms(
             {

@@ -38,8 +38,7 @@ def run(options: Options) -> Iterator[str]:
     )
     yield (
         "`trivia` is XQuAD's English questions, which also serve as `off_topic` for knowl and "
-        "LoCoMo. The large store is filled up with sentences from chats on everyday subjects, so "
-        "a question that is off the topic of code may have a real answer there."
+        "LoCoMo. The large store is filled up with sentences from Python's sources."
     )
     yield report.targets(
         target
@@ -93,7 +92,7 @@ def _ask_large(options: Options, modes: list[str], tally: Tally) -> None:
     store = _coding(options)
     label = f"coding-memory, {len(store.items) + options.size:,}"
     with new_home(options) as home:
-        home.copy_store(corpus.large_store(options))
+        corpus.load_embedded(options, home, corpus.large(options).items)
         home.load(store.items, "fast")
         for mode in modes:
             with home.serve_ready(mode) as server:

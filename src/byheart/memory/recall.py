@@ -40,7 +40,9 @@ def _search(
     core: Core, caller: Caller, project: Project | None, args: Recall, query: str, where: Filter
 ) -> Recalled:
     after = _read_cursor(args.cursor, "q")
-    found = retrieval.search(core, caller, project, args.scope, query, where, args.limit, after)
+    found = retrieval.search(
+        core, caller, project, args.scope, query, where, args.limit, after, explain=args.explain
+    )
     if args.explain:
         for row in found.rows:
             parts = {"score": row.hit.score, **row.hit.parts}

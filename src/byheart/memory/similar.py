@@ -7,8 +7,11 @@ from byheart.memory import scopes
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.projects import Project
+from byheart.memory.tending import conflicts
+from byheart.memory.tending.conflicts import Verdict
 from byheart.memory.views import Viewer
 from byheart.records import Memory
+from byheart.search import terms
 from byheart.search.passages import Passage
 from byheart.search.query import Query
 from byheart.store import memories
@@ -16,6 +19,9 @@ from byheart.store.rows import Stored
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder
+
+_COMPARED = 8
+_ALIKE = 0.58
 
 
 def find(
@@ -26,19 +32,51 @@ def find(
     passages: Sequence[Passage],
     embedder: "Embedder | None",
 ) -> list[Memory]:
+    """Those that it most likely outdates come first, and are marked."""
+    if memory.kind == "conversation":
+        return []
     first = passages[0]
+    text = f"{memory.title} {memory.text[: first.stop]}"
     vector = embedder.restore(first.vector) if embedder and first.vector else None
-    query = Query(memory.text[: first.stop], list(first.terms), None, embedder, vector)
+    query = Query(
+        text="", terms=list(dict.fromkeys(terms.terms(text))), embedder=embedder, vector=vector
+    )
+    ranked = []
     with core.store.read() as tx:
         spaces = scopes.visible(tx, caller, project)
-        hits = core.search.find(tx, spaces, query).hits[:6]
-        hits = [hit for hit in hits if hit.keywords > 0.4 or (hit.meaning or 0) > 0.6]
+        hits = core.search.find(tx, spaces, query).hits[:_COMPARED]
         rows = memories.by_seq(tx, (hit.seq for hit in hits))
         viewer = Viewer(tx, caller, project, spaces)
-    return [viewer.brief(rows[hit.seq], (hit.start, hit.stop)) for hit in hits if hit.seq in rows]
+        for hit in hits:
+            if not (other := rows.get(hit.seq)) or other.partition != memory.partition:
+                continue
+            similarity = hit.meaning if vector is not None else 0
+            if conflicts.is_comparable(other) and conflicts.is_comparable(memory):
+                similarity = max(similarity, conflicts.overlap(other, memory))
+            verdict = (
+                conflicts.judge(other, memory, similarity)
+                if other.at <= memory.at
+                else Verdict.APART
+            )
+            if verdict or max(similarity, hit.keywords) >= _ALIKE:
+                shown = viewer.brief(other, (hit.start, hit.stop))
+                shown.maybe_outdated_by = memory.id if verdict == Verdict.OUTDATES else None
+                ranked.append((verdict == Verdict.OUTDATES, hit.score, shown))
+    return [shown for *_, shown in sorted(ranked, key=lambda row: row[:2], reverse=True)]
 
 
 def advice(memory: Stored, alike: Sequence[Memory]) -> str | None:
-    if not alike:
-        return None
-    return "If this outdates one of `similar`, call remember again with its id in `replaces`."
+    """`memory` is the one that the save ended with, which may have been known before."""
+    if outdated := [other for other in alike if other.maybe_outdated_by]:
+        for other in outdated:
+            other.maybe_outdated_by = memory.id
+        return (
+            f"This may outdate {outdated[0].id}. If it does, remember the same text again with "
+            f'replaces: ["{outdated[0].id}"]. If both are true, do nothing.'
+        )
+    if alike:
+        return (
+            "If this outdates one in `similar`, remember the same text again with its id in "
+            "`replaces`."
+        )
+    return None

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from byheart.search import indexing, passages
 from byheart.search.engine import state
 from byheart.store import memories
-from byheart.store.base import Store
+from byheart.store.base import Store, Transaction
+from byheart.store.rows import Space
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder
@@ -21,13 +22,18 @@ def pending(store: Store) -> dict[int, int]:
 
 
 def embed_some(
-    store: Store, embedder: "Embedder", spaces: Sequence[int], limit: int, *, urgent: bool
+    store: Store,
+    embedder: "Embedder",
+    spaces_in: Callable[[Transaction], Sequence[Space]],
+    limit: int,
+    *,
+    urgent: bool,
 ) -> int:
     """Embed up to `limit` waiting passages, newest first. Returns how many."""
     rows: list[tuple[int, int, int, int, int]] = []
     with store.read() as tx:
-        for space in spaces:
-            rows += tx.all("pending_passages", space=space, limit=limit - len(rows))
+        for space in spaces_in(tx):
+            rows += tx.all("pending_passages", space=space.id, limit=limit - len(rows))
         if not rows:
             return 0
         owners = memories.by_seq(tx, {row[2] for row in rows})
@@ -54,6 +60,10 @@ def embed_all(
     """`progress` gets the passages done and their total."""
     waiting = pending(store)
     done, total = 0, sum(waiting.values())
-    while count := embed_some(store, embedder, list(waiting), _BATCH, urgent=urgent):
+
+    def spaces_in(tx: Transaction) -> list[Space]:
+        return [Space(*row) for row in tx.all("spaces_by_id", ids=list(waiting))]
+
+    while count := embed_some(store, embedder, spaces_in, _BATCH, urgent=urgent):
         done += count
         progress(done, max(total, done))

@@ -14,19 +14,52 @@ from byheart.search.query import Query
 from byheart.store.base import Transaction
 from byheart.store.rows import Space
 
-_K1, _B = 0.9, 0.4
-_POOL = 200
+Ints = NDArray[np.int64]
+
+POOL = 200
+"""The most hits that one search gives, over all its pages."""
+_WITH_NEIGHBOURS = 40
+_AROUND = np.array([-2, -1, 1, 2])
 
 
-class Candidates(Struct):
-    """Parallel arrays, one row a passage."""
+class Candidates(Struct, kw_only=True):
+    """What a database hands to the ranking. Arrays have one entry, or column, a passage."""
 
-    passages: NDArray[np.void]
-    keywords: Floats
-    meaning: Floats
+    position: Ints
+    """Ascending. Passages that were saved one after the other differ by 1."""
+    memory: Ints
+    at: Ints
+    flags: Ints
+    length: Ints
+    start: Ints
+    stop: Ints
+    vectors: Floats
+    """Unit length, or zero where there is none."""
+    counts: Floats
+    """How often each of the query's lookups occurs: a row for each."""
+    holders: Ints
+    """For each lookup, how many of all the searched passages hold it."""
+    searched: int
+    average_length: float
+    average_vector: Floats
+
+
+def rarity(holders: NDArray[np.int64], searched: int) -> Floats:
+    """BM25's inverse document frequency."""
+    return np.log1p((searched - holders + 0.5) / (holders + 0.5)).astype(np.float32)
+
+
+class _Postings(Struct):
+    """Every occurrence of the query's lookups, in parallel arrays."""
+
+    lookup: Ints
+    position: Ints
+    count: Ints
 
 
 class Finder:
+    """Scans mirrors of the spaces. The scan is exact: every vector is compared."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._epoch = ""
@@ -39,42 +72,125 @@ class Finder:
         spaces: Sequence[Space],
         query: Query,
         allowed: Sequence[int] | None,
-    ) -> Candidates:
+    ) -> Candidates | None:
+        """`allowed` lists the memories that pass a filter. None stands for the active ones."""
         with self._lock:
             if epoch != self._epoch:
                 self._epoch, self._mirrors = epoch, {}
-            mirrors = [self._mirrors.setdefault(space.id, Mirror(space.id)) for space in spaces]
-            for mirror, space in zip(mirrors, spaces, strict=True):
-                mirror.sync(tx, space)
-            passages = np.concatenate([m.passages[: m.size] for m in mirrors])
-            if allowed is None:
-                live = passages["flags"] & indexing.ACTIVE > 0
-            else:
-                live = np.isin(passages["memory"], allowed) & (passages["length"] > 0)
-            count = max(int(live.sum()), 1)
-            average = max(float(passages["length"][live].sum()) / count, 1)
-            keywords = np.zeros(len(passages), np.float32)
-            found = [m.postings(tx, query.terms) for m in mirrors]
-            starts = np.cumsum([0, *(m.size for m in mirrors)])
-            total = 1e-9
-            for term in query.terms:
-                parts = [
-                    (f[term][0] + s, f[term][1])
-                    for f, s in zip(found, starts, strict=False)
-                    if term in f
-                ]
-                df = sum(int(live[slots].sum()) for slots, _ in parts)
-                idf = np.log(1 + (count - df + 0.5) / (df + 0.5))
-                total += idf
-                for slots, tf in parts:
-                    norm = _K1 * (1 - _B + _B * passages["length"][slots] / average)
-                    keywords[slots] += idf * tf * (_K1 + 1) / (tf + norm)
-            keywords /= total
-            meaning = np.zeros_like(keywords)
-            if query.vector is not None and query.embedder:
-                vector = to_int8(query.vector)
-                scale = np.linalg.norm(vector.astype(np.float32))
-                meaning = np.concatenate([m.scan(vector) for m in mirrors]) / scale
-            rows = np.flatnonzero(live)
-            rows = rows[np.argsort(-(keywords + meaning)[rows])[:_POOL]]
-            return Candidates(passages[rows], keywords[rows], meaning[rows])
+            mirrors = []
+            for space in spaces:
+                if space.id not in self._mirrors:
+                    self._mirrors[space.id] = Mirror(space.id)
+                mirrors.append(self._mirrors[space.id])
+                mirrors[-1].sync(tx, space, vectors=query.vector is not None)
+            return _Scan(tx, mirrors, query, allowed).candidates()
+
+
+class _Scan:
+    """The mirrors laid end to end: a position is a slot, plus the sizes of the mirrors before."""
+
+    def __init__(
+        self, tx: Transaction, mirrors: list[Mirror], query: Query, allowed: Sequence[int] | None
+    ) -> None:
+        self._mirrors, self._query, self._lookups = mirrors, query, query.lookups()
+        self._starts = np.cumsum([0, *(mirror.size for mirror in mirrors)])
+        self._live = np.concatenate([mirror.passing(allowed) for mirror in mirrors])
+        self._postings = self._read_postings(tx)
+
+    def _read_postings(self, tx: Transaction) -> _Postings:
+        numbers = {term: number for number, term in enumerate(self._lookups)}
+        lookups, positions, counts = [], [], []
+        for mirror, start in zip(self._mirrors, self._starts, strict=False):
+            blocks = indexing.blocks(mirror.size)
+            rows = tx.all("postings_of", space=mirror.space, blocks=blocks, terms=self._lookups)
+            entries = np.frombuffer(b"".join([data for _, data in rows]), "<u4").astype(np.int64)
+            terms = np.array([numbers[term] for term, _ in rows], np.int64)
+            lookups.append(terms.repeat([len(data) // 4 for _, data in rows]))
+            positions.append((entries >> indexing.COUNT_BITS) + start)
+            counts.append(entries & indexing.MOST_COUNT)
+        lookup, position, count = map(np.concatenate, (lookups, positions, counts))
+        live = self._live[position]
+        return _Postings(lookup[live], position[live], count[live])
+
+    def candidates(self) -> Candidates | None:
+        if not (searched := int(np.count_nonzero(self._live))):
+            return None
+        holders = np.bincount(self._postings.lookup, minlength=len(self._lookups))
+        pool = self._pool(self._rough_scores(holders, searched))
+        if not len(pool):
+            return None
+        cuts = np.searchsorted(pool, self._starts)
+        slots = [pool[cuts[n] : cuts[n + 1]] - self._starts[n] for n in range(len(self._mirrors))]
+        parts = list(zip(self._mirrors, slots, strict=True))
+        memory, at, flags, length, start, stop = np.concatenate(
+            [m.columns[:, s] for m, s in parts], 1
+        )
+        width = 0 if self._query.vector is None else len(self._query.vector)
+        totals = [m.total for m in self._mirrors if len(m.total) == width]
+        active = sum(mirror.active for mirror in self._mirrors)
+        return Candidates(
+            position=pool,
+            memory=memory,
+            at=at,
+            flags=flags,
+            length=length,
+            start=start,
+            stop=stop,
+            vectors=np.concatenate([mirror.unit_vectors(s, width) for mirror, s in parts]),
+            counts=self._counts(pool),
+            holders=holders,
+            searched=searched,
+            average_length=sum(m.active_length for m in self._mirrors) / max(active, 1) or 1,
+            average_vector=sum(totals, np.zeros(width, np.float32))
+            / max(sum(m.embedded for m in self._mirrors), 1),
+        )
+
+    def _rough_scores(self, holders: Ints, searched: int) -> Floats:
+        """Near enough to the ranking's score to hold its best hits."""
+        query, postings = self._query, self._postings
+        weights = rarity(holders, searched)
+        weights *= 0.6 / max(float(weights[: len(query.terms)].sum()), 1e-6)
+        weights[len(weights) - len(query.subjects) :] = 0.1
+        scores = np.bincount(postings.position, weights[postings.lookup], len(self._live)).astype(
+            np.float32
+        )
+        if query.vector is not None and query.embedder:
+            vector = to_int8(query.vector)
+            scale = query.embedder.steepness / float(np.linalg.norm(vector.astype(np.float32)))
+            floor = query.embedder.choice.calibration.unrelated * query.embedder.steepness
+            for mirror, start in zip(self._mirrors, self._starts, strict=False):
+                part, dots = scores[start : start + mirror.size], mirror.scan(vector)
+                dots *= scale
+                dots -= floor
+                if mirror.embedded < mirror.size:  # without a vector, words count twice
+                    np.copyto(dots, part, where=mirror.scales[: mirror.size] == 0)
+                part += np.maximum(dots, 0, out=dots)
+        if query.period:
+            at = np.concatenate([mirror.columns[1, : mirror.size] for mirror in self._mirrors])
+            scores += np.float32(0.3) * ((at >= query.period[0]) & (at <= query.period[1]))
+        scores *= self._live
+        return scores
+
+    def _pool(self, scores: Floats) -> Ints:
+        # A threshold from a sample spares the selection most of a large store.
+        stride = max(len(scores) // (40 * POOL), 1)
+        sample = scores[::stride]
+        floor = np.partition(sample, -POOL)[-POOL] if len(sample) > POOL else 0
+        best = np.flatnonzero(scores >= max(floor, 1e-9))
+        best = best[np.lexsort((-best, -scores[best]))[:POOL]]
+        turns = best[:_WITH_NEIGHBOURS]
+        if any(mirror.has_conversation for mirror in self._mirrors):
+            around = (turns[:, None] + _AROUND).clip(0, len(scores) - 1).ravel()
+            return np.union1d(best, around[self._live[around]])
+        return np.sort(best)
+
+    def _counts(self, pool: Ints) -> Floats:
+        postings = self._postings
+        chosen = np.zeros(len(self._live), bool)
+        chosen[pool] = True
+        inside = np.flatnonzero(chosen[postings.position])
+        counts = np.zeros((len(self._lookups), len(pool)), np.float32)
+        counts[postings.lookup[inside], np.searchsorted(pool, postings.position[inside])] = (
+            postings.count[inside]
+        )
+        return counts

@@ -1,15 +1,16 @@
 """Search as the rules use it. It keeps working, by keywords, whatever happens to the models."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from byheart.errors import ModelError, StoreError
-from byheart.search import dates, passages, terms
-from byheart.search.hits import Found
+from byheart.search import passages, reading, reranking, terms
+from byheart.search.hits import Found, Hit
 from byheart.search.models.choice import DEFAULT, RERANKER, Choice
 from byheart.search.models.shelf import Shelf
 from byheart.search.query import Query
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 
 # A save embeds this much at once. The rest of a very long text joins the backlog.
 _PASSAGES_AT_ONCE = 16
+_NOT_ENGLISH = (
+    "Searched by keywords only, since the model reads only English. For other languages, run "
+    "`byheart models use multilingual`."
+)
 
 
 class IndexState(msgspec.Struct, frozen=True):
@@ -76,16 +81,24 @@ class Engine:
         except ModelError as error:
             return None, _keywords_only(error)
 
-    def query(self, text: str, now: int) -> tuple[Query, str | None]:
-        embedder, note = self.embedder(may_wait=True)
-        vector = None
+    def query(
+        self,
+        tx: Transaction,
+        spaces: Sequence[Space],
+        text: str,
+        embedder: "Embedder | None",
+        now: int,
+    ) -> tuple[Query, str | None]:
+        """The query with its vector, or without one and with a note on why."""
+        query = reading.read(tx, spaces, text, embedder, now)
+        if embedder is None:
+            return query, None
+        if not embedder.reads(text):
+            return query, _NOT_ENGLISH
         try:
-            if embedder and embedder.reads(text):
-                vector = embedder.query(text)
+            return replace(query, embedder=embedder, vector=embedder.query(query.text)), None
         except ModelError as error:
-            embedder, note = None, _keywords_only(error)
-        words = list(dict.fromkeys(terms.terms(text)))
-        return Query(text, words, dates.period_in(text, now), embedder, vector), note
+            return query, _keywords_only(error)
 
     def prepare(self, memory: Stored) -> tuple[list[passages.Passage], "Embedder | None"]:
         """The memory's passages, with vectors if the model is at hand. It never downloads."""
@@ -104,18 +117,34 @@ class Engine:
         return parts, embedder
 
     def find(
-        self, tx: Transaction, spaces: Sequence[Space], query: Query, where: Filter = ACTIVE
+        self,
+        tx: Transaction,
+        spaces: Sequence[Space],
+        query: Query,
+        where: Filter = ACTIVE,
+        *,
+        explain: bool = False,
     ) -> Found:
         """Ranks without the reranker. `tx` must be a read, since what it shows is kept."""
-        from byheart.search import ranking
-
         if not spaces:
             return Found([], "none")
+        from byheart.search import ranking
+
         index = state(tx)
         if query.embedder and query.embedder.choice != index.choice:
-            query = msgspec.structs.replace(query, embedder=None, vector=None)
+            query = replace(query, embedder=None, vector=None)
         allowed = None if where == ACTIVE else memories.matching(tx, spaces, where)
-        return ranking.rank(query, self._finder.find(tx, index.epoch, spaces, query, allowed))
+        candidates = self._finder.find(tx, index.epoch, spaces, query, allowed)
+        return ranking.rank(query, candidates, explain=explain) if candidates else Found([], "none")
+
+    def rerank(self, query: Query, hits: Sequence[Hit], stored: Mapping[int, Stored]) -> str | None:
+        """In `best` mode, adds the reranker's part to the scores. Returns a note if it cannot."""
+        if self.mode == "best" and query.vector is not None:
+            try:
+                reranking.rerank(self.shelf.reranker, query.text, hits, stored)
+            except ModelError as error:
+                return f"Ranked without the reranker. {error}"
+        return None
 
     def in_effect(self) -> tuple[str, str | None]:
         """The mode that searches run in now, and why if it is not the one asked for."""

@@ -1,11 +1,16 @@
 """What a search returns."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from byheart.records import Match
 
+if TYPE_CHECKING:
+    from byheart.search.models.embedder import Embedder, Floats
 
-class Hit(Struct, gc=False):
+
+class Hit(Struct, eq=False):
     """A memory, by its best passage."""
 
     seq: int
@@ -15,12 +20,12 @@ class Hit(Struct, gc=False):
     score: float
     keywords: float
     """The share of the query's words that it holds, weighted by their rarity."""
-    meaning: float | None
-    """The calibrated similarity, if both sides have a vector."""
-    parts: dict[str, float]
-    """What the score is the sum of."""
-    strong: bool = False
+    meaning: float
+    """About 0 when unrelated, 0.5 for a typical answer and 1 for the same statement."""
+    strong: bool
     """Whether it is, by itself, very likely to answer the query."""
+    parts: dict[str, float] = {}
+    """What the score is the sum of, if the search was asked to explain."""
 
     def add(self, name: str, amount: float) -> None:
         self.score += amount
@@ -30,4 +35,15 @@ class Hit(Struct, gc=False):
 class Found(Struct):
     hits: list[Hit]
     match: Match
-    note: str | None = None
+    vectors: "Floats | None" = None
+    """Of the first hits, in their order here. Zero where there is none."""
+    embedder: "Embedder | None" = None
+
+    def similarities(self, seqs: list[int]) -> list[list[float]]:
+        """Between these of the first hits, on the scale of `Hit.meaning`. 0 where unknown."""
+        if self.vectors is None or self.embedder is None:
+            return [[0.0] * len(seqs) for _ in seqs]
+        rows = {hit.seq: row for row, hit in enumerate(self.hits[: len(self.vectors)])}
+        vectors = self.vectors[[rows[seq] for seq in seqs]]
+        cosines = vectors @ vectors.T
+        return (self.embedder.similarity(cosines) * (cosines != 0)).tolist()  # type: ignore[no-any-return]

@@ -6,16 +6,19 @@ from collections.abc import Iterable, Sequence
 
 from byheart.search.passages import Passage
 from byheart.store.base import Transaction
-from byheart.store.rows import Stored
+from byheart.store.rows import Space, Stored
 
 ACTIVE = 1
 CONVERSATION = 2
+ASKS = 4
+TIMED = 8
+PERSONAL = 16
 
 BLOCK = 4096
 """Slots in one row of postings."""
 COUNT_BITS = 5
 """A posting is 32 bits, little-endian: the slot, then how often the term occurs there."""
-_MOST = (1 << COUNT_BITS) - 1
+MOST_COUNT = (1 << COUNT_BITS) - 1
 
 
 def _flags(memory: Stored) -> int:
@@ -24,6 +27,43 @@ def _flags(memory: Stored) -> int:
 
 def _pack(entries: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(entries)}I", *entries)
+
+
+def _unpack(data: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(data) // 4}I", data)
+
+
+def blocks(slots: int) -> list[int]:
+    return list(range(slots // BLOCK + 1))
+
+
+def postings(
+    tx: Transaction, spaces: Sequence[Space], terms: list[str]
+) -> dict[str, list[tuple[int, bytes]]]:
+    """For each of the terms that occurs, its rows of postings, each with its space."""
+    found = defaultdict(list)
+    for space in spaces if terms else ():
+        for term, data in tx.all(
+            "postings_of", space=space.id, blocks=blocks(space.slots), terms=terms
+        ):
+            found[term].append((space.id, data))
+    return found
+
+
+def memories_with(
+    tx: Transaction, spaces: Sequence[Space], terms: list[str], limit: int
+) -> list[int]:
+    """The newest active memories that hold any of the terms."""
+    slots: dict[int, set[int]] = defaultdict(set)
+    for rows in postings(tx, spaces, terms).values():
+        for space, data in rows:
+            slots[space].update(entry >> COUNT_BITS for entry in _unpack(data))
+    seqs = {
+        seq
+        for space in slots
+        for (seq,) in tx.all("active_in_slots", space=space, slots=list(slots[space]), limit=limit)
+    }
+    return sorted(seqs, reverse=True)[:limit]
 
 
 def advance(tx: Transaction, space: int, slots: int = 0) -> tuple[int, int]:
@@ -39,7 +79,7 @@ def add(tx: Transaction, entries: Iterable[tuple[Stored, list[Passage]]]) -> Non
     for space, added in by_space.items():
         first, changed = advance(tx, space, len(added))
         rows = []
-        blocks: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        by_block: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for slot, (memory, passage) in enumerate(added, first):
             rows.append(
                 {
@@ -48,23 +88,26 @@ def add(tx: Transaction, entries: Iterable[tuple[Stored, list[Passage]]]) -> Non
                     "changed": changed,
                     "memory": memory.seq,
                     "at": memory.at,
-                    "flags": _flags(memory),
-                    "length": passage.terms.total() or 1,
+                    "flags": _flags(memory)
+                    + ASKS * passage.asks
+                    + TIMED * passage.timed
+                    + PERSONAL * passage.personal,
+                    "length": passage.length,
                     "start": passage.start,
                     "stop": passage.stop,
                     "vector": passage.vector,
                 }
             )
-            postings, base = blocks[slot // BLOCK], slot << COUNT_BITS
+            block_postings, base = by_block[slot // BLOCK], slot << COUNT_BITS
             for term, count in passage.terms.items():
-                postings[term].append(base + (count if count < _MOST else _MOST))
+                block_postings[term].append(base + (count if count < MOST_COUNT else MOST_COUNT))
         tx.run_many("add_passage", rows)
         tx.run_many(
             "add_postings",
             (
-                {"space": space, "block": block, "term": term, "entries": _pack(postings[term])}
-                for block, postings in blocks.items()
-                for term in sorted(postings)
+                {"space": space, "block": block, "term": term, "entries": _pack(entries[term])}
+                for block, entries in by_block.items()
+                for term in sorted(entries)
             ),
         )
 
@@ -88,7 +131,7 @@ def purge(tx: Transaction, seqs: Sequence[int]) -> None:
         dropped[space, slot // BLOCK].add(slot)
     for (space, block), slots in dropped.items():
         for term, data in tx.all("block_postings", space=space, block=block):
-            entries = struct.unpack(f"<{len(data) // 4}I", data)
+            entries = _unpack(data)
             kept = [entry for entry in entries if entry >> COUNT_BITS not in slots]
             if not kept:
                 tx.run("delete_postings", space=space, block=block, term=term)

@@ -25,6 +25,8 @@ _SAMPLE = 1000
 
 def is_english(text: str) -> bool:
     sample = text[:_SAMPLE].lower()
+    if sample.isascii() and _FOREIGN_WORDS.isdisjoint(sample.split()):
+        return True
     words = re.findall(r"[^\W\d_]+", sample)
     foreign = sum(word in _FOREIGN_WORDS for word in words)
     if not sample.isascii():

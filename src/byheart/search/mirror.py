@@ -1,99 +1,106 @@
 """One space's passages as arrays in this process, kept up to date by reading only what changed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
-from byheart.search.indexing import BLOCK, COUNT_BITS
+from byheart.search import indexing
 from byheart.store.base import Row, Transaction
 from byheart.store.rows import Space
 
-_PASSAGE = np.dtype(
-    [
-        ("memory", np.int64),
-        ("at", np.int64),
-        ("flags", np.uint8),
-        ("length", np.float32),
-        ("start", np.int32),
-        ("stop", np.int32),
-    ]
-)
+_MEMORY, _AT, _FLAGS, _LENGTH, _START, _STOP = range(6)
 
 
 class Mirror:
     def __init__(self, space: int) -> None:
         self.space = space
-        self.changes = 0
         self.size = 0
-        self.passages = np.zeros(0, _PASSAGE)
-        self.vectors = np.zeros((0, 0), np.int8)
+        self.columns = np.zeros((6, 0), np.int64)
         self.scales = np.zeros(0, np.float32)
         """What makes each vector unit length, or 0 where there is none."""
-        self.total = np.zeros(0, np.float64)
+        self.total = np.zeros(0, np.float32)
         """The sum of the unit vectors."""
+        self.active = self.active_length = self.embedded = 0
+        self.has_conversation = False
+        self._is_active = np.zeros(0, bool)
+        self._vectors = np.zeros((0, 0), np.int8)
+        self._changes = 0
+        self._with_vectors = False
 
-    def sync(self, tx: Transaction, space: Space) -> None:
-        if space.changes <= self.changes:
+    def sync(self, tx: Transaction, space: Space, *, vectors: bool) -> None:
+        """Vectors are read only once a search needs them."""
+        if vectors and not self._with_vectors:
+            self._with_vectors, self._changes = True, 0
+        if space.changes <= self._changes:
             return
-        if space.slots > len(self.passages):
-            self._resize(space.slots + space.slots // 8 + 64, self.vectors.shape[1])
-        self.size = space.slots
-        for rows in tx.batches("changed_passages", space=space.id, since=self.changes):
+        if space.slots > len(self.scales):
+            self._resize(space.slots + space.slots // 8 + 64, self._vectors.shape[1])
+        self.size = max(self.size, space.slots)
+        for rows in tx.batches(
+            "changed_passages", space=space.id, since=self._changes, vectors=self._with_vectors
+        ):
             self._apply(rows)
-        self.changes = space.changes
+        self._changes = space.changes
 
     def _resize(self, capacity: int, width: int) -> None:
-        passages, scales = np.zeros(capacity, _PASSAGE), np.zeros(capacity, np.float32)
+        extra = capacity - len(self.scales)
+        self.columns = np.pad(self.columns, ((0, 0), (0, extra)))
+        self.scales, self._is_active = (
+            np.pad(self.scales, (0, extra)),
+            np.pad(self._is_active, (0, extra)),
+        )
         vectors = np.zeros((capacity, width), np.int8)
-        passages[: self.size] = self.passages[: self.size]
-        if width == self.vectors.shape[1]:
-            scales[: self.size] = self.scales[: self.size]
-            vectors[: self.size] = self.vectors[: self.size]
+        if width == self._vectors.shape[1]:
+            vectors[: self.size] = self._vectors[: self.size]
         else:
-            self.total = np.zeros(width)
-        self.passages, self.scales, self.vectors = passages, scales, vectors
+            self.total = np.zeros(width, np.float32)
+        self._vectors = vectors
 
     def _apply(self, rows: list[Row]) -> None:
-        numbers, *columns, blobs = zip(*rows, strict=True)
-        slots = np.array(numbers)
-        for name, column in zip(_PASSAGE.names or (), columns, strict=True):
-            self.passages[name][slots] = column
-        had = slots[self.scales[slots] > 0]
-        self.total -= self.scales[had] @ self.vectors[had]
-        self.scales[had] = 0
-        if not (present := [blob for blob in blobs if blob]):
-            return
-        if not self.vectors.shape[1]:
-            self._resize(len(self.passages), len(present[0]))
-        if len(present) < len(blobs):
-            slots = slots[[bool(blob) for blob in blobs]]
-        vectors = np.frombuffer(b"".join(present), np.int8).reshape(len(present), -1)
-        self.vectors[slots] = vectors
+        *numbers, blobs = zip(*rows, strict=True)
+        table = np.array(numbers, np.int64)
+        slots, columns = table[0], table[1:]
+        was, now = self._is_active[slots], columns[_FLAGS] & indexing.ACTIVE > 0
+        self.active += int(now.sum() - was.sum())
+        self.active_length += int(columns[_LENGTH] @ now - self.columns[_LENGTH, slots] @ was)
+        self.has_conversation |= bool((columns[_FLAGS] & indexing.CONVERSATION).any())
+        self.columns[:, slots], self._is_active[slots] = columns, now
+        if len(had := slots[self.scales[slots] > 0]):
+            self.total -= self.scales[had] @ self._vectors[had]
+            self.embedded -= len(had)
+            self.scales[had] = self._vectors[had] = 0
+        if present := list(filter(None, blobs)):
+            kept = slots if len(present) == len(blobs) else slots[list(map(bool, blobs))]
+            self._add_vectors(
+                kept, np.frombuffer(b"".join(present), np.int8).reshape(len(kept), -1)
+            )
+
+    def _add_vectors(self, slots: NDArray[np.int64], vectors: NDArray[np.int8]) -> None:
+        if not self._vectors.shape[1]:
+            self._resize(len(self.scales), vectors.shape[1])
         floats = vectors.astype(np.float32)
-        self.scales[slots] = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))
-        self.total += self.scales[slots] @ floats
+        scales = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))
+        self._vectors[slots], self.scales[slots] = vectors, scales
+        self.total += scales @ floats
+        self.embedded += len(slots)
+
+    def passing(self, allowed: Sequence[int] | None) -> NDArray[np.bool_]:
+        """Which slots belong to these memories, or with None to the active ones."""
+        if allowed is None:
+            return self._is_active[: self.size]
+        columns = self.columns[:, : self.size]
+        return np.asarray(np.isin(columns[_MEMORY], allowed) & (columns[_LENGTH] > 0))
 
     def scan(self, query: NDArray[np.int8]) -> NDArray[np.float32]:
         """The dot product of `query` with every unit vector."""
         dots = np.zeros((1, self.size), np.float32)
-        if self.size and self.vectors.shape[1] == len(query):
-            simsimd.cdist(query[None], self.vectors[: self.size], "dot", out=dots)
-        return dots[0] * self.scales[: self.size]  # type: ignore[no-any-return]
+        if self.embedded and self._vectors.shape[1] == len(query):
+            simsimd.cdist(query[None], self._vectors[: self.size], "dot", out=dots)
+        return np.multiply(dots[0], self.scales[: self.size], out=dots[0])  # type: ignore[no-any-return]
 
-    def postings(
-        self, tx: Transaction, terms: Sequence[str]
-    ) -> dict[str, tuple[NDArray[np.intp], NDArray[np.float32]]]:
-        """For each term that occurs, its slots and how often it occurs in each."""
-        blocks = list(range(self.size // BLOCK + 1))
-        parts = defaultdict(list)
-        for term, data in tx.all("postings_of", space=self.space, blocks=blocks, terms=terms):
-            parts[term].append(data)
-        found = {}
-        for term, pieces in parts.items():
-            entries = np.frombuffer(b"".join(pieces), "<u4")
-            counts = entries & ((1 << COUNT_BITS) - 1)
-            found[term] = (entries >> COUNT_BITS).astype(np.intp), counts.astype(np.float32)
-        return found
+    def unit_vectors(self, slots: NDArray[np.int64], width: int) -> NDArray[np.float32]:
+        if width != self._vectors.shape[1]:
+            return np.zeros((len(slots), width), np.float32)
+        return self._vectors[slots] * self.scales[slots, None]

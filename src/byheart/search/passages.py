@@ -1,10 +1,12 @@
 """Cuts a memory into passages, the unit that is indexed, embedded and shown as an excerpt."""
 
 from collections import Counter
+from itertools import chain
 
 from msgspec import Struct
 
-from byheart.search.terms import terms
+from byheart.search import aliases, terms
+from byheart.search.language import STOP_WORDS, is_english
 from byheart.store.rows import Stored
 
 # About what the embedding model reads at once.
@@ -12,19 +14,62 @@ _SIZE = 1000
 _BREAKS = ("\n\n", "\n", ". ", "。", "? ", "! ", "; ", ", ", " ")
 
 
+# Words that place something in time. "When" questions favour passages that have one.
+_TIME_WORDS = frozenset(
+    terms.terms(
+        "yesterday today tonight tomorrow ago recently last next since weekend week month year "
+        "monday tuesday wednesday thursday friday saturday sunday january february april june "
+        "july august september october november december " + " ".join(map(str, range(1990, 2050)))
+    )
+)
+
+
+# Assistants say "I" too, but seldom "my" or "I've".
+_FIRST_PERSON = frozenset(["my", "My", "ve"])
+
+
 class Passage(Struct, gc=False):
     start: int
     stop: int
     terms: Counter[str]
+    length: int
+    """In terms, without the markers."""
+    asks: bool
+    timed: bool
+    personal: bool
     vector: bytes | None = None
 
 
 def split(memory: Stored) -> list[Passage]:
-    labels = terms(" ".join([memory.title, *memory.tags, *memory.files, *memory.concepts]))
-    return [
-        Passage(start, stop, Counter(labels + terms(memory.text[start:stop])))
-        for start, stop in _spans(memory.text)
+    labels = terms.tokens(" ".join([memory.title, *memory.tags, *memory.files, *memory.concepts]))
+    opening = terms.tokens((memory.title or memory.text)[:40])[:1]
+    subject = [terms.subject(word) for word in opening if word.lower() not in STOP_WORDS]
+    return [_passage(memory, start, stop, labels, subject) for start, stop in _spans(memory.text)]
+
+
+def _passage(
+    memory: Stored, start: int, stop: int, labels: list[str], subject: list[str]
+) -> Passage:
+    text = memory.text[start:stop]
+    tokens = labels + terms.tokens(text)
+    found = list(chain.from_iterable(map(terms.terms_of, tokens)))
+    markers = [
+        aliases.marker(name)
+        for pair in aliases.stated(reading(memory, start, stop))
+        for name in pair
     ]
+    if not is_english(text):
+        markers += filter(None, map(terms.prefix, tokens))
+    counts = Counter(found + subject + markers)
+    return Passage(
+        start,
+        stop,
+        counts,
+        len(found) or 1,
+        "?" in text[-150:],
+        not _TIME_WORDS.isdisjoint(found),
+        not _FIRST_PERSON.isdisjoint(tokens),
+    )
 
 
 def reading(memory: Stored, start: int, stop: int) -> str:

@@ -1,27 +1,141 @@
-"""Turns candidates into ranked memories."""
+"""Turns candidates into ranked memories. The score is a sum of named parts.
 
-from byheart.search.candidates import Candidates
+The weights were fitted on several sets at once, then rounded. docs/search.md explains each part.
+"""
+
+import re
+
+import numpy as np
+
+from byheart.search import indexing, keywords, relevance, reranking
+from byheart.search.candidates import POOL, Candidates, Ints
 from byheart.search.hits import Found, Hit
+from byheart.search.models.embedder import Floats
 from byheart.search.query import Query
+from byheart.times import DAY, HOUR
+
+_KEYWORDS = 0.55
+_SUBJECT = 0.12
+_DETAIL = 0.11
+_COMMONPLACE = 0.35
+_IN_PERIOD, _NEAR_PERIOD = 0.18, 0.25
+_WHEN = 0.15
+_OCCASION = 0.2
+_FIRST_HAND, _OWN_LIFE = 0.05, 0.2
+_CONTEXT, _FOLLOWS, _ANSWERS = 0.55, 0.13, 0.12
+_SHORT_TURN = 25
+# How much of a neighbouring turn's words count, by how many turns earlier it came.
+_NEIGHBOURS = {1: 0.7, 2: 0.5, -1: 0.4, -2: 0.3}
+# The similarity that a passage with all the query's words tends to have.
+_IMPUTED = 0.6
+
+_ASKS_WHEN = (
+    r"(?i)\b(when (did|was|is|will|does|do|were|are)|how long|(what|which) (year|month|date|day))\b"
+)
 
 
-def rank(query: Query, candidates: Candidates) -> Found:
-    hits: dict[int, Hit] = {}
-    for passage, keywords, meaning in zip(
-        candidates.passages.tolist(),
-        candidates.keywords.tolist(),
-        candidates.meaning.tolist(),
-        strict=True,
-    ):
-        seq, at, _, _, start, stop = passage
-        if seq not in hits and (keywords > 0 or meaning > 0.15):
-            parts = {"keywords": keywords, "meaning": meaning}
-            hits[seq] = Hit(
-                seq, at, start, stop, keywords + meaning, keywords, meaning or None, parts
+def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
+    words = keywords.score(query, found)
+    meaning, embedded = _meaning(query, found, words.score)
+    base = np.maximum(meaning + words.score, 0)
+    parts = {
+        "meaning": meaning,
+        "keywords": _KEYWORDS * words.score * _trust(query, words, meaning),
+        "subject": _SUBJECT * words.subject,
+        "detail": _DETAIL * np.log(np.minimum(found.length, 40) / 10),
+        "occasion": _OCCASION * (_best_of_occasion(found.at, base) - base.max()),
+    }
+    if query.embedder and embedded.any():
+        typical = query.embedder.steepness * (found.vectors @ found.average_vector)
+        parts["distinctness"] = _COMMONPLACE * (typical[embedded].mean() - typical) * embedded
+    if query.period:
+        first, last = query.period
+        # People tell of things in the days after them.
+        near = (found.at >= first - DAY) & (found.at <= last + 7 * DAY)
+        parts["date"] = _NEAR_PERIOD * near + _IN_PERIOD * (
+            (found.at >= first) & (found.at <= last)
+        )
+    if re.search(_ASKS_WHEN, query.text):
+        parts["tells when"] = _WHEN * (found.flags & indexing.TIMED > 0)
+    if (found.flags & indexing.CONVERSATION).any():
+        parts["neighbours"] = _neighbours(found, words, base)
+        # What people say of themselves is what gets asked about, above all by themselves.
+        own = _OWN_LIFE if re.search(r"(?i)\b(i|my|me)\b", query.text) else _FIRST_HAND
+        told = indexing.CONVERSATION | indexing.PERSONAL
+        parts["first-hand"] = own * (found.flags & told == told)
+    scores = sum(parts.values(), np.zeros(len(base)))
+
+    evidence = relevance.Evidence(
+        meaning,
+        embedded,
+        words,
+        query.terms,
+        found.searched,
+        parts.get("date"),
+        parts.get("neighbours"),
+    )
+    match, kept, strong = relevance.judge(evidence)
+    order = np.lexsort((-found.memory, -found.at, -scores.round(5)))
+    order = order[kept[order]]
+    order = order[np.sort(np.unique(found.memory[order], return_index=True)[1])][:POOL]
+    columns = (
+        found.memory,
+        found.at,
+        found.start,
+        found.stop,
+        scores,
+        words.score,
+        meaning,
+        strong,
+    )
+    hits = [Hit(*row) for row in zip(*(column[order].tolist() for column in columns), strict=True)]
+    if explain:
+        for hit, row in zip(hits, order, strict=True):
+            hit.parts = {name: float(values[row]) for name, values in parts.items()}
+    return Found(hits, match, found.vectors[order[: reranking.DEPTH]], query.embedder)
+
+
+def _meaning(query: Query, found: Candidates, by_words: Floats) -> tuple[Floats, np.ndarray]:
+    """Calibrated similarity. Without a vector it is estimated from the words, so all compete."""
+    if query.vector is None or query.embedder is None:
+        return _IMPUTED * by_words, np.zeros(len(by_words), bool)
+    cosines = found.vectors @ query.vector
+    embedded = cosines != 0
+    return np.where(embedded, query.embedder.similarity(cosines), _IMPUTED * by_words), embedded
+
+
+def _trust(query: Query, words: keywords.Keywords, meaning: Floats) -> Floats:
+    """Shared words may be chance: when there is only one, or when their holders mean otherwise."""
+    lone = np.where(words.matched >= min(len(query.terms), 2), 1, 0.5)
+    if query.vector is None:
+        return lone
+    agreement = meaning[np.argsort(-words.score)[:3]].mean() / 0.5
+    # A passage with every word of the query is no accident, whatever the model makes of it.
+    return lone * min(max(agreement, float(words.score.max()) ** 2, 0.2), 1)
+
+
+def _best_of_occasion(at: Ints, base: Floats) -> Floats:
+    """What was saved in one sitting tends to be on one subject."""
+    _, group = np.unique(at // HOUR, return_inverse=True)
+    best = np.zeros(group.max() + 1, base.dtype)
+    np.maximum.at(best, group, base)
+    return best[group]
+
+
+def _neighbours(found: Candidates, words: keywords.Keywords, base: Floats) -> Floats:
+    """A turn of a conversation often answers without repeating what it is about."""
+    turns = found.flags & indexing.CONVERSATION > 0
+    # A long turn says by itself what it is about.
+    need = np.minimum(_SHORT_TURN / found.length, 1)
+    in_context, lent = words.by_term, np.zeros_like(base)
+    for distance, share in _NEIGHBOURS.items():
+        other = np.searchsorted(found.position, found.position - distance).clip(max=len(base) - 1)
+        adjacent = found.position[other] == found.position - distance
+        adjacent &= turns & turns[other] & (np.abs(found.at - found.at[other]) <= HOUR)
+        in_context = np.maximum(in_context, share * words.by_term[:, other] * adjacent)
+        if distance == 1:
+            asked = found.flags[other] & indexing.ASKS > 0
+            lent = adjacent * (
+                _FOLLOWS * np.maximum(base[other] - base, 0) + _ANSWERS * asked * base[other]
             )
-    ranked = list(hits.values())
-    for hit in ranked:
-        hit.strong = hit.score > 0.7
-    if not ranked:
-        return Found([], "none")
-    return Found(ranked, "strong" if ranked[0].score > 0.7 else "weak")
+    return lent + _CONTEXT * need * (in_context.sum(0) - words.score)  # type: ignore[no-any-return]

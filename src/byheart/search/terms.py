@@ -63,6 +63,26 @@ def stem(word: str) -> str:
         return str(_stemmer.stemWord(word[:_LONGEST]))
 
 
+def stems(words: list[str]) -> list[str]:
+    with _stemming:
+        return list(_stemmer.stemWords(words))
+
+
+@lru_cache(maxsize=20_000)
+def prefix(token: str) -> str | None:
+    """Five letters stand in for a stem in languages other than English."""
+    if token.isascii():
+        return f"{token[:5].lower()}*" if len(token) > 3 and token.isalpha() else None
+    if re.match(f"[{_PAIRED}{_TRIPLED}]", token) or len(token) < 4:
+        return None
+    return f"{_without_accents(token)[:5]}*"
+
+
+def subject(token: str) -> str:
+    """Marks the word that a memory starts with: its speaker, or what it is about."""
+    return f"^{token.lower()[:_LONGEST]}"
+
+
 def _identifier(token: str) -> tuple[str, ...]:
     """The token whole, its pieces between punctuation, and their camel-case parts."""
     pieces = re.findall(r"[A-Za-z0-9]+", token)
@@ -80,15 +100,16 @@ def _identifier(token: str) -> tuple[str, ...]:
 
 
 def _foreign(word: str) -> tuple[str, ...]:
-    lower = word.casefold()
-    bare = re.sub(
-        "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]", "", unicodedata.normalize("NFD", lower)
-    )
-    bare = unicodedata.normalize("NFC", bare).translate(_FOLDED)[:_LONGEST]
-    # Five letters stand in for a stem in languages that we have no stemmer for.
-    found = _identifier(bare) if bare.isascii() else (bare, f"{bare[:5]}*")
+    lower, bare = word.casefold(), _without_accents(word)
+    found = _identifier(bare) if bare.isascii() else (bare,)
     # Accents tell words apart in Vietnamese and elsewhere, so the exact form counts too.
     return found if lower == bare else (*found, lower[:_LONGEST])
+
+
+def _without_accents(word: str) -> str:
+    letters = unicodedata.normalize("NFD", word.casefold())
+    bare = re.sub("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]", "", letters)
+    return unicodedata.normalize("NFC", bare).translate(_FOLDED)[:_LONGEST]
 
 
 def _runs(token: str, size: int) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """An embedding model as search uses it: unit vectors, and cosines on a scale common to all."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from byheart.search.language import is_english
 from byheart.search.models.choice import Choice
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 
 
 class Backend(Protocol):
     def embed(self, texts: Sequence[str], *, query: bool = False, urgent: bool = True) -> Floats:
         """One vector for each text. Work that is not `urgent` takes one core, and can wait."""
+
+    def knows(self, word: str) -> bool:
+        """Whether this is surely a real word, and so no typo."""
 
 
 def unit(vectors: Floats) -> Floats:
@@ -32,6 +35,8 @@ class Embedder:
     def __init__(self, choice: Choice, backend: Backend) -> None:
         self.choice = choice
         self._backend = backend
+        self.steepness = 0.5 / (choice.calibration.related - choice.calibration.unrelated)
+        self.knows = backend.knows
 
     def reads(self, text: str) -> bool:
         return self.choice.calibration.multilingual or is_english(text)
@@ -53,5 +58,4 @@ class Embedder:
 
     def similarity(self, cosines: Floats) -> Floats:
         """About 0 for unrelated texts and 0.5 for a question and its answer, for any model."""
-        scale = self.choice.calibration
-        return (cosines - scale.unrelated) * (0.5 / (scale.related - scale.unrelated))
+        return (cosines - self.choice.calibration.unrelated) * self.steepness

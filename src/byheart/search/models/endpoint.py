@@ -48,6 +48,9 @@ class EndpointEmbedder:
             raise ModelError(f"{self._service.url} sent vectors of uneven width. Check the model.")
         return np.array(rows, np.float32)
 
+    def knows(self, word: str) -> bool:
+        return len(word) < 7  # no vocabulary to ask, and short words have many real neighbours
+
     def _request(self, batch: list[str], urgent: bool) -> list[list[float]]:
         body = {"model": self._model, "input": batch, "encoding_format": "float"}
         reply = self._service.post("/embeddings", body, _Reply, seconds=10 if urgent else 120)

@@ -41,6 +41,9 @@ class _Network:
         self._inputs = {entry.name for entry in self._session.get_inputs()}
         self._truncation = Truncation(manifest.max_tokens)
 
+    def is_one_token(self, word: str) -> bool:
+        return len(self._tokenizer.encode(word, add_special_tokens=False, padding=None)) == 1
+
     def run(
         self,
         inputs: Sequence[str | tuple[str, str]],
@@ -100,6 +103,9 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str], *, query: bool = False, urgent: bool = True) -> Floats:
         prefix = self._manifest.query_prefix if query else self._manifest.passage_prefix
         return self._network.run([prefix + text for text in texts], self._pool, parallel=urgent)
+
+    def knows(self, word: str) -> bool:
+        return self._network.is_one_token(word)
 
     def _pool(self, output: Floats, mask: NDArray[np.int64]) -> Floats:
         if output.ndim == 2:  # the export pools by itself

@@ -12,7 +12,8 @@ UPDATE passages SET changed = :changed, at = 0, flags = 0, length = 0, start = 0
 WHERE memory = :memory AND length > 0
 
 -- name: mark_passages
-UPDATE passages SET changed = :changed, at = :at, flags = :flags
+-- The two lowest flags come from the memory, the others from the passage's text.
+UPDATE passages SET changed = :changed, at = :at, flags = (flags & ~3) | :flags
 WHERE memory = :memory AND length > 0
 
 -- name: add_postings
@@ -34,9 +35,17 @@ DELETE FROM postings WHERE space = :space AND block = :block AND term = :term
 -- name: postings_of
 SELECT term, entries FROM postings WHERE space = :space AND block IN :blocks AND term IN :terms
 
+-- name: terms_between
+SELECT term, sum(length(entries)) FROM postings
+WHERE space = :space AND block IN :blocks AND term >= :low AND term < :high GROUP BY term
+
+-- name: active_in_slots
+SELECT memory FROM passages WHERE space = :space AND slot IN :slots AND flags & 1 = 1
+ORDER BY slot DESC LIMIT :limit
+
 -- name: changed_passages
-SELECT slot, memory, at, flags, length, start, stop, vector FROM passages
-WHERE space = :space AND changed > :since
+SELECT slot, memory, at, flags, length, start, stop, CASE WHEN :vectors THEN vector END
+FROM passages WHERE space = :space AND changed > :since
 
 -- name: pending_passages
 SELECT space, slot, memory, start, stop FROM passages

@@ -1,0 +1,1 @@
+"""Keeping memory true: conflicts, fading, tidying, and going back."""

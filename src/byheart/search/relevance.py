@@ -1,0 +1,85 @@
+"""Decides whether anything answers the query.
+
+It goes by calibrated similarity and by shared words, so it needs no reranker. The more passages
+are searched, the closer the nearest one comes by chance, so the bar rises with their number.
+"""
+
+import math
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from byheart.records import Match
+from byheart.search import terms
+from byheart.search.keywords import Keywords
+from byheart.search.models.embedder import Floats
+
+Mask = NDArray[np.bool_]
+
+# Unrelated texts spread about this much, and the largest of n draws is near sqrt(2 ln n) of that.
+_SPREAD = 0.079
+# Above this, a hit also counts if it stands this clear of the crowd behind it.
+_PLAUSIBLE, _CLEAR, _CROWD = 0.27, 0.14, 20
+_STRONG = 0.45
+_KEPT = 0.15
+_WORDS = 0.35
+# Without vectors, this share of the query's words is the least that counts.
+_WEAK_WORDS = 0.08
+_STRONG_WORDS = 0.55
+# A prompt of only these words steers the conversation. It asks nothing of memory.
+_SMALL_TALK = frozenset(
+    terms.terms(
+        "yes no not ok okay sure thanks thank please sorry good great fine nice cool perfect right "
+        "wrong looks sounds works worked go ahead continue proceed keep going next stop wait done "
+        "again retry try run rerun tests check fix undo revert commit push ship make let now then "
+        "one first second last both all same rest option step more less never mind instead still "
+        "explain show think mean pick up back out later tomorrow today hi hello hey 1 2 3"
+    )
+)
+
+
+class Evidence(Struct):
+    meaning: Floats
+    embedded: Mask
+    words: Keywords
+    terms: list[str]
+    searched: int
+    dated: Floats | None
+    lent: Floats | None
+
+
+def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
+    """The match, the passages that are worth returning, and the strong ones among them."""
+    words, embedded = evidence.words, evidence.embedded
+    several = words.matched >= min(len(evidence.terms), 2)
+    weight = evidence.meaning + _WORDS * words.score * several
+    chance = _SPREAD * math.sqrt(2 * math.log(evidence.searched + 1))
+    strong = np.where(
+        embedded, weight >= max(_STRONG, chance + 0.15), several & (words.score >= _STRONG_WORDS)
+    )
+    if _SMALL_TALK.issuperset(evidence.terms):
+        strong[:] = False
+    # Rarity means little in a small store, so the plain count of shared words will do too.
+    by_words = (words.score >= _WEAK_WORDS) | (
+        words.matched >= min(2, max(len(evidence.terms) / 5, 1))
+    )
+    weak = np.where(embedded, weight >= _bar(weight, chance), by_words)
+    kept = np.where(
+        embedded, (weight >= min(_KEPT, chance)) | (words.score >= _WEAK_WORDS), words.score > 0
+    )
+    if evidence.dated is not None:  # "what did we do yesterday?" has little but its date
+        kept |= evidence.dated > 0
+        weak |= (evidence.dated > 0) & (len(evidence.terms) <= 3)
+    if evidence.lent is not None:
+        kept |= evidence.lent > 0.05
+    if not weak.any():
+        return "none", np.zeros_like(kept), strong
+    return "strong" if strong.any() else "weak", kept, strong
+
+
+def _bar(weight: Floats, chance: float) -> float:
+    if chance <= _PLAUSIBLE or len(weight) <= _CROWD:
+        return min(chance, _PLAUSIBLE)
+    crowd = float(np.partition(weight, -_CROWD)[-_CROWD])
+    return min(chance, max(_PLAUSIBLE, crowd + _CLEAR))
