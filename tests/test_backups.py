@@ -117,8 +117,8 @@ def test_an_erase_reaches_the_store_that_a_restore_kept(memory, home, tmp_path):
 def test_an_older_backup_is_upgraded_on_the_way_in(home, tmp_path, monkeypatch):
     cli("remember", "Precious")
     cli("backup", path := tmp_path / "a.db")
-    before, scripts = path.read_bytes(), [*sqlite_file.migrations(), tmp_path / "next.sql"]
-    scripts[-1].write_text("CREATE TABLE later (x);\n", encoding="utf-8")
+    before, scripts = path.read_bytes(), [*sqlite_file.migrations(), tmp_path]
+    (tmp_path / "next.sql").write_text("CREATE TABLE later (x);\n", encoding="utf-8")
     monkeypatch.setattr(sqlite_file, "migrations", lambda: scripts)
     cli("restore", path)
     with closing(sqlite3.connect(home / "memory.db")) as connection:

@@ -155,7 +155,7 @@ def test_a_damaged_store_is_reported_and_kept(home, serve, damage):
 def test_a_migration_backs_up_first_and_is_all_or_nothing(home, tmp_path, monkeypatch, open_memory):
     id = cli_json("remember", "Quixotic statement")["id"]
     script = tmp_path / "9999_next.sql"
-    scripts = [*sqlite_file.migrations(), script]
+    scripts = [*sqlite_file.migrations(), tmp_path]
     monkeypatch.setattr(sqlite_file, "migrations", lambda: scripts)
     script.write_text("CREATE TABLE later (x);\nNOT SQL;\n", encoding="utf-8")
     with pytest.raises(sqlite3.OperationalError):

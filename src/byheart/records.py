@@ -85,6 +85,13 @@ class Shown(Memory, kw_only=True, omit_defaults=False):
     """The end of the chain of replacements."""
     path: str | None = None
     """The file of a memory of scope `repo`, from the top of the repository."""
+    fading: float = 1.0
+    """Falls from 1 towards 0 while it goes unused."""
+    stage: str = "active"
+    """A label for `fading`. It hides nothing."""
+    preserved_until: str | None = None
+    helpful: int = 0
+    unhelpful: int = 0
     next_offset: int | None = None
     note: str | None = None
 

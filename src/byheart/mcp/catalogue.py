@@ -1,5 +1,6 @@
 """What a server offers, as plain data and functions. Nothing here needs the SDK."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,12 +11,15 @@ from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 
 Json = dict[str, Any]
-Handler = Callable[[Core, Caller, Mapping[str, Any]], Json]
-"""Gets the arguments, and returns the MCP result in its wire form."""
+Handler = Callable[[Core, Caller, Mapping[str, Any]], Any]
 
 
 class Offer(Struct, frozen=True):
-    """A tool, a prompt or a resource."""
+    """A tool, a prompt or a resource, with its entry in the list of those.
+
+    The handler gets the arguments, or the variables of a resource's URI template. For a tool or a
+    prompt it returns the MCP result in its wire form, and for a resource the value to send as JSON.
+    """
 
     listing: Json
     handler: Handler
@@ -25,10 +29,38 @@ class Catalogue(Struct, frozen=True, kw_only=True):
     name: str
     version: str
     instructions: Callable[[Core, Caller], str | None]
-    tools: dict[str, Offer]
+    tools: list[Offer]
+    prompts: list[Offer] = []
+    resources: list[Offer] = []
 
     def capabilities(self) -> Json:
-        return {"tools": {"listChanged": False}}
+        offered: Json = {"tools": {"listChanged": False}}
+        if self.prompts:
+            offered["prompts"] = {"listChanged": False}
+        if self.resources:
+            offered["resources"] = {"listChanged": False, "subscribe": False}
+        return offered
+
+    def listing(self, method: object) -> Json | None:
+        """The result of a list request, or None if this is none that the server answers."""
+        match method:
+            case "tools/list":
+                return {"tools": [tool.listing for tool in self.tools]}
+            case "prompts/list" if self.prompts:
+                return {"prompts": [prompt.listing for prompt in self.prompts]}
+            case "resources/list" if self.resources:
+                return {"resources": [r.listing for r in self.resources if "uri" in r.listing]}
+            case "resources/templates/list" if self.resources:
+                templates = [r.listing for r in self.resources if "uriTemplate" in r.listing]
+                return {"resourceTemplates": templates}
+        return None
+
+    def resource(self, uri: str) -> tuple[Offer, dict[str, str]] | None:
+        for offer in self.resources:
+            template = re.escape(offer.listing.get("uri") or offer.listing["uriTemplate"])
+            if found := re.fullmatch(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", template), uri):
+                return offer, found.groupdict()
+        return None
 
 
 def json_result(reply: object) -> Json:
@@ -38,3 +70,23 @@ def json_result(reply: object) -> Json:
 
 def text_result(text: str, *, failed: bool = False) -> Json:
     return {"content": [{"type": "text", "text": text}], "isError": failed}
+
+
+def prompt_result(*texts: str, role: str = "user") -> Json:
+    return {
+        "messages": [{"role": role, "content": {"type": "text", "text": text}} for text in texts]
+    }
+
+
+def prompt(name: str, description: str, arguments: dict[str, str], handler: Handler) -> Offer:
+    """`arguments` holds descriptions by name. A name that ends in `*` is required."""
+    listed = [
+        {"name": key.rstrip("*"), "description": about, "required": key.endswith("*")}
+        for key, about in arguments.items()
+    ]
+    return Offer({"name": name, "description": description, "arguments": listed}, handler)
+
+
+def resource(uri: str, name: str, description: str, handler: Handler) -> Offer:
+    listing = {"name": name, "description": description, "mimeType": "application/json"}
+    return Offer(listing | {"uriTemplate" if "{" in uri else "uri": uri}, handler)

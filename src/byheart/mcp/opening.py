@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from byheart.mcp.catalogue import Catalogue, Json
+from byheart.memory import client_names
 
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_REVISIONS = ("2026-07-28",)
@@ -27,14 +28,12 @@ class Opening:
         if f"{_META}protocolVersion" not in meta:
             if method == "ping":
                 return {}
-            return self._tools(params) if method == "tools/list" and self.handshake else None
+            return self._list(method, params) if self.handshake else None
         if self.handshake or not _is_stateless(meta):
             return None
-        result = None
+        result = self._list(method, params)
         if method == "server/discover":
             result = {"supportedVersions": list(STATELESS_REVISIONS), **self._greeting()}
-        elif method == "tools/list":
-            result = self._tools(params)
         return result and result | {
             "resultType": "complete",
             "ttlMs": 0,
@@ -60,13 +59,21 @@ class Opening:
             greeting["instructions"] = instructions
         return greeting
 
-    def _tools(self, params: Json) -> Json | None:
-        if params.get("cursor") is not None:
-            return None
-        return {"tools": [tool.listing for tool in self._catalogue.tools.values()]}
+    def _list(self, method: object, params: Json) -> Json | None:
+        return self._catalogue.listing(method) if params.get("cursor") is None else None
 
 
 def _is_stateless(meta: dict[str, Any]) -> bool:
     return meta[f"{_META}protocolVersion"] in STATELESS_REVISIONS and isinstance(
         meta.get(f"{_META}clientCapabilities"), dict
     )
+
+
+def client_of(request: Json) -> str | None:
+    """The name that a client gives for itself in a request, if it does."""
+    params = request.get("params")
+    if isinstance(params, dict) and isinstance(meta := params.get("_meta", {}), dict):
+        info = params.get("clientInfo") or meta.get(f"{_META}clientInfo")
+        if isinstance(info, dict) and isinstance(name := info.get("name"), str):
+            return client_names.canonical(name[:100])
+    return None

@@ -1,16 +1,19 @@
 """A catalogue as a server of the official SDK, for any transport."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import unquote
 
 import mcp_types as types
+import msgspec
 from anyio import to_thread
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 
-from byheart.errors import ByheartError
-from byheart.mcp.catalogue import Catalogue, Json, text_result
+from byheart.errors import ByheartError, InvalidInput, NotFound
+from byheart.mcp.catalogue import Catalogue, Offer, text_result
+from byheart.memory import client_names
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 
@@ -23,44 +26,91 @@ def build(
     identify: Callable[[Context], Caller],
     instructions: str | None,
 ) -> Server[Any]:
-    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        listings = [tool.listing for tool in catalogue.tools.values()]
-        return types.ListToolsResult.model_validate({"tools": listings})
+    async def run(offer: Offer, context: Context, given: Mapping[str, Any]) -> Any:
+        return await to_thread.run_sync(offer.handler, core, identify(context), given)
+
+    async def run_or_refuse(offer: Offer, context: Context, given: Mapping[str, Any]) -> Any:
+        try:
+            return await run(offer, context, given)
+        except ByheartError as error:
+            mistaken = isinstance(error, InvalidInput | NotFound)
+            raise MCPError(
+                types.INVALID_PARAMS if mistaken else types.INTERNAL_ERROR, str(error)
+            ) from error
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if (tool := catalogue.tools.get(params.name)) is None:
-            known = ", ".join(catalogue.tools)
-            raise MCPError(types.INVALID_PARAMS, f"Unknown tool. The tools are: {known}.")
-        caller = identify(context)
+        try:
+            result = await run(
+                _named(catalogue.tools, params.name, "tool"), context, params.arguments or {}
+            )
+        except ByheartError as error:
+            result = text_result(str(error), failed=True)
+        except MCPError:
+            raise
+        except Exception as error:
+            logging.getLogger("byheart").exception("The tool %s failed", params.name)
+            result = text_result(
+                f"byheart hit an internal error ({type(error).__name__}). The server's log has "
+                "the details; please report it.",
+                failed=True,
+            )
+        return types.CallToolResult.model_validate(result)
 
-        def call() -> Json:
-            try:
-                return tool.handler(core, caller, params.arguments or {})
-            except ByheartError as error:
-                return text_result(str(error), failed=True)
-            except MCPError:
-                raise
-            except Exception as error:
-                logging.getLogger("byheart").exception("The tool %s failed", params.name)
-                return text_result(
-                    f"byheart hit an internal error ({type(error).__name__}). The server's log "
-                    "has the details; please report it.",
-                    failed=True,
-                )
+    async def get_prompt(
+        context: Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        offer, given = _named(catalogue.prompts, params.name, "prompt"), params.arguments or {}
+        for argument in offer.listing["arguments"]:
+            if argument["required"] and not given.get(argument["name"], "").strip():
+                raise MCPError(types.INVALID_PARAMS, f"This prompt needs `{argument['name']}`.")
+        return types.GetPromptResult.model_validate(await run_or_refuse(offer, context, given))
 
-        return types.CallToolResult.model_validate(await to_thread.run_sync(call))
+    async def read_resource(
+        context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        if (found := catalogue.resource(params.uri)) is None:
+            raise MCPError(types.INVALID_PARAMS, "Unknown resource. resources/list names them.")
+        variables = {name: unquote(value) for name, value in found[1].items()}
+        text = msgspec.json.encode(await run_or_refuse(found[0], context, variables)).decode()
+        content = {"uri": params.uri, "mimeType": "application/json", "text": text}
+        return types.ReadResourceResult.model_validate({"contents": [content]})
+
+    def lister(method: str, result: type[types.Result]) -> Any:
+        async def handle(context: Context, params: object) -> types.Result:
+            return result.model_validate(catalogue.listing(method))
+
+        return handle if catalogue.listing(method) else None
 
     return Server(
         catalogue.name,
         version=catalogue.version,
         instructions=instructions,
-        on_list_tools=list_tools,
+        on_list_tools=lister("tools/list", types.ListToolsResult),
         on_call_tool=call_tool,
+        on_list_prompts=lister("prompts/list", types.ListPromptsResult),
+        on_get_prompt=get_prompt if catalogue.prompts else None,
+        on_list_resources=lister("resources/list", types.ListResourcesResult),
+        on_list_resource_templates=lister(
+            "resources/templates/list", types.ListResourceTemplatesResult
+        ),
+        on_read_resource=read_resource if catalogue.resources else None,
     )
+
+
+def _named(offers: list[Offer], name: str, what: str) -> Offer:
+    for offer in offers:
+        if offer.listing["name"] == name:
+            return offer
+    known = ", ".join(offer.listing["name"] for offer in offers)
+    raise MCPError(types.INVALID_PARAMS, f"Unknown {what}. The {what}s are: {known}.")
 
 
 def client_name(context: Context) -> str | None:
     params = context.session.client_params
-    return params.client_info.name[:100] if params and params.client_info else None
+    return (
+        client_names.canonical(params.client_info.name[:100])
+        if params and params.client_info
+        else None
+    )

@@ -14,7 +14,7 @@ from byheart import settings
 from byheart.errors import ByheartError
 from byheart.mcp import native
 from byheart.mcp.catalogue import Catalogue
-from byheart.mcp.opening import Opening
+from byheart.mcp.opening import Opening, client_of
 from byheart.mcp.wire import Wire
 from byheart.memory import ids
 from byheart.memory.caller import Caller, local_caller
@@ -23,10 +23,10 @@ from byheart.memory.core import Core
 _QUIET_SECONDS = 2.0
 
 
-def serve(project: str | None = None) -> NoReturn:
+def serve(project: str | None = None, tools: str = "core") -> NoReturn:
     try:
         core = Core(settings.load(), "background")
-        catalogue = native.catalogue()
+        catalogue = native.catalogue(tools)
     except ByheartError as error:
         sys.exit(f"byheart: {error}")
     caller = local_caller(None, project)
@@ -47,7 +47,10 @@ def _converse(core: Core, caller: Caller, catalogue: Catalogue) -> None:
     instructions = cache(lambda: catalogue.instructions(core, caller))
     opening = Opening(catalogue, instructions)
     messages = wire.messages()
+    client = None
     for message in messages:
+        if not client and (client := client_of(message)):
+            core.activity.count(replace(caller, client=client), "connect")
         if "id" not in message and "method" in message:
             continue  # a notification, and no call is running that it could concern
         valid = message.get("jsonrpc") == "2.0" and type(message.get("id")) in (int, str)

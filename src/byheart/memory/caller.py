@@ -1,12 +1,14 @@
 """Who is calling. One person on a laptop is the only member of an organisation."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from msgspec import Struct
 
-LOCAL_ORG = "local"
-LOCAL_MEMBER = "me"
+from byheart.store import identity
+
+LOCAL_ORG, LOCAL_MEMBER = identity.LOCAL
 
 
 class Caller(Struct, frozen=True, kw_only=True):
@@ -19,6 +21,13 @@ class Caller(Struct, frozen=True, kw_only=True):
     session: str | None = None
     client: str | None = None
     read_only: bool = False
+    admin: bool = False
+    person: bool = False
+    """Signed in to a browser. No key or token, and so no agent, ever is."""
+
+    def acting(self) -> AbstractContextManager[None]:
+        """Every use of the store for this caller belongs inside this."""
+        return identity.acting_as((self.org, self.member))
 
 
 def local_caller(

@@ -85,18 +85,30 @@ CORE = (
         "when recall seems empty, or to find a project's name.",
     ),
 )
-OPERATIONS = {operation.name: operation for operation in CORE}
+
+
+def extra() -> tuple[Operation, ...]:
+    """The operations that `--tools all` adds."""
+    from byheart.memory.extra_operations import EXTRA
+
+    return EXTRA
+
+
+def find(name: str) -> Operation:
+    matches = [o for o in CORE if o.name == name] or [o for o in extra() if o.name == name]
+    return matches[0]
 
 
 def run(core: Core, caller: Caller, name: str, given: Mapping[str, Any]) -> Any:
     """Check the arguments, run the operation and return its reply."""
-    operation = OPERATIONS[name]
+    operation = find(name)
     try:
         if caller.read_only and operation.effect != "reads":
             raise NotAllowed(f"`{name}` needs the right to write, and this caller may only read.")
         parsed = parameters.parse(operation.arguments, given)
         function = getattr(import_module(f"byheart.memory.{operation.module}"), name)
-        reply = function(core, caller, parsed)
+        with caller.acting():
+            reply = function(core, caller, parsed)
     except ByheartError as error:
         from byheart.memory import secrets
 

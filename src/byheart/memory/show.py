@@ -10,8 +10,10 @@ from byheart.memory import limits, projects, scopes, sessions, views, writing
 from byheart.memory.arguments import Show
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.graph import links
 from byheart.memory.repo_scope import history, places, recovery
-from byheart.records import Link, Shown
+from byheart.memory.tending import fading
+from byheart.records import Shown
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored
@@ -32,10 +34,18 @@ def show(core: Core, caller: Caller, args: Show) -> Shown:
             shown.history, shown.path = history.of(tx, memory)[::-1], _path(tx, memory)
         else:
             shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
-        shown.links = _links(tx, caller, memory)
+        shown.links = [links.view(link) for link in links.around(tx, caller, [memory.seq])]
         head = writing.current(tx, caller, memory)
     shown.created_at, shown.updated_at = times.iso(memory.created_at), times.iso(memory.updated_at)
     shown.author, shown.metadata = memory.author or None, memory.metadata
+    shown.fading = round(fading.score(memory, core.now()), 3)
+    shown.stage, shown.helpful, shown.unhelpful = (
+        fading.stage(shown.fading),
+        memory.helpful,
+        memory.unhelpful,
+    )
+    if memory.preserved_until is not None:
+        shown.preserved_until = fading.preservation(memory.preserved_until)
     notes = _trim(shown)
     if head.id != memory.id:
         shown.current = viewer.name(head.space, head.id)
@@ -54,17 +64,6 @@ def _stranded(tx: Transaction, caller: Caller, id: str) -> Stored | None:
 
 def _path(tx: Transaction, memory: Stored) -> str:
     return places.folder_of(tx, memory.space).file(folders.filed_as(tx, memory).file)
-
-
-def _links(tx: Transaction, caller: Caller, memory: Stored) -> list[Link]:
-    found = memories.links(tx, [memory.seq])
-    ends = (space for link in found for space in (link.source_space, link.target_space))
-    spaces = scopes.readable(tx, caller, ends)
-    return [
-        Link(source=link.source_id, target=link.target_id, type=link.type, weight=link.weight)
-        for link in found
-        if link.source_space in spaces and link.target_space in spaces
-    ]
 
 
 def _trim(shown: Shown) -> list[str]:

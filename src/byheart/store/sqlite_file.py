@@ -20,7 +20,8 @@ class Damaged(StoreError):
 
 @cache
 def migrations() -> list[Path]:
-    return sorted(path for path in MIGRATIONS.iterdir() if path.suffix == ".sql")
+    """Numbered folders. The scripts of one run in the order of their names."""
+    return sorted(path for path in MIGRATIONS.iterdir() if path.name.isdigit())
 
 
 def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
@@ -95,9 +96,10 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
     version = _version(connection)  # read again: another process may have just done this
     if 0 < version < len(migrations()):
         copy(path, path.parent / "backups" / f"before-upgrade-{version}.db")
-    for number, script in enumerate(migrations()[version:], version + 1):
-        for statement in _statements(script):
-            connection.execute(statement)
+    for number, folder in enumerate(migrations()[version:], version + 1):
+        for script in sorted(folder.glob("*.sql")):
+            for statement in _statements(script):
+                connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {number}")
     connection.commit()
 

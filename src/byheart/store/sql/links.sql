@@ -15,3 +15,11 @@ SET weight = excluded.weight, updated_at = excluded.updated_at
 
 -- name: find_link
 SELECT weight FROM links WHERE source = :source AND target = :target AND type = :type
+
+-- name: delete_links
+DELETE FROM links WHERE source = :source AND target = :target AND (:type IS NULL OR type = :type)
+
+-- name: count_link_types
+SELECT type, count(*) AS n FROM links
+JOIN memories AS s ON s.seq = links.source JOIN memories AS t ON t.seq = links.target
+WHERE s.space IN :spaces AND t.space IN :spaces GROUP BY type ORDER BY n DESC, type LIMIT :limit

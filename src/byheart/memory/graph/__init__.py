@@ -1,0 +1,1 @@
+"""How memories relate: the links between them, and the entities that they share."""

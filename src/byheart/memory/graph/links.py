@@ -1,0 +1,59 @@
+"""Making and removing links."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from byheart import records
+from byheart.errors import InvalidInput
+from byheart.memory import scopes, secrets
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.memory.extra_arguments import Link, Unlink
+from byheart.store import memories
+from byheart.store.base import Transaction
+from byheart.store.rows import StoredLink
+
+
+class Unlinked(Struct):
+    removed: int
+
+
+def link(core: Core, caller: Caller, args: Link) -> records.Link:
+    secrets.refuse({"type": args.type})
+    relation, now = "_".join(args.type.split()), core.now()
+    with core.store.write() as tx:
+        source, target = (scopes.require(tx, caller, id) for id in (args.source, args.target))
+        if source.seq == target.seq:
+            raise InvalidInput("A memory cannot link to itself. Give two different ids.")
+        tx.run(
+            "set_link",
+            source=source.seq,
+            target=target.seq,
+            type=relation,
+            weight=args.weight,
+            created_at=now,
+            updated_at=now,
+        )
+    return records.Link(source=source.id, target=target.id, type=relation, weight=args.weight)
+
+
+def unlink(core: Core, caller: Caller, args: Unlink) -> Unlinked:
+    relation = args.type and "_".join(args.type.split())
+    with core.store.write() as tx:
+        source, target = (scopes.require(tx, caller, id) for id in (args.source, args.target))
+        return Unlinked(tx.run("delete_links", source=source.seq, target=target.seq, type=relation))
+
+
+def view(link: StoredLink) -> records.Link:
+    return records.Link(
+        source=link.source_id, target=link.target_id, type=link.type, weight=link.weight
+    )
+
+
+def around(tx: Transaction, caller: Caller, seqs: Iterable[int]) -> list[StoredLink]:
+    """The links of these memories whose ends the caller may both read, strongest first."""
+    found = memories.links(tx, seqs)
+    ends = (space for link in found for space in (link.source_space, link.target_space))
+    spaces = scopes.readable(tx, caller, ends)
+    return [link for link in found if link.source_space in spaces and link.target_space in spaces]

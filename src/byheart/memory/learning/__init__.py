@@ -1,0 +1,1 @@
+"""What byheart learns beyond single facts: preferences, and which tools work."""
