@@ -193,6 +193,21 @@ def test_the_reminder_is_off_by_default_and_comes_once(memory):
     assert answer("codex", "--remind", **stop, session_id="two") == {}
 
 
+def test_outcomes_are_recorded_only_when_asked_for(memory, home):
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest zanzibar"}, "duration_ms": 40}
+    answer(hook_event_name="PostToolUse", **call)
+    answer("codex", "--outcomes", hook_event_name="PostToolUse", **call)
+    answer("claude-code", "--outcomes", hook_event_name="PostToolUse", **call)
+    answer("claude-code", "--outcomes", hook_event_name="PostToolUseFailure", **call)
+    answer(
+        "gemini", "--outcomes", hook_event_name="AfterTool", tool_response={"error": "x"}, **call
+    )
+    lines = [line for line in map(json.loads, cli("export").stdout.splitlines()) if "text" in line]
+    assert [line["metadata"]["success"] for line in lines] == [True, False, False]
+    assert (lines[0]["text"], lines[0]["metadata"]["duration_ms"]) == ("Bash running pytest", 40)
+    assert b"zanzibar" not in every_byte(home) and not memory.recall().memories
+
+
 def test_no_transcript_is_stored(memory, home):
     prompt("zanzibar \ud83d")
     context("PostToolUse", tool_name="Bash", tool_input={"command": "echo zanzibar"})

@@ -16,7 +16,7 @@ from byheart import settings, text_files
 from byheart.clients import payloads
 from byheart.clients.payloads import Event
 from byheart.errors import InvalidInput
-from byheart.memory import hook_log, surfacing
+from byheart.memory import hook_log, operations, surfacing
 from byheart.memory.caller import Caller, local_caller
 from byheart.memory.conversation import Conversation
 from byheart.memory.core import Core
@@ -89,6 +89,8 @@ def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> b
     if event.folder:
         caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
     conversation = Conversation(core.settings.home, event.session, began)
+    if event.outcome and "--outcomes" in options:
+        operations.run(core, caller, "record_outcome", event.outcome)
     if event.moment == "stop":
         due = "--remind" in options and not event.continued
         text = surfacing.reminder(conversation) if due else ""

@@ -14,6 +14,7 @@ _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path",
 _PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$"
 _READER = r"(?:^|[;&|]\s*)(?:cat|sed|head|tail|nl|Get-Content)\s([^;&|\n]*)"
 _WORD = r"""'[^']*'|"[^"]*"|\S+"""
+_OWN = r"[-_:/](recall|remember|show)$"
 _MOST_PATHS = 20
 
 
@@ -31,6 +32,8 @@ class Event(Struct, kw_only=True):
     seen: list[str] = []
     """The ids in a reply of byheart's own tools."""
     saved: bool = False
+    outcome: dict[str, Any] = {}
+    """The arguments of `record_outcome` for this tool call."""
     continued: bool = False
     """A hook has already kept this turn from ending."""
 
@@ -71,11 +74,38 @@ def read(client: str, fields: dict[str, Any]) -> Event:
     )
     if moment == "tool":
         _read_tool(event, fields)
+    if moment in ("tool", "failed") and event.tool and not re.search(_OWN, event.tool):
+        event.outcome = _outcome(event, fields)
     return event
 
 
+def _outcome(event: Event, fields: dict[str, Any]) -> dict[str, Any]:
+    """Of the call's arguments it takes only a program's name or a file's type."""
+    if (event.client, event.tool) == ("codex", "Bash"):
+        return {}  # Codex does not say whether the command worked
+    given, response = (
+        value if isinstance(value := fields.get(key), dict) else {}
+        for key in ("tool_input", "tool_response")
+    )
+    details = value if isinstance(value := response.get("metadata"), dict) else {}
+    signs = ("error", "isError", "is_error", "interrupted", "exit_code", "exit")
+    failed = response.get("success") is False or any(map((details | response).get, signs))
+    task = event.tool
+    if program := re.match(r"[\w.-]{1,30}(?=\s|$)", _text(given, "command")):
+        task += f" running {program[0]}"
+    elif suffix := re.search(r"\.\w{1,8}$", _text(given, *_PATH_KEYS)):
+        task += f" on a {suffix[0]} file"
+    duration = fields.get("duration_ms", fields.get("duration"))
+    return {
+        "tool": event.tool,
+        "task": task,
+        "success": event.moment == "tool" and not failed,
+        "duration_ms": round(duration) if isinstance(duration, int | float) else None,
+    }
+
+
 def _read_tool(event: Event, fields: dict[str, Any]) -> None:
-    if own := re.search(r"[-_:/](recall|remember|show)$", event.tool):
+    if own := re.search(_OWN, event.tool):
         result = [fields.get(key) for key in ("tool_response", "tool_output", "tool_result")]
         # Each client wraps the reply in its own way, some as JSON inside a string.
         event.seen = re.findall(r'"id\\*": ?\\*"([^"\\]+)', msgspec.json.encode(result).decode())

@@ -13,7 +13,8 @@ from byheart.search import backlog
 from byheart.store import sqlite_file
 from byheart.store.sqlite import SqliteStore
 
-_NOT_CALLS = ("connect", "injected")
+_NOT_CALLS = ("connect", "injected", "record_outcome")
+"""What is counted without the agent's doing."""
 _FEW_FAILURES = 3
 """A busy machine makes a hook give up now and then."""
 
