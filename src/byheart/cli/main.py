@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from byheart.cli import clients, memories, models, repo, transfer
+from byheart.cli import clients, memories, models, repo, tending, transfer
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
 from byheart.version import VERSION
@@ -34,6 +34,12 @@ def cli() -> None:
 
 @cli.command()
 @click.option("--project", help="A repository's path or name. Default: the working directory.")
+@click.option(
+    "--tools",
+    type=click.Choice(["core", "all"]),
+    default="core",
+    help="`all` adds links, tidying, preferences and tool outcomes to the seven tools.",
+)
 def serve(**options: Any) -> None:
     """Serve MCP over standard input and output."""
     from byheart.mcp import stdio
@@ -41,6 +47,6 @@ def serve(**options: Any) -> None:
     stdio.serve(**options)
 
 
-for module in (memories, transfer, repo, clients, models):
+for module in (memories, transfer, repo, clients, tending, models):
     for command in module.COMMANDS:
         cli.add_command(command)
