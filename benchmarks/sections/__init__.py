@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.options import Options
-from benchmarks.sections import quality, scale, silence, speed, startup
+from benchmarks.sections import folder, hooks, quality, scale, silence, speed, startup
 
 SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "quality": quality.run,
@@ -11,4 +11,6 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "speed": speed.run,
     "startup": startup.run,
     "scale": scale.run,
+    "folder": folder.run,
+    "hooks": hooks.run,
 }

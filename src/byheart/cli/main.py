@@ -6,7 +6,18 @@ from typing import Any
 
 import click
 
-from byheart.cli import clients, memories, models, repo, tending, transfer
+from byheart.cli import (
+    clients,
+    login,
+    memories,
+    models,
+    repo,
+    team,
+    team_server,
+    tending,
+    transfer,
+    ui,
+)
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
 from byheart.version import VERSION
@@ -40,13 +51,19 @@ def cli() -> None:
     default="core",
     help="`all` adds links, tidying, preferences and tool outcomes to the seven tools.",
 )
+@click.option(
+    "--tools",
+    type=click.Choice(["core", "all"]),
+    help="all adds links, tidying and more to the seven.",
+)
+@click.option("--dialect", metavar="NAME", help="Offer another memory server's tools instead.")
 def serve(**options: Any) -> None:
     """Serve MCP over standard input and output."""
     from byheart.mcp import stdio
 
-    stdio.serve(**options)
+    stdio.serve(**{name: value for name, value in options.items() if value})
 
 
-for module in (memories, transfer, repo, clients, tending, models):
+for module in (memories, transfer, repo, clients, tending, models, ui, team, team_server, login):
     for command in module.COMMANDS:
         cli.add_command(command)

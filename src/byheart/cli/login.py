@@ -1,0 +1,5 @@
+"""Connecting this machine to a team server."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

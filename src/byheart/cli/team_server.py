@@ -1,0 +1,5 @@
+"""Running the team server, and its credentials."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

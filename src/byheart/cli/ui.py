@@ -1,0 +1,5 @@
+"""The dashboard."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()
