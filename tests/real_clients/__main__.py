@@ -195,7 +195,10 @@ def main(prefix, *clients):
         trial.check(
             "no hook failed", not log.exists(), log.read_text("utf-8") if log.exists() else ""
         )
-        print(trial.byheart("status"), trial.byheart("doctor"), sep="")
+        output = trial.byheart("doctor")
+        found = [client for client in clients or PROGRAMS if f"problem  {client}" in output]
+        trial.check("doctor finds nothing wrong with these clients", not found, output)
+        print(trial.byheart("status"))
     return 1 if trial.failures else 0
 
 

@@ -15,6 +15,8 @@ from byheart.store.sqlite import SqliteStore
 
 _NOT_CALLS = ("connect", "injected", "record_outcome")
 """What is counted without the agent's doing."""
+_LISTER = "mcp-test-client"
+"""The name under which `gemini mcp list` connects."""
 _FEW_FAILURES = 3
 """A busy machine makes a hook give up now and then."""
 
@@ -72,7 +74,7 @@ def _backlog(core: Core, caller: Caller) -> Iterator[Finding]:
 
 def _idle_clients(core: Core, caller: Caller) -> Iterator[Finding]:
     for client, events in core.activity.by_client(caller).items():
-        if events.get("connect") and not events.keys() - set(_NOT_CALLS):
+        if client != _LISTER and events.get("connect") and not events.keys() - set(_NOT_CALLS):
             yield Finding(
                 client,
                 "never-called",
