@@ -1,0 +1,1 @@
+"""The HTTP adapters: the team server and the dashboard."""
