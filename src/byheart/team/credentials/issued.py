@@ -1,0 +1,107 @@
+"""The secrets that the server hands out. They are long and random, so SHA-256 protects them."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from byheart.memory import ids
+from byheart.memory.core import Core
+from byheart.store import identity
+from byheart.store.base import Row, Transaction
+
+Kind = Literal["key", "link", "session", "code", "access", "refresh"]
+
+
+class Issued(Struct, frozen=True):
+    digest: str
+    org: str
+    member: str
+    kind: Kind
+    id: str
+    read_only: bool
+    details: dict[str, Any]
+    created_at: int
+    expires_at: int | None
+    spent_at: int | None
+
+
+@contextmanager
+def reading(core: Core) -> Iterator[Transaction]:
+    """Credentials are the server's own business: there is no caller until one is checked."""
+    with identity.acting_as(None), core.store.read() as tx:
+        yield tx
+
+
+@contextmanager
+def writing(core: Core) -> Iterator[Transaction]:
+    with identity.acting_as(None), core.store.write() as tx:
+        yield tx
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue(
+    tx: Transaction,
+    now: int,
+    kind: Kind,
+    org: str,
+    member: str,
+    *,
+    lifetime: int | None,
+    id: str | None = None,
+    read_only: bool = False,
+    details: dict[str, Any] | None = None,
+) -> str:
+    # All start like a key, so that the check for secrets keeps each kind out of memory.
+    secret = ("bhk_" if kind == "key" else f"bhk_{kind}_") + secrets.token_hex(24)
+    tx.run("drop_expired_credentials", now=now)
+    tx.run(
+        "add_credential",
+        digest=digest(secret),
+        org=org,
+        owner=member,
+        kind=kind,
+        id=id or ids.new(),
+        read_only=int(read_only),
+        details=msgspec.json.encode(details or {}).decode(),
+        created_at=now,
+        expires_at=None if lifetime is None else now + lifetime,
+    )
+    return secret
+
+
+def find(core: Core, secret: str, *kinds: Kind) -> Issued | None:
+    """Read from the store every time, so that a revocation holds at once on every replica."""
+    with reading(core) as tx:
+        rows = tx.all("credential_by_digest", digest=digest(secret), now=core.now())
+    return next((found for found in map(_from_row, rows) if found.kind in kinds), None)
+
+
+def held(core: Core, org: str, member: str, kind: Kind) -> list[Issued]:
+    with reading(core) as tx:
+        rows = tx.all("credentials_of_member", org=org, owner=member, kind=kind, now=core.now())
+    return [_from_row(row) for row in rows]
+
+
+def spend(tx: Transaction, now: int, found: Issued) -> bool:
+    """True for the first to use a one-time secret, however many try at once."""
+    return tx.run("spend_credential", digest=found.digest, now=now) == 1
+
+
+def revoke(core: Core, org: str, member: str, id: str) -> bool:
+    with writing(core) as tx:
+        return tx.run("revoke_credential", org=org, owner=member, id=id) > 0
+
+
+def _from_row(row: Row) -> Issued:
+    found = dict(zip(Issued.__struct_fields__, row, strict=True))
+    found["read_only"] = bool(found["read_only"])
+    found["details"] = msgspec.json.decode(found["details"])
+    return Issued(**found)
