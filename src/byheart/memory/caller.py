@@ -25,6 +25,15 @@ class Caller(Struct, frozen=True, kw_only=True):
     person: bool = False
     """Signed in to a browser. No key or token, and so no agent, ever is."""
 
+    @property
+    def in_team(self) -> bool:
+        """Whether this is a member on a team server, and not the user of a laptop."""
+        return self.org != LOCAL_ORG
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.org}/{self.member}"
+
     def acting(self) -> AbstractContextManager[None]:
         """Every use of the store for this caller belongs inside this."""
         return identity.acting_as((self.org, self.member))

@@ -1,0 +1,143 @@
+"""Organisations and their members.
+
+Functions that take no caller are for whoever runs the server, and check no rights.
+"""
+
+import re
+
+from msgspec import Struct
+
+from byheart import times
+from byheart.errors import InvalidInput, NotFound
+from byheart.memory.caller import LOCAL_ORG, Caller
+from byheart.memory.core import Core
+from byheart.store.base import Row, Transaction
+from byheart.team import audit, quota, server, standing
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")
+
+
+class Member(Struct):
+    org: str
+    member: str
+    admin: bool
+    read_only: bool
+    added_at: str
+    removed_at: str | None
+
+
+def split(name: str) -> tuple[str, str]:
+    """The two parts of `ORG/MEMBER`."""
+    org, _, member = name.strip().lower().partition("/")
+    _check_names(org, member)
+    return org, member
+
+
+def _check_names(org: str, member: str) -> None:
+    if not _NAME.fullmatch(org) or not _NAME.fullmatch(member):
+        raise InvalidInput(
+            "Name a member as ORG/MEMBER. Each part has up to 64 lower-case letters, digits and "
+            "the signs . _ @ + -, and starts with a letter or a digit."
+        )
+    if org == LOCAL_ORG:
+        raise InvalidInput(f"{org!r} names this machine's own memory. Choose another organisation.")
+
+
+def _member(row: Row) -> Member:
+    org, member, admin, read_only, added_at, removed_at = row
+    removed = None if removed_at is None else times.iso(removed_at)
+    return Member(org, member, bool(admin), bool(read_only), times.iso(added_at), removed)
+
+
+def find(tx: Transaction, org: str, member: str) -> Member | None:
+    return next(map(_member, tx.all("find_member", org=org, member=member)), None)
+
+
+def add(
+    core: Core,
+    org: str,
+    member: str,
+    *,
+    admin: bool = False,
+    read_only: bool = False,
+    returning: bool = False,
+) -> None:
+    """Add a member, and the organisation if it is new. A present member never loses a right."""
+    _check_names(org, member)
+    with server.writing(core) as tx:
+        known = find(tx, org, member)
+        if known and not known.removed_at:
+            admin, read_only = admin or known.admin, read_only and known.read_only
+            if (admin, read_only) == (known.admin, known.read_only):
+                return
+        elif known and not returning and _left_private_data(tx, org, member):
+            raise InvalidInput(
+                f"{org}/{member} was removed, and their private memories are still here. For the "
+                f"same person, add --returning. For another, first run `byheart team remove "
+                f"{org}/{member} --erase-private`."
+            )
+        tx.run("add_organisation", org=org, quota=quota.DEFAULT)
+        rights = {"admin": int(admin), "read_only": int(read_only)}
+        tx.run("set_member", org=org, member=member, now=core.now(), **rights)
+        audit.record(tx, _operator(org), "admin.added" if admin else "member.added", member)
+
+
+def _left_private_data(tx: Transaction, org: str, member: str) -> bool:
+    whose = {"org": org, "owner": member}
+    return bool(tx.all("private_seqs", limit=1, **whose) or tx.all("vault_entries", **whose))
+
+
+def set_admin(core: Core, org: str, member: str, admin: bool) -> None:
+    require(core, org, member)
+    with server.writing(core) as tx:
+        tx.run("set_admin", org=org, member=member, admin=int(admin))
+        audit.record(tx, _operator(org), "admin.added" if admin else "admin.removed", member)
+
+
+def caller_for(core: Core, org: str, member: str) -> Caller | None:
+    """The member with the rights that they have now. None once they are removed."""
+    if not _NAME.fullmatch(org) or not _NAME.fullmatch(member):
+        return None
+    with server.reading(core) as tx:
+        found = find(tx, org, member)
+    if not found or found.removed_at:
+        return None
+    return Caller(org=org, member=member, admin=found.admin, read_only=found.read_only)
+
+
+def require(core: Core, org: str, member: str) -> Caller:
+    if caller := caller_for(core, org, member):
+        return caller
+    raise NotFound(f"{org}/{member} is not a member. `byheart team list` shows who is.")
+
+
+def _operator(org: str) -> Caller:
+    return Caller(org=org, member="", admin=True)
+
+
+def operator(core: Core, org: str) -> Caller:
+    """Whoever runs the server, acting on an organisation: an admin with no name."""
+    if not _NAME.fullmatch(org) or not list_all(core, org, removed=True):
+        raise NotFound(f"There is no organisation {org!r}. `byheart team list` shows them.")
+    return _operator(org)
+
+
+def list_all(core: Core, org: str | None = None, *, removed: bool = False) -> list[Member]:
+    """The members of one organisation, or of all, in the order that they came."""
+    with server.reading(core) as tx:
+        rows = tx.all("members_of", org=org) if org else tx.all("all_members")
+    return [member for member in map(_member, rows) if removed or not member.removed_at]
+
+
+def memory_is_on(core: Core, org: str) -> bool:
+    with server.reading(core) as tx:
+        return all(memory_on for memory_on, _, _ in tx.all("organisation", org=org))
+
+
+def turn_memory(core: Core, caller: Caller, on: bool) -> None:
+    """Off, every operation is refused to the caller's organisation. Its data stays."""
+    standing.require_admin(core.store, caller, "turn memory off or on")
+    standing.require_writer(caller, "Turning memory off or on")
+    with caller.acting(), core.store.write() as tx:
+        tx.run("set_memory_on", org=caller.org, memory_on=int(on))
+        audit.record(tx, caller, "memory.on" if on else "memory.off", caller.org)
