@@ -11,8 +11,8 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from byheart import settings
-from byheart.errors import ByheartError
-from byheart.mcp import native
+from byheart.errors import ByheartError, InvalidInput
+from byheart.mcp import dialects, native
 from byheart.mcp.catalogue import Catalogue
 from byheart.mcp.opening import Opening, client_of
 from byheart.mcp.wire import Wire
@@ -23,10 +23,10 @@ from byheart.memory.core import Core
 _QUIET_SECONDS = 2.0
 
 
-def serve(project: str | None = None, tools: str = "core") -> NoReturn:
+def serve(project: str | None = None, tools: str = "core", dialect: str | None = None) -> NoReturn:
     try:
         core = Core(settings.load(), "background")
-        catalogue = native.catalogue(tools)
+        catalogue = _catalogue(tools, dialect)
     except ByheartError as error:
         sys.exit(f"byheart: {error}")
     caller = local_caller(None, project)
@@ -40,6 +40,12 @@ def serve(project: str | None = None, tools: str = "core") -> NoReturn:
     core.close()
     # Every acknowledged save is on disk. Nothing is gained by waiting for a download or a model.
     os._exit(0)
+
+
+def _catalogue(tools: str, dialect: str | None) -> Catalogue:
+    if dialect and tools != "core":
+        raise InvalidInput("A dialect replaces the native tools. Leave out --tools or --dialect.")
+    return dialects.catalogue(dialect) if dialect else native.catalogue(tools)
 
 
 def _converse(core: Core, caller: Caller, catalogue: Catalogue) -> None:

@@ -1,7 +1,7 @@
 """Following links from one memory, within bounds."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from msgspec import Struct
 
@@ -59,9 +59,16 @@ def _node(step: Step, viewer: views.Viewer) -> Node:
 
 
 def steps(
-    tx: Transaction, caller: Caller, args: Walk, admits: Callable[[Stored], bool] = lambda _: True
+    tx: Transaction,
+    caller: Caller,
+    args: Walk,
+    admits: Callable[[Stored], bool] = lambda _: True,
+    skipped: Collection[str] = (),
 ) -> tuple[list[Step], bool]:
-    """Each memory reached, once, with the start first; and whether `limit` cut the walk short."""
+    """Each memory reached, once, with the start first; and whether `limit` cut the walk short.
+
+    Links of a `skipped` type are not followed.
+    """
     found: dict[int, Step] = {}
     nearest: dict[int, int] = {}
     waiting = deque([Step(scopes.require(tx, caller, args.id), [], None)])
@@ -80,7 +87,7 @@ def steps(
             onward = {
                 other: link
                 for other, link in reversed(list(_onward(found[seq], args)))
-                if nearest.get(other, len(path) + 2) > len(path) + 1
+                if nearest.get(other, len(path) + 2) > len(path) + 1 and link.type not in skipped
             }
             rows = memories.by_seq(tx, onward)
             # Weakest first here, as a stack wants them.

@@ -1,0 +1,43 @@
+"""Other memory servers' tools, on this store. A dialect only translates.
+
+To add one, write a package with a `catalogue()` and list it here.
+"""
+
+from importlib import import_module
+
+from byheart.errors import InvalidInput
+from byheart.mcp.catalogue import Catalogue
+from byheart.memory.rules import Tools
+
+
+def _tools(server: str, recall: str, remember: str, rate: str | None = None) -> Tools:
+    """`server` is the key that the original usually has in a client's config."""
+    return Tools(
+        server=server,
+        recall=recall,
+        remember=remember,
+        rate=rate,
+        replaces=None,
+        scopes=False,
+        kinds=False,
+    )
+
+
+TOOLS = {
+    "ai-memory": _tools("memory", "memory_search", "memory_store"),
+}
+"""For each dialect, the names that its rules and its entry in a client's config use."""
+
+NAMES = tuple(sorted(TOOLS))
+
+
+def tools(name: str) -> Tools:
+    if name not in TOOLS:
+        raise InvalidInput(f"There is no dialect {name!r}. Use one of: {', '.join(NAMES)}.")
+    return TOOLS[name]
+
+
+def catalogue(name: str) -> Catalogue:
+    tools(name)
+    found: Catalogue = import_module(f"{__name__}.{name.replace('-', '_')}").catalogue()
+    return found

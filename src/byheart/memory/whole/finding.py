@@ -1,0 +1,160 @@
+"""Getting, searching and listing whole memories."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from byheart.memory import projects, retrieval, scopes, sessions
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.memory.projects import Project
+from byheart.search.hits import Hit
+from byheart.store import memories
+from byheart.store.base import Transaction
+from byheart.store.rows import ACTIVE, EVERY_STATE, Filter, Space, Stored
+
+__all__ = ["EVERY_STATE", "Filter", "Stored"]
+
+COMMON = ("", "default", "general")
+"""The partitions of memories whose saver named none: ours, AI Memory's and Mnemoverse's."""
+
+STRONG = 0.7
+"""The least likeness of a hit that is very likely to answer the query."""
+
+_POOL = 200
+_BATCH = 1000
+
+
+class Held(Struct):
+    """A memory, and where it is."""
+
+    memory: Stored
+    scope: str
+    elsewhere: bool
+    """In another project than the one asked about."""
+    likeness: float = 0.0
+    """To the query, from 0 to 1."""
+
+
+class Among(Struct, frozen=True, kw_only=True):
+    """Which memories count. The default is what recall covers here."""
+
+    where: Filter = ACTIVE
+    partitions: Sequence[str] | None = None
+    scope: str | None = None
+    project: str | None = None
+    admits: Callable[[Held], bool] | None = None
+    """For what a filter cannot say. A search applies it to its best 200 hits."""
+
+    def spaces(self, tx: Transaction, caller: Caller, project: Project | None) -> list[Space]:
+        return scopes.visible(tx, caller, project, self.scope)
+
+    def filters(self, tx: Transaction, spaces: Sequence[Space]) -> list[Filter]:
+        """One for each partition, or a single one if those are all that the spaces have."""
+        if self.partitions is None:
+            return [self.where]
+        used = {name for (name,) in tx.all("partitions_in", spaces=[s.id for s in spaces])}
+        if used.issubset(self.partitions):
+            return [self.where]
+        return [replace(self.where, partition=name) for name in self.partitions if name in used]
+
+
+EVERYTHING = Among()
+
+
+def get(core: Core, caller: Caller, id: str) -> Stored:
+    """In any state, with its count of uses up to date."""
+    _prepare(core, caller, None)
+    with core.store.read() as tx:
+        return scopes.require(tx, caller, id)
+
+
+def get_many(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Stored]:
+    _prepare(core, caller, None)
+    with core.store.read() as tx:
+        return scopes.lookup(tx, caller, ids)
+
+
+def search(
+    core: Core, caller: Caller, query: str, among: Among, limit: int, least: float = 0.0
+) -> list[Held]:
+    """The best hits of at least this likeness, in recall's order. They count as used."""
+    found = rank(core, caller, query, among, limit, least)
+    core.activity.used(held.memory.seq for held in found)
+    core.activity.count(caller, "recall")
+    return found
+
+
+def rank(
+    core: Core, caller: Caller, query: str, among: Among, limit: int, least: float = 0.0
+) -> list[Held]:
+    """Like `search`, for hits that the caller will not be shown."""
+    project = _prepare(core, caller, among.project)
+    with core.store.read() as tx:
+        spaces = {space.id: space for space in among.spaces(tx, caller, project)}
+        filters = among.filters(tx, list(spaces.values()))
+    wanted = _POOL if among.admits else max(2 * limit, 20)
+    pages = [
+        retrieval.search(core, caller, project, among.scope, query, where, wanted).rows
+        for where in filters
+    ]
+    rows = [row for page in pages for row in page if row.stored.space in spaces]
+    if len(pages) > 1:
+        rows.sort(key=lambda row: -row.hit.score)
+    hits = (_held(row.stored, spaces, project, _likeness(row.hit)) for row in rows)
+    found = list(islice((h for h in filter(among.admits, hits) if h.likeness >= least), limit))
+    # The order knows more than likeness does, and callers expect scores to fall with it.
+    for n in reversed(range(len(found) - 1)):
+        found[n].likeness = max(found[n].likeness, found[n + 1].likeness)
+    return found
+
+
+def _likeness(hit: Hit) -> float:
+    """On the scale that callers' thresholds assume: a clear match has `STRONG` or more."""
+    evidence = max(hit.meaning + 0.35 * hit.keywords, 0.8 * hit.keywords, 0)
+    if hit.strong:
+        return STRONG + (1 - STRONG) * min(max(evidence - 0.45, 0) / 0.8, 1)
+    return (STRONG - 0.01) * min(evidence / 0.5, 1)
+
+
+def newest(core: Core, caller: Caller, among: Among, limit: int, offset: int = 0) -> list[Held]:
+    return list(islice(every(core, caller, among), offset, offset + limit))
+
+
+def every(
+    core: Core, caller: Caller, among: Among = EVERYTHING, *, by_use: bool = False
+) -> Iterator[Held]:
+    """Newest first, or with `by_use` the last used first. Rows are read as they are asked for."""
+    project = _prepare(core, caller, among.project)
+    with core.store.read() as tx:
+        listed = among.spaces(tx, caller, project)
+        seqs = _passing(tx, listed, among)
+        order = tx.all("seqs_by_use" if by_use else "seqs_by_time", spaces=[s.id for s in listed])
+    waiting, size = (seq for (seq,) in order if seq in seqs), 50
+    spaces = {space.id: space for space in listed}
+    while batch := list(islice(waiting, size)):
+        with core.store.read() as tx:
+            rows = memories.by_seq(tx, batch)
+        still = (rows[seq] for seq in batch if seq in rows and rows[seq].space in spaces)
+        yield from filter(among.admits, (_held(memory, spaces, project) for memory in still))
+        size = _BATCH
+
+
+def _passing(tx: Transaction, spaces: Sequence[Space], among: Among) -> set[int]:
+    return {seq for f in among.filters(tx, spaces) for seq in memories.matching(tx, spaces, f)}
+
+
+def _prepare(core: Core, caller: Caller, project: str | None) -> Project | None:
+    core.activity.flush()
+    sessions.expire(core, caller)
+    return projects.locate(core.store, caller, project)
+
+
+def _held(
+    memory: Stored, spaces: dict[int, Space], project: Project | None, likeness: float = 0.0
+) -> Held:
+    space = spaces[memory.space]
+    elsewhere = space.scope == "project" and space.project != (project and project.id)
+    return Held(memory, space.scope, elsewhere, likeness)

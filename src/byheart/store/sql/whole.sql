@@ -1,0 +1,13 @@
+-- name: partitions_in
+SELECT DISTINCT partition FROM memories WHERE space IN :spaces
+
+-- name: seqs_by_time
+SELECT seq FROM memories WHERE space IN :spaces ORDER BY at DESC, seq DESC
+
+-- name: seqs_by_use
+SELECT seq FROM memories WHERE space IN :spaces
+ORDER BY coalesce(accessed_at, created_at) DESC, seq DESC
+
+-- name: any_imported_from
+SELECT 1 FROM memories
+WHERE foreign_id IS NOT NULL AND source = :source AND space IN :spaces LIMIT 1
