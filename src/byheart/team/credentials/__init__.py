@@ -1,5 +1,6 @@
 """How a caller proves who they are: keys, passwords, browser sessions and OAuth grants."""
 
+from byheart import times
 from byheart.store.base import Transaction
 
 
@@ -7,3 +8,4 @@ def revoke_all(tx: Transaction, org: str, member: str) -> None:
     """End every way in that this member has."""
     tx.run("revoke_credentials_of_member", org=org, owner=member)
     tx.run("delete_password", org=org, owner=member)
+    tx.run("drop_old_retries", org=org, owner=member, before=times.LATEST)

@@ -2,8 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Literal
 
 import msgspec
@@ -11,8 +9,8 @@ from msgspec import Struct
 
 from byheart.memory import ids
 from byheart.memory.core import Core
-from byheart.store import identity
 from byheart.store.base import Row, Transaction
+from byheart.team import server
 
 Kind = Literal["key", "link", "session", "code", "access", "refresh"]
 
@@ -28,19 +26,6 @@ class Issued(Struct, frozen=True):
     created_at: int
     expires_at: int | None
     spent_at: int | None
-
-
-@contextmanager
-def reading(core: Core) -> Iterator[Transaction]:
-    """Credentials are the server's own business: there is no caller until one is checked."""
-    with identity.acting_as(None), core.store.read() as tx:
-        yield tx
-
-
-@contextmanager
-def writing(core: Core) -> Iterator[Transaction]:
-    with identity.acting_as(None), core.store.write() as tx:
-        yield tx
 
 
 def digest(secret: str) -> str:
@@ -79,13 +64,18 @@ def issue(
 
 def find(core: Core, secret: str, *kinds: Kind) -> Issued | None:
     """Read from the store every time, so that a revocation holds at once on every replica."""
-    with reading(core) as tx:
+    with server.reading(core) as tx:
         rows = tx.all("credential_by_digest", digest=digest(secret), now=core.now())
     return next((found for found in map(_from_row, rows) if found.kind in kinds), None)
 
 
+def check_store(core: Core) -> None:
+    """Raises StoreError unless a credential can be checked, which every request needs."""
+    find(core, "")
+
+
 def held(core: Core, org: str, member: str, kind: Kind) -> list[Issued]:
-    with reading(core) as tx:
+    with server.reading(core) as tx:
         rows = tx.all("credentials_of_member", org=org, owner=member, kind=kind, now=core.now())
     return [_from_row(row) for row in rows]
 
@@ -96,7 +86,7 @@ def spend(tx: Transaction, now: int, found: Issued) -> bool:
 
 
 def revoke(core: Core, org: str, member: str, id: str) -> bool:
-    with writing(core) as tx:
+    with server.writing(core) as tx:
         return tx.run("revoke_credential", org=org, owner=member, id=id) > 0
 
 

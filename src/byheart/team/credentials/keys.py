@@ -1,33 +1,54 @@
-"""Keys: what an agent or a script sends as its bearer token."""
+"""Keys, and the check of any bearer token: a key or an OAuth access token."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart import times
 from byheart.errors import NotFound
+from byheart.memory import ids
+from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.team import members, server
 from byheart.team.credentials import issued
 
 
-class Key(Struct):
+class Key(Struct, omit_defaults=True):
     id: str
     read_only: bool
     created_at: str
+    client: str | None = None
+    """Set for an OAuth grant. Its `created_at` is when it was last renewed."""
 
 
 def create(core: Core, org: str, member: str, *, read_only: bool = False) -> str:
     """The key itself. It cannot be read again."""
-    with issued.writing(core) as tx:
+    with server.writing(core) as tx:
         return issued.issue(tx, core.now(), "key", org, member, lifetime=None, read_only=read_only)
 
 
+def authenticate(core: Core, key: str, audience: str | None = None) -> Caller | None:
+    """`audience` is the server's URL. An access token holds only where it was issued."""
+    found = issued.find(core, key, "key", "access")
+    if found is None or (found.kind == "access" and found.details["audience"] != audience):
+        return None
+    if (caller := members.caller_for(core, found.org, found.member)) is None:
+        return None
+    read_only = caller.read_only or found.read_only
+    return replace(caller, read_only=read_only, client=found.details.get("client"))
+
+
 def list_all(core: Core, org: str, member: str) -> list[Key]:
-    held = issued.held(core, org, member, "key")
-    return [Key(key.id, key.read_only, times.iso(key.created_at)) for key in held]
+    """The member's keys, then the clients that they let in through OAuth."""
+    held = issued.held(core, org, member, "key") + issued.held(core, org, member, "refresh")
+    return [Key(k.id, k.read_only, times.iso(k.created_at), k.details.get("client")) for k in held]
 
 
-def revoke(core: Core, org: str, member: str, id: str) -> None:
-    if not issued.revoke(core, org, member, id):
+def revoke(core: Core, org: str, member: str, id_or_key: str) -> str:
+    """Whoever finds a leaked key has the key, and not its id. Returns the id."""
+    found = issued.find(core, id_or_key, "key", "access", "refresh")
+    id = found.id if found else id_or_key
+    if not ids.is_native(id) or not issued.revoke(core, org, member, id):
         raise NotFound(
-            f"{org}/{member} has no key with this id. `byheart team keys {org}/{member}` lists "
-            "them."
+            f"{org}/{member} has no such key. `byheart team keys {org}/{member}` lists them."
         )
+    return id

@@ -1,0 +1,95 @@
+"""OAuth grants: a person lets a client in, and gets it a code, then tokens that rotate."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from byheart import times
+from byheart.errors import NotAllowed
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.team import server
+from byheart.team.credentials import issued
+from byheart.team.credentials.issued import Issued
+
+ACCESS_LIFETIME = times.HOUR
+_CODE_LIFETIME = 300 * times.SECOND
+_REFRESH_LIFETIME = 30 * times.DAY
+_UNUSED_CLIENT_LIFETIME = 30 * times.DAY
+
+
+class Tokens(Struct, frozen=True):
+    access: str
+    refresh: str
+    read_only: bool
+
+
+def register_client(core: Core, id: str, registration: str) -> None:
+    """Anyone may register, so a client that no member lets in is dropped after a while."""
+    now = core.now()
+    with server.writing(core) as tx:
+        tx.run("drop_expired_oauth_clients", now=now)
+        expires_at = now + _UNUSED_CLIENT_LIFETIME
+        tx.run("add_oauth_client", id=id, registration=registration, expires_at=expires_at)
+
+
+def registration_of(core: Core, id: str) -> str | None:
+    with server.reading(core) as tx:
+        rows = tx.all("oauth_client", id=id) if id.isprintable() else []
+    return rows[0][0] if rows else None
+
+
+def allow(
+    core: Core,
+    caller: Caller,
+    *,
+    client_id: str,
+    client: str,
+    audience: str,
+    read_only: bool,
+    request: dict[str, Any],
+) -> str:
+    """The code for a client. `request` is what the exchange of that code is checked against."""
+    if not caller.person:
+        raise NotAllowed("Only a person who is signed in to a browser can let a client in.")
+    with server.writing(core) as tx:
+        tx.run("keep_oauth_client", id=client_id)
+        return issued.issue(
+            tx,
+            core.now(),
+            "code",
+            caller.org,
+            caller.member,
+            lifetime=_CODE_LIFETIME,
+            read_only=read_only or caller.read_only,
+            details={
+                "client_id": client_id,
+                "client": client,
+                "audience": audience,
+                "request": request,
+            },
+        )
+
+
+def exchange(core: Core, found: Issued, *, read_only: bool = False) -> Tokens | None:
+    """New tokens for a code or a refresh token.
+
+    A second use means that two parties hold it. That ends the whole grant, and gives None.
+    """
+    now, org, member = core.now(), found.org, found.member
+    details = {name: found.details[name] for name in ("client_id", "client", "audience")}
+    with server.writing(core) as tx:
+        if not issued.spend(tx, now, found):
+            tx.run("revoke_credential", org=org, owner=member, id=found.id)
+            return None
+
+        def token(kind: issued.Kind, lifetime: int, read_only: bool) -> str:
+            shared: dict[str, Any] = {"id": found.id, "details": details, "read_only": read_only}
+            return issued.issue(tx, now, kind, org, member, lifetime=lifetime, **shared)
+
+        read_only = read_only or found.read_only
+        return Tokens(
+            token("access", ACCESS_LIFETIME, read_only),
+            token("refresh", _REFRESH_LIFETIME, found.read_only),
+            read_only,
+        )

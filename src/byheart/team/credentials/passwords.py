@@ -1,0 +1,117 @@
+"""How a person signs in: a password, set through a one-time link, opens a browser session.
+
+Only the operator's command makes a link, and only a password or a link makes a session. So no key
+or token leads to either.
+"""
+
+import threading
+import unicodedata
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from msgspec.structs import replace
+
+from byheart import times
+from byheart.errors import InvalidInput, NotAllowed
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.team import members, server
+from byheart.team.credentials import issued
+
+SHORTEST, LONGEST = 12, 1024
+SESSION_LIFETIME = 12 * times.HOUR
+_LINK_LIFETIME = 3 * times.DAY
+_ATTEMPTS = 5
+_ATTEMPTS_WINDOW = times.HOUR // 4
+_DEAD_LINK = "This link was used, replaced or has expired. Ask the server's operator for a new one."
+
+_hasher = PasswordHasher()
+_hashing = threading.Semaphore(2)  # each takes 64 MB
+
+
+class TooManyAttempts(NotAllowed):
+    def __init__(self, seconds: int) -> None:
+        super().__init__(f"Too many attempts. Try again in {-(-seconds // 60)} min.")
+        self.seconds = seconds
+
+
+def create_link(core: Core, org: str, member: str) -> str:
+    """The secret of a link that sets this member's password. It ends their earlier links."""
+    with server.writing(core) as tx:
+        tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="link")
+        return issued.issue(tx, core.now(), "link", org, member, lifetime=_LINK_LIFETIME)
+
+
+def check_link(core: Core, secret: str) -> issued.Issued:
+    link = issued.find(core, secret, "link")
+    if link is None or link.spent_at is not None:
+        raise NotAllowed(_DEAD_LINK)
+    return link
+
+
+def set_through_link(core: Core, secret: str, password: str) -> str:
+    """Ends the member's other browser sessions, and returns a new one."""
+    link = check_link(core, secret)
+    if not SHORTEST <= len(password) <= LONGEST:
+        raise InvalidInput(f"Choose a password of {SHORTEST} to {LONGEST:,} characters.")
+    with _hashing:
+        hashed = _hasher.hash(_encoded(password))
+    now, org, member = core.now(), link.org, link.member
+    with server.writing(core) as tx:
+        if not issued.spend(tx, now, link):
+            raise NotAllowed(_DEAD_LINK)
+        tx.run("set_password", org=org, owner=member, hash=hashed)
+        tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="session")
+        tx.run("clear_sign_in_attempts", name=issued.digest(f"{org}/{member}"))
+        return issued.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
+
+
+def sign_in(core: Core, name: str, password: str) -> str:
+    """A new session for ORG/MEMBER. A wrong name fails like a wrong password, and as slowly."""
+    name = name.strip().lower()
+    org, _, member = name.partition("/")
+    now, counter = core.now(), issued.digest(name)
+    with server.writing(core) as tx:  # counted first, so that parallel guesses count too
+        tx.run("drop_expired_sign_in_attempts", now=now)
+        [(attempts, until)] = tx.all(
+            "count_sign_in_attempt", name=counter, expires_at=now + _ATTEMPTS_WINDOW
+        )
+        stored = tx.all("password_hash", org=org, owner=member) if name.isprintable() else []
+    if attempts > _ATTEMPTS:
+        raise TooManyAttempts(-((now - until) // times.SECOND))
+    if _matches(stored[0][0] if stored else _decoy(), password) and stored:
+        with server.writing(core) as tx:
+            if tx.all("password_hash", org=org, owner=member) == stored:  # not reset meanwhile
+                tx.run("clear_sign_in_attempts", name=counter)
+                return issued.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
+    raise NotAllowed("The name or the password is wrong. The name has the form ORG/MEMBER.")
+
+
+def person(core: Core, session: str) -> Caller | None:
+    found = issued.find(core, session, "session")
+    caller = members.caller_for(core, found.org, found.member) if found else None
+    return replace(caller, person=True, client="dashboard") if caller else None
+
+
+def sign_out(core: Core, session: str) -> None:
+    if found := issued.find(core, session, "session"):
+        issued.revoke(core, found.org, found.member, found.id)
+
+
+def _matches(hashed: str, password: str) -> bool:
+    try:
+        with _hashing:
+            return _hasher.verify(hashed, _encoded(password))
+    except VerificationError:
+        return False
+
+
+def _encoded(password: str) -> bytes:
+    """Keyboards differ in how they compose accents."""
+    return unicodedata.normalize("NFKC", password[: LONGEST + 1]).encode(errors="replace")
+
+
+@cache
+def _decoy() -> str:
+    return _hasher.hash("")

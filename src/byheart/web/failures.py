@@ -1,0 +1,55 @@
+"""Errors in HTTP's terms. An API with an error body of its own starts from `describe`."""
+
+import msgspec
+from msgspec import Struct
+from starlette.responses import Response
+
+from byheart import errors
+from byheart.errors import ByheartError
+
+
+class Refused(ByheartError):
+    """A request that never reached an operation."""
+
+    def __init__(
+        self, status: int, code: str, message: str, headers: dict[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.failure = Failure(status, code, message, headers or {})
+
+
+class Failure(Struct, frozen=True):
+    status: int
+    code: str
+    message: str
+    headers: dict[str, str] = {}
+
+
+_KINDS: dict[type[ByheartError], tuple[int, str]] = {
+    errors.SecretRefused: (400, "secret_refused"),
+    errors.InvalidInput: (400, "invalid_input"),
+    errors.NotAllowed: (403, "not_allowed"),
+    errors.NotFound: (404, "not_found"),
+    errors.VersionConflict: (409, "conflict"),
+}
+
+
+def describe(error: ByheartError) -> Failure:
+    if isinstance(error, Refused):
+        return error.failure
+    for kind, (status, code) in _KINDS.items():
+        if isinstance(error, kind):
+            return Failure(status, code, str(error))
+    return Failure(503, "unavailable", str(error), {"Retry-After": "5"})
+
+
+def respond(failure: Failure) -> Response:
+    body = {"error": {"code": failure.code, "message": failure.message}}
+    return json_response(body, failure.status, failure.headers)
+
+
+def json_response(
+    body: object, status: int = 200, headers: dict[str, str] | None = None
+) -> Response:
+    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"} | (headers or {})
+    return Response(msgspec.json.encode(body), status, headers, "application/json")

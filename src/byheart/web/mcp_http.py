@@ -1,0 +1,94 @@
+"""MCP over streamable HTTP. Each request gets a server of its own, made for its caller."""
+
+from functools import cache
+from typing import Any, NoReturn
+
+import msgspec
+from mcp.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from msgspec.structs import replace
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.routing import BaseRoute, Route
+from starlette.types import Message, Receive, Scope, Send
+
+from byheart.errors import NotAllowed, NotFound
+from byheart.mcp import native, server
+from byheart.mcp.catalogue import Catalogue
+from byheart.memory.caller import Caller
+from byheart.team import members
+from byheart.web.site import LARGEST_BODY, Site
+
+_OPENINGS = ("initialize", "server/discover")
+_OFF = "An admin has turned memory off for this organisation. Ask them to turn it on."
+
+
+class _Envelope(msgspec.Struct):
+    method: str = ""
+
+
+def routes(site: Site) -> list[BaseRoute]:
+    paths = ("/mcp", "/mcp/", "/mcp/{dialect}")
+    return [Route(path, _Endpoint(site), max_body_size=LARGEST_BODY) for path in paths]
+
+
+class _Endpoint:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        caller = await run_in_threadpool(self._site.caller, request)
+        body = await request.body()
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        manager = StreamableHTTPSessionManager(
+            await run_in_threadpool(self._server, request, caller, _method(body)),
+            stateless=True,
+            json_response=True,
+            max_request_body_size=LARGEST_BODY,
+        )
+        async with manager.run():
+            await manager.handle_request(scope, replay, send)
+
+    def _server(self, request: Request, caller: Caller, method: str) -> Server[Any]:
+        core, instructions = self._site.core, None
+        tools = request.query_params.get("tools", "core")
+        catalogue = _catalogue(request.path_params.get("dialect"), tools)
+        with caller.acting():
+            if not members.memory_is_on(core, caller.org):
+                catalogue, instructions = _turned_off(catalogue, method), _OFF
+            elif method in _OPENINGS:
+                instructions = catalogue.instructions(core, caller)
+
+        def identify(context: server.Context) -> Caller:
+            return replace(caller, client=server.client_name(context) or caller.client)
+
+        return server.build(catalogue, core, identify, instructions)
+
+
+@cache
+def _catalogue(dialect: str | None, tools: str) -> Catalogue:
+    if dialect is None:
+        return native.catalogue(tools)
+    raise NotFound("Unknown dialect.")
+
+
+def _turned_off(catalogue: Catalogue, method: str) -> Catalogue:
+    """Nothing is listed. A client that still has an old list is told why its call fails."""
+
+    def refuse(*call: object) -> NoReturn:
+        raise NotAllowed(_OFF)
+
+    tools = [replace(tool, handler=refuse) for tool in catalogue.tools if method == "tools/call"]
+    return replace(catalogue, tools=tools, prompts=[], resources=[])
+
+
+def _method(body: bytes) -> str:
+    try:
+        return msgspec.json.decode(body, type=_Envelope).method
+    except (ValueError, RecursionError):
+        return ""  # the SDK words the error

@@ -1,0 +1,79 @@
+"""`POST /v1/OPERATION`, and `endpoint`, from which any JSON API's routes are made."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from byheart.errors import ByheartError, InvalidInput
+from byheart.memory import operations
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.team import retries
+from byheart.web import failures, openapi
+from byheart.web.failures import Failure, json_response
+from byheart.web.site import LARGEST_BODY, Site
+
+Handler = Callable[[Core, Caller, Request, dict[str, Any]], object]
+"""Gets the request's JSON body last, and returns the reply. It runs in a thread."""
+
+
+def routes(site: Site) -> list[BaseRoute]:
+    def document(request: Request) -> Response:
+        tools = request.query_params.get("tools", "core")
+        return json_response(openapi.document(site.url(request), tools))
+
+    return [
+        Route("/openapi.json", document),
+        *(
+            endpoint(site, "POST", f"/v1/{operation.name}", partial(_operate, operation.name))
+            for operation in (*operations.CORE, *operations.extra())
+        ),
+    ]
+
+
+def endpoint(
+    site: Site,
+    method: str,
+    path: str,
+    handler: Handler,
+    *,
+    key_header: str | None = None,
+    refuse: Callable[[Failure], Response] = failures.respond,
+) -> Route:
+    """A route behind sign-in and the rate limit. `refuse` shapes its errors."""
+
+    def answer(caller: Caller, request: Request, body: bytes) -> Response:
+        with caller.acting():
+            reply = handler(site.core, caller, request, _arguments(body))
+        return reply if isinstance(reply, Response) else json_response(reply)
+
+    async def handle(request: Request) -> Response:
+        try:
+            caller = await run_in_threadpool(site.caller, request, key_header)
+            return await run_in_threadpool(answer, caller, request, await request.body())
+        except ByheartError as error:
+            return refuse(failures.describe(error))
+
+    return Route(path, handle, methods=[method], max_body_size=LARGEST_BODY)
+
+
+def _operate(
+    name: str, core: Core, caller: Caller, request: Request, given: dict[str, Any]
+) -> object:
+    return retries.run(core, caller, name, given, request.headers.get("idempotency-key"))
+
+
+def _arguments(body: bytes) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf").strip() or b"{}", type=dict)
+    except (ValueError, RecursionError):
+        raise InvalidInput(
+            "The body is not a JSON object in UTF-8, or is nested too deeply. Send the arguments "
+            "as one object."
+        ) from None

@@ -1,0 +1,86 @@
+"""Runs the team server: its processes, its logs, its background work and its end."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from tempfile import TemporaryDirectory
+
+import msgspec
+import uvicorn
+from starlette.applications import Starlette
+
+from byheart import settings
+from byheart.errors import InvalidInput
+from byheart.memory import upkeep
+from byheart.memory.core import Core
+from byheart.team.credentials import issued
+from byheart.web import app, origins
+
+_OPTIONS = "BYHEART_WORKER_OPTIONS"  # how a worker process learns them
+_GRACE_SECONDS = 20
+_LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "byheart.web.monitoring.JsonLines"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"byheart": {"level": "INFO"}, "uvicorn.error": {"level": "INFO"}},
+}
+
+
+def serve(host: str, port: int, workers: int, public_url: str | None, rate_limit: int) -> None:
+    """Returns after SIGINT or SIGTERM, once the requests under way have been answered."""
+    public_url = public_url and origins.normalise(public_url)
+    with closing(Core(settings.load(), "never")) as core:
+        issued.check_store(core)
+    _check_address(host, port)
+    options = {"public_url": public_url, "rate_limit": rate_limit}
+    os.environ[_OPTIONS] = msgspec.json.encode(options).decode()
+    # uvicorn raises the signal again when it is done, and that should be an ordinary end.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        if workers > 1:
+            folder = stack.enter_context(TemporaryDirectory(prefix="byheart-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            f"{__name__}:worker",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            ws="none",
+            log_config=_LOGGING,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+            timeout_keep_alive=75,  # longer than a proxy's, which would else reuse a closed one
+            timeout_worker_healthcheck=60,
+        )
+
+
+def worker() -> Starlette:
+    core = Core(settings.load(), "background")
+
+    @asynccontextmanager
+    async def lifespan(application: Starlette) -> AsyncIterator[None]:
+        threading.Thread(target=upkeep.work_in_background, args=(core,), daemon=True).start()
+        yield
+        core.close()
+
+    logging.captureWarnings(True)
+    return app.build(core, lifespan=lifespan, **msgspec.json.decode(os.environ[_OPTIONS]))
+
+
+def _check_address(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except (OSError, TypeError) as error:
+        raise InvalidInput(
+            f"The server cannot listen on {host}, port {port}: {error}. Choose another --host or "
+            "--port."
+        ) from error
