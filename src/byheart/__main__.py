@@ -26,7 +26,7 @@ def main() -> None:
 def _plain_options(words: list[str]) -> dict[str, str] | None:
     """`--name value` pairs, or None if anything needs the real parser."""
     options = dict(zip(words[::2], words[1::2], strict=False))
-    if 2 * len(options) != len(words) or options.keys() - {"--project", "--tools"}:
+    if 2 * len(options) != len(words) or options.keys() - {"--project", "--tools", "--dialect"}:
         return None
     return {name[2:]: value for name, value in options.items()}
 

@@ -8,7 +8,7 @@ from byheart.search.models.embedder import Floats
 from byheart.search.query import Query
 
 # Memories are short: a repeat of a word says little more than its first use.
-_K1, _B = 0.4, 0.4
+_K1, _B = 0.4, 0.3
 _STAND_IN = 0.9
 
 

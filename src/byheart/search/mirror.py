@@ -95,10 +95,11 @@ class Mirror:
 
     def scan(self, query: NDArray[np.int8]) -> NDArray[np.float32]:
         """The dot product of `query` with every unit vector."""
-        dots = np.zeros((1, self.size), np.float32)
-        if self.embedded and self._vectors.shape[1] == len(query):
-            simsimd.cdist(query[None], self._vectors[: self.size], "dot", out=dots)
-        return np.multiply(dots[0], self.scales[: self.size], out=dots[0])  # type: ignore[no-any-return]
+        if not self.embedded or self._vectors.shape[1] != len(query):
+            return np.zeros(self.size, np.float32)
+        # Not `out=`: with it simsimd releases a reference to None, which ends Python 3.11 in time.
+        dots = simsimd.cdist(query[None], self._vectors[: self.size], "dot", out_dtype="float32")
+        return np.asarray(dots, np.float32).reshape(-1) * self.scales[: self.size]
 
     def unit_vectors(self, slots: NDArray[np.int64], width: int) -> NDArray[np.float32]:
         if width != self._vectors.shape[1]:

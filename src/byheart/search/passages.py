@@ -59,7 +59,7 @@ def _passage(
         for name in pair
     ]
     if not is_english(text):
-        markers += filter(None, map(terms.prefix, tokens))
+        markers += chain.from_iterable(map(terms.fragments, tokens))
     counts = Counter(found + subject + markers)
     return Passage(
         start,

@@ -15,9 +15,10 @@ from byheart.search.query import Query
 from byheart.times import DAY, HOUR
 
 _KEYWORDS = 0.55
+_LONE = 0.5  # one shared word among several is often chance
 _SUBJECT = 0.12
 _DETAIL = 0.11
-_COMMONPLACE = 0.35
+_COMMONPLACE = 0.45
 _IN_PERIOD, _NEAR_PERIOD = 0.18, 0.25
 _WHEN = 0.15
 _OCCASION = 0.2
@@ -38,12 +39,15 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
     words = keywords.score(query, found)
     meaning, embedded = _meaning(query, found, words.score)
     base = np.maximum(meaning + words.score, 0)
+    trust = _trust(query, words, meaning)
+    lone = np.where(words.matched >= min(len(query.terms), 2), 1, _LONE)
+    trusted = np.maximum(meaning + words.score * trust * lone, 0)
     parts = {
         "meaning": meaning,
-        "keywords": _KEYWORDS * words.score * _trust(query, words, meaning),
-        "subject": _SUBJECT * words.subject,
+        "keywords": _KEYWORDS * words.score * trust * lone,
+        "subject": _SUBJECT * words.subject * trust,
         "detail": _DETAIL * np.log(np.minimum(found.length, 40) / 10),
-        "occasion": _OCCASION * (_best_of_occasion(found.at, base) - base.max()),
+        "occasion": _OCCASION * (_best_of_occasion(found.at, trusted) - trusted.max()),
     }
     if query.embedder and embedded.any():
         typical = query.embedder.steepness * (found.vectors @ found.average_vector)
@@ -104,14 +108,13 @@ def _meaning(query: Query, found: Candidates, by_words: Floats) -> tuple[Floats,
     return np.where(embedded, query.embedder.similarity(cosines), _IMPUTED * by_words), embedded
 
 
-def _trust(query: Query, words: keywords.Keywords, meaning: Floats) -> Floats:
-    """Shared words may be chance: when there is only one, or when their holders mean otherwise."""
-    lone = np.where(words.matched >= min(len(query.terms), 2), 1, 0.5)
+def _trust(query: Query, words: keywords.Keywords, meaning: Floats) -> float:
+    """If the best matches by words mean something else, the words that they share are chance."""
     if query.vector is None:
-        return lone
-    agreement = meaning[np.argsort(-words.score)[:3]].mean() / 0.5
+        return 1
+    agreement = float(meaning[np.argsort(-words.score)[:3]].mean()) / 0.5
     # A passage with every word of the query is no accident, whatever the model makes of it.
-    return lone * min(max(agreement, float(words.score.max()) ** 2, 0.2), 1)
+    return min(max(agreement**2, float(words.score.max()) ** 2, 0.2), 1)
 
 
 def _best_of_occasion(at: Ints, base: Floats) -> Floats:

@@ -29,7 +29,7 @@ def read(
         own = own[: _MOST_TERMS // 2] + own[-_MOST_TERMS // 2 :]
     period = dates.period_in(text, now)
     stand_ins = []
-    if is_english(text) and len(words) <= _TYPED_WORDS:
+    if (english := is_english(text)) and len(words) <= _TYPED_WORDS:
         for typo, word in _corrections(tx, spaces, tokens, embedder):
             stand_ins.append(StandIn(terms.terms_of(typo), terms.terms_of(word)))
             text = re.sub(rf"\b{typo}\b", word, text)
@@ -38,11 +38,10 @@ def read(
         place = re.search(rf"(?i)\b{re.escape(name)}(?!\w)", text)
         end = place.end() if place else len(text)
         text = f"{text[:end]} ({other}){text[end:]}"
-    if len(words) <= _TYPED_WORDS or not is_english(text):
+    # Without English's small words, a short query may be in any language.
+    if not english or sum(token.lower() in STOP_WORDS for token in tokens) < 2:
         stand_ins += (
-            StandIn(terms.terms_of(word), (start,))
-            for word in words[:_MOST_TERMS]
-            if (start := terms.prefix(word))
+            StandIn(terms.terms_of(word), (fragment,)) for word in words[:_MOST_TERMS] for fragment in terms.fragments(word)
         )
     return Query(
         text=text,
@@ -75,12 +74,9 @@ def _corrections(
 
 def _aliases(tx: Transaction, spaces: Sequence[Space], text: str) -> list[tuple[str, str]]:
     """Each name in the text that has an alias, with that alias."""
-    words = aliases.marker(text[:1000])[1:].split()
-    markers = {
-        aliases.MARK + " ".join(words[start : start + count])
-        for start in range(len(words))
-        for count in range(1, aliases.LONGEST + 1)
-    }
+    known = spelling.terms_starting(tx, spaces, aliases.MARK)
+    words = f" {aliases.marker(text[:1000])[1:]} " if known else ""
+    markers = {marker for marker in known if f" {marker[1:]} " in words}
     seqs = indexing.memories_with(tx, spaces, list(markers), limit=20)
     found: dict[tuple[str, str], tuple[str, str]] = {}
     for memory in memories.by_seq(tx, seqs).values() if seqs else ():

@@ -17,11 +17,11 @@ from byheart.search.models.embedder import Floats
 
 Mask = NDArray[np.bool_]
 
-# Unrelated texts spread about this much, and the largest of n draws is near sqrt(2 ln n) of that.
-_SPREAD = 0.079
+# How near the nearest of n unrelated passages comes, as measured: about a + b ln n.
+_CHANCE = 0.095, 0.029
 # Above this, a hit also counts if it stands this clear of the crowd behind it.
 _PLAUSIBLE, _CLEAR, _CROWD = 0.27, 0.14, 20
-_STRONG = 0.45
+_STRONG, _ABOVE_CHANCE = 0.34, 0.06
 _KEPT = 0.15
 _WORDS = 0.35
 # Without vectors, this share of the query's words is the least that counts.
@@ -54,9 +54,9 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
     words, embedded = evidence.words, evidence.embedded
     several = words.matched >= min(len(evidence.terms), 2)
     weight = evidence.meaning + _WORDS * words.score * several
-    chance = _SPREAD * math.sqrt(2 * math.log(evidence.searched + 1))
+    chance = _CHANCE[0] + _CHANCE[1] * math.log(evidence.searched)
     strong = np.where(
-        embedded, weight >= max(_STRONG, chance + 0.15), several & (words.score >= _STRONG_WORDS)
+        embedded, weight >= max(_STRONG, chance + _ABOVE_CHANCE), several & (words.score >= _STRONG_WORDS)
     )
     if _SMALL_TALK.issuperset(evidence.terms):
         strong[:] = False

@@ -17,7 +17,8 @@ _WEIGHT = 0.055
 _FLOOR = -7.0
 # A hit this far behind the first does not catch up, so it is not worth reading.
 _REACH = 0.45
-_QUERY_LENGTH = 400
+# It was trained on short questions. On pasted traces and long tasks it does harm.
+_QUERY_LENGTH = 250
 
 
 def rerank(
@@ -27,9 +28,9 @@ def rerank(
     near = [hit for hit in hits[:DEPTH] if hits[0].score - hit.score < _REACH]
     texts = {hit.seq: passages.reading(stored[hit.seq], hit.start, hit.stop) for hit in near}
     readable = [hit for hit in near if is_english(texts[hit.seq])]
-    if len(readable) < 2 or not is_english(query):
+    if len(readable) < 2 or len(query) > _QUERY_LENGTH or not is_english(query):
         return
-    logits = load().score(query[:_QUERY_LENGTH], [texts[hit.seq] for hit in readable])
+    logits = load().score(query, [texts[hit.seq] for hit in readable])
     gains = _WEIGHT * (logits.clip(min=_FLOOR) - _FLOOR)
     read = {hit.seq: float(gain) for hit, gain in zip(readable, gains, strict=True)}
     for hit in near:

@@ -1,6 +1,7 @@
 """Corrects a mistyped word to one that the store holds."""
 
 from collections.abc import Sequence
+from itertools import product
 from string import ascii_lowercase
 
 from byheart.search import terms
@@ -14,19 +15,8 @@ LONGEST = 20
 
 def correct(tx: Transaction, spaces: Sequence[Space], word: str) -> str | None:
     """The commonest stored word one edit away, if the store lacks `word` itself."""
-    sizes: dict[str, int] = {}
     # People rarely miss the start of a word, and that keeps the look-up to a few ranges.
-    for start in {word[:2], word[0] + word[2], word[1] + word[0]}:
-        for space in spaces:
-            rows = tx.all(
-                "terms_between",
-                space=space.id,
-                blocks=blocks(space.slots),
-                low=start,
-                high=start + "{",
-            )
-            for term, size in rows:
-                sizes[term] = sizes.get(term, 0) + size
+    sizes = terms_starting(tx, spaces, *{word[:2], word[0] + word[2], word[1] + word[0]})
     if not sizes or terms.stem(word) in sizes:
         return None
     edits = _edits(word)
@@ -36,6 +26,16 @@ def correct(tx: Transaction, spaces: Sequence[Space], word: str) -> str | None:
         if stem in sizes
     ]
     return max(known)[2] if known else None
+
+
+def terms_starting(tx: Transaction, spaces: Sequence[Space], *starts: str) -> dict[str, int]:
+    """The stored terms with one of these beginnings, each with the size of its postings."""
+    sizes: dict[str, int] = {}
+    for space, start in product(spaces, starts):
+        bounds = {"low": start, "high": start[:-1] + chr(ord(start[-1]) + 1)}
+        for term, size in tx.all("terms_between", space=space.id, blocks=blocks(space.slots), **bounds):
+            sizes[term] = sizes.get(term, 0) + size
+    return sizes
 
 
 def _edits(word: str) -> list[str]:

@@ -69,13 +69,14 @@ def stems(words: list[str]) -> list[str]:
 
 
 @lru_cache(maxsize=20_000)
-def prefix(token: str) -> str | None:
-    """Five letters stand in for a stem in languages other than English."""
-    if token.isascii():
-        return f"{token[:5].lower()}*" if len(token) > 3 and token.isalpha() else None
-    if re.match(f"[{_PAIRED}{_TRIPLED}]", token) or len(token) < 4:
-        return None
-    return f"{_without_accents(token)[:5]}*"
+def fragments(token: str) -> tuple[str, ...]:
+    """Stand-ins for a stem in languages other than English: a word's start, and a compound's end."""
+    if len(token) < 4 or re.match(f"[{_PAIRED}{_TRIPLED}]" if token[0] > "\u0dff" else r"\d", token):
+        return ()
+    bare = token.lower() if token.isascii() else _without_accents(token)
+    if bare.isascii() and not bare.isalpha():
+        return ()
+    return (f"{bare[:5]}*", f"*{bare[-7:]}") if len(bare) >= 7 else (f"{bare[:5]}*",)
 
 
 def subject(token: str) -> str:
