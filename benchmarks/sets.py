@@ -55,7 +55,7 @@ def key(position: int) -> str:
 
 
 def locomo_turns(data: Path) -> Iterator[Store]:
-    for sample in _read(data / "locomo", "locomo*"):
+    for sample in read(data / "locomo", "locomo*"):
         rows = []
         for chat, at in _locomo_chats(sample):
             for turn in sample["conversation"][chat]:
@@ -71,7 +71,7 @@ def locomo_turns_bare(data: Path) -> Iterator[Store]:
 
 
 def locomo_facts(data: Path) -> Iterator[Store]:
-    for sample in _read(data / "locomo", "locomo*"):
+    for sample in read(data / "locomo", "locomo*"):
         rows = [
             (text, "fact", at, _turn_ids(cited))
             for chat, at in _locomo_chats(sample)
@@ -82,7 +82,7 @@ def locomo_facts(data: Path) -> Iterator[Store]:
 
 
 def longmemeval(data: Path) -> Iterator[Store]:
-    for case in _read(data / "longmemeval", "longmemeval[-_]s*"):
+    for case in read(data / "longmemeval", "longmemeval[-_]s*"):
         if case["question_id"].endswith("_abs"):
             continue
         chats = zip(
@@ -103,14 +103,14 @@ def longmemeval(data: Path) -> Iterator[Store]:
 
 
 def knowl(data: Path) -> Iterator[Store]:
-    suite = _read(data / "knowl", "retrieval-suite-v2")
+    suite = read(data / "knowl", "retrieval-suite-v2")
     rows = [(f"{f['title']}. {f['content']}", None, None, [f["id"]]) for f in suite["fixtures"]]
     questions = [Question(c["query"], frozenset(c["expectedItemIds"])) for c in suite["cases"]]
     yield Store("knowl", _items(rows), questions)
 
 
 def xquad(data: Path, language: str) -> Iterator[Store]:
-    articles = _read(data / "xquad", f"xquad.{language}")["data"]
+    articles = read(data / "xquad", f"xquad.{language}")["data"]
     paragraphs = list(enumerate(p for article in articles for p in article["paragraphs"]))
     rows = [(p["context"], None, None, [str(n)]) for n, p in paragraphs]
     questions = [Question(p["qas"][0]["question"], frozenset([str(n)])) for n, p in paragraphs]
@@ -119,11 +119,11 @@ def xquad(data: Path, language: str) -> Iterator[Store]:
 
 def coding_memory(split: str | None = None, folder: Path = CODING_MEMORY) -> Iterator[Store]:
     """The project's own set, with the questions that have no answer. `None` gives both halves."""
-    facts = [f for name in ("facts", "updates", "lookalikes") for f in _lines(folder, name)]
+    facts = [f for name in ("facts", "updates", "lookalikes") for f in lines(folder, name)]
     rows = [(f["text"], f.get("kind"), f.get("at"), [f["id"]]) for f in facts]
     questions = [
         Question(q["query"], frozenset(q["gold"]), q["type"], q["split"])
-        for q in _lines(folder, "questions")
+        for q in lines(folder, "questions")
         if split in (None, q["split"])
     ]
     yield Store("coding-memory", _items(rows), questions)
@@ -174,7 +174,7 @@ def _iso(date: str, layout: str) -> str:
     return datetime.strptime(date, layout).replace(tzinfo=UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _read(folder: Path, stem: str) -> Any:
+def read(folder: Path, stem: str) -> Any:
     """Parses the largest match, so that a full file wins over a sample beside it."""
     paths = [*folder.glob(f"{stem}.json"), *folder.glob(f"{stem}.json.gz")]
     if not paths:
@@ -184,7 +184,7 @@ def _read(folder: Path, stem: str) -> Any:
     return json.loads(gzip.decompress(raw) if path.suffix == ".gz" else raw)
 
 
-def _lines(folder: Path, name: str) -> list[Any]:
+def lines(folder: Path, name: str) -> list[Any]:
     path = folder / f"{name}.jsonl"
     if not path.exists():
         raise MissingData(f"No {path}")

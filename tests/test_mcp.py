@@ -71,7 +71,8 @@ def test_the_quick_opening_answers_as_the_sdk_would(serve, revision):
 
 def test_the_quick_stateless_opening_answers_as_the_sdk_would(serve):
     quick, sdk = serve(handshake=False), serve(handshake=False, command=WITHOUT_OPENING)
-    for method in ("server/discover", "tools/list"):
+    lists = ("tools", "prompts", "resources", "resources/templates")
+    for method in ("server/discover", *(f"{name}/list" for name in lists)):
         assert quick.request(method, STATELESS) == sdk.request(method, STATELESS)
     quick.initialize()  # some clients probe first, and then shake hands all the same
     assert quick.call("status")["memories"] == 0

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.options import Options
-from benchmarks.sections import folder, hooks, quality, scale, silence, speed, startup
+from benchmarks.sections import (
+    folder,
+    hooks,
+    million,
+    quality,
+    scale,
+    silence,
+    speed,
+    startup,
+    tending,
+)
 
 SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "quality": quality.run,
@@ -11,6 +21,8 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "speed": speed.run,
     "startup": startup.run,
     "scale": scale.run,
+    "million": million.run,
+    "tending": tending.run,
     "folder": folder.run,
     "hooks": hooks.run,
 }

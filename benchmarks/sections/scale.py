@@ -36,7 +36,7 @@ def run(options: Options) -> Iterator[str]:
         recall = _fast_recall(options, homes, work.items[:SMALL], queries)
         first = timing.launch_medians_ms(
             {
-                f"{mode} {size}": partial(_first_recall_ms, home, mode, work.items[0].text)
+                f"{mode} {size}": partial(first_recall_ms, home, mode, queries[0])
                 for mode in _MODES
                 for size, home in homes.items()
             }
@@ -117,7 +117,7 @@ def _fast_recall(
         return timing.medians_ms(calls, queries)
 
 
-def _first_recall_ms(home: Home, mode: str, query: str) -> float:
+def first_recall_ms(home: Home, mode: str, query: str) -> float:
     with home.serve(mode) as server:
         reply = server.recall(query=query)
         elapsed = time.perf_counter() - server.spawned

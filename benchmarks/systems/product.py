@@ -63,13 +63,21 @@ class Home:
             raise ServerError(f"byheart {arguments[0]} failed:\n{output}")
         return done.stdout
 
-    def serve(self, mode: str) -> "Server":
-        return Server([_program(), "serve"], self._environment(mode), self.path / "project")
+    def start(self, mode: str, *arguments: str) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [_program(), *arguments],
+            env=self._environment(mode),
+            cwd=self.path / "project",
+            stdout=subprocess.DEVNULL,
+        )
+
+    def serve(self, mode: str, *flags: str) -> "Server":
+        return Server([_program(), "serve", *flags], self._environment(mode), self.path / "project")
 
     @contextmanager
-    def serve_ready(self, mode: str) -> Iterator["Server"]:
+    def serve_ready(self, mode: str, *flags: str) -> Iterator["Server"]:
         """A server that is sure to search every memory in the mode that was asked for."""
-        with self.serve(mode) as server:
+        with self.serve(mode, *flags) as server:
             status = server.status()
             if status["search"] != mode or (mode != "keyword" and status["pending"]):
                 raise ServerError(f"byheart is not ready to search in mode {mode}: {status}")
@@ -115,13 +123,13 @@ class Byheart:
         return metadata.version("byheart")
 
     @contextmanager
-    def open(self, items: Sequence[Item]) -> Iterator[Server]:
+    def open(self, items: Sequence[Item], *flags: str) -> Iterator[Server]:
         with new_home(self._options) as home:
             if self.mode == "keyword":
                 home.load(items, self.mode)
             else:
                 home.copy_store(embedded(self._options, tuple(items)))
-            with home.serve_ready(self.mode) as server:
+            with home.serve_ready(self.mode, *flags) as server:
                 if items and not server.status()["memories"]:
                     raise ServerError("byheart does not see what it has just imported.")
                 yield server

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class StandIn(Struct, frozen=True):
-    """A passage with all of `terms` counts as having `original`: an alias, a fragment, a spelling."""
+    """A passage with all of `terms` counts as having `original`, as with an alias."""
 
     original: tuple[str, ...]
     terms: tuple[str, ...]

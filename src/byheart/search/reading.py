@@ -41,7 +41,9 @@ def read(
     # Without English's small words, a short query may be in any language.
     if not english or sum(token.lower() in STOP_WORDS for token in tokens) < 2:
         stand_ins += (
-            StandIn(terms.terms_of(word), (fragment,)) for word in words[:_MOST_TERMS] for fragment in terms.fragments(word)
+            StandIn(terms.terms_of(word), (fragment,))
+            for word in words[:_MOST_TERMS]
+            for fragment in terms.fragments(word)
         )
     return Query(
         text=text,

@@ -56,7 +56,9 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
     weight = evidence.meaning + _WORDS * words.score * several
     chance = _CHANCE[0] + _CHANCE[1] * math.log(evidence.searched)
     strong = np.where(
-        embedded, weight >= max(_STRONG, chance + _ABOVE_CHANCE), several & (words.score >= _STRONG_WORDS)
+        embedded,
+        weight >= max(_STRONG, chance + _ABOVE_CHANCE),
+        several & (words.score >= _STRONG_WORDS),
     )
     if _SMALL_TALK.issuperset(evidence.terms):
         strong[:] = False

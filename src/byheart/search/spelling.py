@@ -33,7 +33,9 @@ def terms_starting(tx: Transaction, spaces: Sequence[Space], *starts: str) -> di
     sizes: dict[str, int] = {}
     for space, start in product(spaces, starts):
         bounds = {"low": start, "high": start[:-1] + chr(ord(start[-1]) + 1)}
-        for term, size in tx.all("terms_between", space=space.id, blocks=blocks(space.slots), **bounds):
+        for term, size in tx.all(
+            "terms_between", space=space.id, blocks=blocks(space.slots), **bounds
+        ):
             sizes[term] = sizes.get(term, 0) + size
     return sizes
 

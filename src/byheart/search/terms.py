@@ -70,8 +70,10 @@ def stems(words: list[str]) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def fragments(token: str) -> tuple[str, ...]:
-    """Stand-ins for a stem in languages other than English: a word's start, and a compound's end."""
-    if len(token) < 4 or re.match(f"[{_PAIRED}{_TRIPLED}]" if token[0] > "\u0dff" else r"\d", token):
+    """Stand-ins for a stem outside English: a word's start, and a compound's end."""
+    if len(token) < 4 or re.match(
+        f"[{_PAIRED}{_TRIPLED}]" if token[0] > "\u0dff" else r"\d", token
+    ):
         return ()
     bare = token.lower() if token.isascii() else _without_accents(token)
     if bare.isascii() and not bare.isalpha():

@@ -164,6 +164,8 @@ def _verb_position(clause: list[str]) -> int:
         "there",
     ):
         return 0
+    if len(clause) > 1 and is_verb(0) and (clause[1][0].isdigit() or clause[1] in _DETERMINERS):
+        return 0  # an order, such as "Retry 3 times"
     for position, token in enumerate(clause[1:], 1):
         if token in _AUXILIARIES:
             return position
