@@ -12,13 +12,17 @@ from starlette.types import Lifespan
 
 from byheart.errors import ByheartError
 from byheart.memory.core import Core
-from byheart.web import failures, mcp_http, monitoring, origins, rest
+from byheart.web import failures, mcp_http, monitoring, origins, rest, sign_in
+from byheart.web.oauth import endpoints as oauth
+from byheart.web.oauth.documents import Documents
 from byheart.web.site import Site
 
 GROUPS: tuple[Callable[[Site], Sequence[BaseRoute]], ...] = (
     monitoring.routes,
     mcp_http.routes,
     rest.routes,
+    oauth.routes,
+    sign_in.routes,
 )
 """Every route of the server comes from one of these. Another API is one more line."""
 
@@ -28,10 +32,13 @@ def build(
     *,
     public_url: str | None = None,
     rate_limit: int = 0,
+    documents: Documents | None = None,
     lifespan: Lifespan[Starlette] | None = None,
 ) -> Starlette:
     """`rate_limit` is each member's requests a minute, and 0 is no limit."""
-    site = Site(core, public_url and origins.normalise(public_url), rate_limit)
+    site = Site(
+        core, public_url and origins.normalise(public_url), rate_limit, documents or Documents()
+    )
     return Starlette(
         routes=[route for group in GROUPS for route in group(site)],
         middleware=[

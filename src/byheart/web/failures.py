@@ -1,11 +1,15 @@
 """Errors in HTTP's terms. An API with an error body of its own starts from `describe`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import msgspec
 from msgspec import Struct
 from starlette.responses import Response
 
 from byheart import errors
 from byheart.errors import ByheartError
+from byheart.memory.caller import Caller
 
 
 class Refused(ByheartError):
@@ -32,6 +36,20 @@ _KINDS: dict[type[ByheartError], tuple[int, str]] = {
     errors.NotFound: (404, "not_found"),
     errors.VersionConflict: (409, "conflict"),
 }
+
+
+@contextmanager
+def advising(caller: Caller) -> Iterator[None]:
+    """The core knows that a caller may only read, and not how one gets more."""
+    try:
+        yield
+    except errors.NotAllowed as error:
+        if caller.read_only:
+            error.args = (
+                f"{error} To write, connect again and allow memory:write, or ask the server's "
+                "operator for a key that is not read-only.",
+            )
+        raise
 
 
 def describe(error: ByheartError) -> Failure:

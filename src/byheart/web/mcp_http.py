@@ -1,11 +1,13 @@
 """MCP over streamable HTTP. Each request gets a server of its own, made for its caller."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NoReturn
 
 import msgspec
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
 from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -13,13 +15,16 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import Message, Receive, Scope, Send
 
 from byheart.errors import NotAllowed, NotFound
-from byheart.mcp import native, server
-from byheart.mcp.catalogue import Catalogue
+from byheart.mcp import dialects, native, server
+from byheart.mcp.catalogue import Catalogue, Offer
 from byheart.memory.caller import Caller
+from byheart.memory.core import Core
 from byheart.team import members
+from byheart.web import failures
 from byheart.web.site import LARGEST_BODY, Site
 
 _OPENINGS = ("initialize", "server/discover")
+_CHECKED_ALREADY = TransportSecuritySettings(enable_dns_rebinding_protection=False)  # in `origins`
 _OFF = "An admin has turned memory off for this organisation. Ask them to turn it on."
 
 
@@ -48,6 +53,7 @@ class _Endpoint:
         manager = StreamableHTTPSessionManager(
             await run_in_threadpool(self._server, request, caller, _method(body)),
             stateless=True,
+            security_settings=_CHECKED_ALREADY,
             json_response=True,
             max_request_body_size=LARGEST_BODY,
         )
@@ -63,6 +69,8 @@ class _Endpoint:
                 catalogue, instructions = _turned_off(catalogue, method), _OFF
             elif method in _OPENINGS:
                 instructions = catalogue.instructions(core, caller)
+            elif caller.read_only:
+                catalogue = replace(catalogue, tools=[_advising(tool) for tool in catalogue.tools])
 
         def identify(context: server.Context) -> Caller:
             return replace(caller, client=server.client_name(context) or caller.client)
@@ -74,7 +82,17 @@ class _Endpoint:
 def _catalogue(dialect: str | None, tools: str) -> Catalogue:
     if dialect is None:
         return native.catalogue(tools)
-    raise NotFound("Unknown dialect.")
+    if dialect not in dialects.NAMES:
+        raise NotFound(f"Unknown dialect. The dialects are: {', '.join(dialects.NAMES)}.")
+    return dialects.catalogue(dialect)
+
+
+def _advising(tool: Offer) -> Offer:
+    def call(core: Core, caller: Caller, given: Mapping[str, Any]) -> Any:
+        with failures.advising(caller):
+            return tool.handler(core, caller, given)
+
+    return replace(tool, handler=call)
 
 
 def _turned_off(catalogue: Catalogue, method: str) -> Catalogue:

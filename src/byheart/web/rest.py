@@ -49,7 +49,7 @@ def endpoint(
     """A route behind sign-in and the rate limit. `refuse` shapes its errors."""
 
     def answer(caller: Caller, request: Request, body: bytes) -> Response:
-        with caller.acting():
+        with caller.acting(), failures.advising(caller):
             reply = handler(site.core, caller, request, _arguments(body))
         return reply if isinstance(reply, Response) else json_response(reply)
 

@@ -10,7 +10,9 @@ from byheart.memory import client_names, parameters
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.team.credentials import keys
+from byheart.web import origins
 from byheart.web.failures import Refused
+from byheart.web.oauth.documents import Documents
 from byheart.web.rate_limits import RateLimit
 
 READ, WRITE = SCOPES = ("memory:read", "memory:write")
@@ -21,14 +23,17 @@ _ANONYMOUS_PER_MINUTE = 120
 
 
 class Site:
-    def __init__(self, core: Core, public_url: str | None, rate_limit: int) -> None:
-        self.core, self.public_url = core, public_url
+    def __init__(
+        self, core: Core, public_url: str | None, rate_limit: int, documents: Documents
+    ) -> None:
+        self.core, self.public_url, self.documents = core, public_url, documents
         self._members = RateLimit(rate_limit)
         self._strangers = RateLimit(min(rate_limit, _ANONYMOUS_PER_MINUTE))
 
     def url(self, request: Request) -> str:
         """With no slash at its end. The Host header has been checked by now."""
-        return self.public_url or f"{request.url.scheme}://{request.headers['host'].lower()}"
+        own = f"{request.url.scheme}://{request.headers['host']}"
+        return self.public_url or origins.normalise(own)
 
     def caller(self, request: Request, key_header: str | None = None) -> Caller:
         """Who holds the request's key or token. It reads the store, so call it in a thread.

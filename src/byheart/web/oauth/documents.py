@@ -1,0 +1,91 @@
+"""Fetches client metadata documents. A stranger names the URL, so it must lead to the internet."""
+
+import asyncio
+import re
+import socket
+from collections.abc import Awaitable, Callable
+from ipaddress import IPv6Address, ip_address, ip_network
+
+import httpx2
+
+from byheart import times
+from byheart.errors import InvalidInput
+
+Resolver = Callable[[str], Awaitable[list[str]]]
+
+_URL = re.compile(r"https://([a-z0-9.-]{1,253})(/[!-\"$-\[\]-~]{1,1000})")  # no # and no \
+_LARGEST = 16 * 2**10
+_SECONDS = 5
+_FRESH = 300 * times.SECOND
+_MOST_KEPT = 200
+_GLOBAL_UNICAST = ip_network("2000::/3")
+
+
+async def _resolve(host: str) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, 443, type=socket.SOCK_STREAM)
+    return [str(address[0]) for *_, address in found]
+
+
+def is_public(text: str) -> bool:
+    address = ip_address(text)
+    # Mapped, translated and tunnelled IPv6 addresses can wrap a private IPv4 one.
+    if isinstance(address, IPv6Address) and (address not in _GLOBAL_UNICAST or address.sixtofour):
+        return False
+    return address.is_global and not address.is_multicast
+
+
+class Documents:
+    def __init__(
+        self, resolve: Resolver = _resolve, transport: httpx2.AsyncBaseTransport | None = None
+    ) -> None:
+        self._resolve, self._transport = resolve, transport
+        self._kept: dict[str, tuple[int, bytes]] = {}
+
+    async def get(self, url: str) -> bytes:
+        if url in self._kept and times.now() < self._kept[url][0]:
+            return self._kept[url][1]
+        parts = _URL.fullmatch(url)
+        if not parts or {".", ".."} & set(parts[2].split("/")):
+            raise _unusable("its URL must be https, with a path, and no port, user or fragment")
+        try:
+            async with asyncio.timeout(_SECONDS):
+                body = await self._fetch(*parts.groups())
+        except (OSError, ValueError, httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise _unreachable() from error
+        if len(self._kept) >= _MOST_KEPT:
+            self._kept.clear()
+        self._kept[url] = times.now() + _FRESH, body
+        return body
+
+    async def _fetch(self, host: str, path: str) -> bytes:
+        addresses = await self._resolve(host)
+        if not addresses or not all(map(is_public, addresses)):
+            raise _unreachable()
+        # The connection goes to the address that was checked: a second look-up could differ.
+        address = min(addresses, key=lambda address: ":" in address)
+        async with (
+            httpx2.AsyncClient(transport=self._transport, trust_env=False) as client,
+            client.stream(
+                "GET",
+                httpx2.URL(scheme="https", host=address, raw_path=path.encode()),
+                headers={"Host": host, "Accept": "application/json", "Accept-Encoding": "identity"},
+                extensions={"sni_hostname": host},
+                follow_redirects=False,
+            ) as response,
+        ):
+            if response.status_code != 200:
+                raise _unusable(f"its server answered {response.status_code}")
+            body = b""
+            async for chunk in response.aiter_raw():
+                if len(body := body + chunk) > _LARGEST:
+                    raise _unusable(f"it is longer than {_LARGEST:,} bytes")
+            return body
+
+
+def _unreachable() -> InvalidInput:
+    """One answer for a private name and an unknown one, which tells nothing of the network."""
+    return _unusable("it cannot be fetched from a public address")
+
+
+def _unusable(why: str) -> InvalidInput:
+    return InvalidInput(f"The client's metadata document cannot be used: {why}.")
