@@ -24,6 +24,8 @@ def _tools(server: str, recall: str, remember: str, rate: str | None = None) -> 
 
 
 TOOLS = {
+    "agent-memory": _tools("agent-memory", "recall", "remember"),
+    "memento": _tools("memento", "search", "write"),
     "ai-memory": _tools("memory", "memory_search", "memory_store"),
 }
 """For each dialect, the names that its rules and its entry in a client's config use."""

@@ -12,7 +12,7 @@ from byheart.memory.extra_arguments import RecommendTools, RecordOutcome
 from byheart.search import passages
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import ACTIVE, Space, Stored
+from byheart.store.rows import ACTIVE, Filter, Space, Stored
 
 SCOPE = "outcome"
 _READ = 5000
@@ -72,13 +72,21 @@ def spaces(tx: Transaction, caller: Caller) -> list[Space]:
     return scopes.find_space(tx, caller, SCOPE, "", "")
 
 
+def successes(core: Core, caller: Caller, since: int) -> list[bool]:
+    """Whether each outcome from that time on was a success."""
+    with core.store.read() as tx:
+        rows = memories.newest(tx, spaces(tx, caller), Filter(since=since), _READ)
+    return [bool(memory.metadata.get("success")) for memory in rows]
+
+
 def recommend_tools(core: Core, caller: Caller, args: RecommendTools) -> Recommendations:
     found = retrieval.search(
         core, caller, None, None, args.task, ACTIVE, 200, within=lambda tx: spaces(tx, caller)
     )
     # The search gives a limited number of hits. An outcome with a hit's very task is as similar.
     likeness = {
-        row.stored.text: min(max(row.hit.meaning - 0.25, 0) / 0.35, 1) for row in found.rows
+        row.stored.text: min(max((row.hit.meaning or row.hit.keywords) - 0.25, 0) / 0.35, 1)
+        for row in found.rows
     }
     with core.store.read() as tx:
         rows = {m.seq: m for m in memories.newest(tx, spaces(tx, caller), ACTIVE, _READ)}

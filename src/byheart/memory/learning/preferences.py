@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from byheart import times
-from byheart.memory import projects, remember, scopes, views
-from byheart.memory.arguments import Remember
+from byheart.memory import projects, remember, revise, scopes, views
+from byheart.memory.arguments import Remember, Revise
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.extra_arguments import Prefer, Preferences
@@ -44,7 +44,7 @@ def prefer(core: Core, caller: Caller, args: Prefer) -> Remembered:
     project = projects.locate(core.store, caller, args.project)
     with core.store.read() as tx:
         spaces = scopes.visible(tx, caller, project, scopes.choose(caller, project, args.scope))
-        earlier = [memory.id for memory in _of_kind(tx, spaces) if memory.key == args.key]
+        earlier = [m.id for m in _of_kind(tx, spaces) if (m.key or "").lower() == args.key.lower()]
     saving = Remember(
         text=args.value,
         title=args.key,
@@ -56,11 +56,21 @@ def prefer(core: Core, caller: Caller, args: Prefer) -> Remembered:
     )
     memory = remember.draft(core, caller, saving)
     memory.key = args.key
-    return remember.save(core, caller, saving, memory, compare=False)
+    reply = remember.save(core, caller, saving, memory, compare=False)
+    if reply.result == "known" and args.confidence is not None:
+        revise.revise(core, caller, Revise(id=reply.id, confidence=args.confidence))
+    return reply
 
 
 def preferences(core: Core, caller: Caller, args: Preferences) -> PreferenceList:
-    project = projects.locate(core.store, caller, args.project)
+    found = chosen(every(core, caller, args.project), args)
+    count = views.fitting(found[: args.limit])
+    return PreferenceList(found[:count], len(found) - count)
+
+
+def every(core: Core, caller: Caller, named: str | None = None) -> list[Preference]:
+    """All that apply here, or in the named project: the stated ones first, then the surest."""
+    project = projects.locate(core.store, caller, named)
     with core.store.read() as tx:
         spaces = scopes.visible(tx, caller, project)
         cued = indexing.memories_with(tx, spaces, terms.terms(statements.CUES), _READ)
@@ -71,17 +81,16 @@ def preferences(core: Core, caller: Caller, args: Preferences) -> PreferenceList
         rows.values(),
         key=lambda m: (m.key is None, m.key is not None and m.space in everywhere, -m.at, -m.seq),
     )
-    found = [
-        preference
-        for preference in _settle(ordered)
-        if (
-            preference.key == args.key if args.key else preference.key.startswith(args.prefix or "")
-        )
-        and preference.confidence >= args.min_confidence
-    ]
-    found.sort(key=lambda preference: (not preference.stated, -preference.confidence))
-    count = views.fitting(found[: args.limit])
-    return PreferenceList(found[:count], len(found) - count)
+    return sorted(_settle(ordered), key=lambda found: (not found.stated, -found.confidence))
+
+
+def chosen(found: Sequence[Preference], args: Preferences) -> list[Preference]:
+    """Keys match in any case, as other servers keep theirs as given."""
+
+    def wanted(key: str) -> bool:
+        return key == args.key.lower() if args.key else key.startswith((args.prefix or "").lower())
+
+    return [p for p in found if wanted(p.key.lower()) and p.confidence >= args.min_confidence]
 
 
 def _of_kind(tx: Transaction, spaces: Sequence[Space]) -> list[Stored]:

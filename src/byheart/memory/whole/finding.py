@@ -82,9 +82,13 @@ def search(
 ) -> list[Held]:
     """The best hits of at least this likeness, in recall's order. They count as used."""
     found = rank(core, caller, query, among, limit, least)
+    count_as_recalled(core, caller, found)
+    return found
+
+
+def count_as_recalled(core: Core, caller: Caller, found: Sequence[Held]) -> None:
     core.activity.used(held.memory.seq for held in found)
     core.activity.count(caller, "recall")
-    return found
 
 
 def rank(
@@ -140,6 +144,12 @@ def every(
         still = (rows[seq] for seq in batch if seq in rows and rows[seq].space in spaces)
         yield from filter(among.admits, (_held(memory, spaces, project) for memory in still))
         size = _BATCH
+
+
+def has_imported(core: Core, caller: Caller, source: str) -> bool:
+    with core.store.read() as tx:
+        spaces = [space.id for space in scopes.owned(tx, caller)]
+        return bool(tx.all("any_imported_from", spaces=spaces, source=source))
 
 
 def _passing(tx: Transaction, spaces: Sequence[Space], among: Among) -> set[int]:

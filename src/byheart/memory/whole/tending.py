@@ -1,9 +1,10 @@
-"""Clusters, and changes that leave no mark of time."""
+"""Clusters, merges, and changes that leave no mark of time."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from byheart.memory import projects, scopes
+from byheart.memory import limits, projects, scopes
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.tending import survey
@@ -43,6 +44,41 @@ def label(core: Core, caller: Caller, labels: dict[int, str | None]) -> None:
             if labels[seq]:
                 memory.metadata[CLUSTER] = labels[seq]
             memories.update(tx, memory)
+
+
+def merge_repeats(
+    core: Core, caller: Caller, rows: Sequence[Stored], apart: Callable[[Stored], Hashable]
+) -> tuple[int, survey.Survey]:
+    """Among these, let the newest of each true repeat replace the rest, at their best confidence.
+
+    Only the caller's own are merged, within one scope, and only where `apart` gives the same.
+    Returns how many were replaced, and the survey of their scopes.
+    """
+    with core.store.read() as tx:
+        spaces = scopes.readable(tx, caller, (memory.space for memory in rows)).values()
+    found = survey.survey(core, [s for s in spaces if s.owner == caller.member], 0.85)
+    wanted, groups = {memory.seq for memory in rows}, defaultdict(list)
+    for number, repeats in enumerate(found.repeats):
+        for memory in (memory for memory in repeats if memory.seq in wanted):
+            groups[number, memory.space, apart(memory)].append(memory)
+    merged = 0
+    for group in (group for group in groups.values() if len(group) > 1):
+        with core.store.write() as tx:
+            now = memories.by_seq(tx, (memory.seq for memory in group))
+            if any(m.seq not in now or now[m.seq].version != m.version for m in group):
+                continue
+            writer = Writer(tx, caller, core.now(), "a repeat, merged")
+            keeper = writer.change(
+                now[group[-1].seq],
+                "revised",
+                confidence=max(memory.confidence for memory in group),
+                tags=list(dict.fromkeys(tag for m in group for tag in m.tags))[: limits.TAGS],
+                pinned=any(memory.pinned for memory in group),
+            )
+            for memory in group[:-1]:
+                writer.supersede(now[memory.seq], keeper)
+            merged += len(group) - 1
+    return merged, found
 
 
 def change_in_place(core: Core, caller: Caller, id: str, **fields: Any) -> Stored:

@@ -11,3 +11,6 @@ ORDER BY coalesce(accessed_at, created_at) DESC, seq DESC
 -- name: any_imported_from
 SELECT 1 FROM memories
 WHERE foreign_id IS NOT NULL AND source = :source AND space IN :spaces LIMIT 1
+
+-- name: foreign_ids_in
+SELECT foreign_id FROM memories WHERE foreign_id IS NOT NULL AND space IN :spaces

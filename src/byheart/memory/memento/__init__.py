@@ -1,0 +1,1 @@
+"""Memento's way of keeping memory: a file for each type, and entries that are numbered."""
