@@ -101,6 +101,7 @@ class Remembered(Struct, omit_defaults=True):
     result: Literal["saved", "known", "proposed"]
     similar: list[Memory]
     note: str | None = None
+    proposal: str | None = None
 
 
 class Recalled(Struct, omit_defaults=True):
@@ -111,10 +112,12 @@ class Recalled(Struct, omit_defaults=True):
     note: str | None = None
 
 
-class Revised(Struct):
+class Revised(Struct, omit_defaults=True):
     id: str
     result: Literal["revised", "proposed"]
     version: int
+    proposal: str | None = None
+    note: str | None = None
 
 
 class Forgotten(Struct, omit_defaults=True):
@@ -127,6 +130,16 @@ class Forgotten(Struct, omit_defaults=True):
 class Rated(Struct):
     rated: list[str]
     missing: list[str]
+
+
+class Waiting(Struct):
+    """A proposed change to a shared memory."""
+
+    id: str
+    memory: str
+    action: str
+    proposer: str
+    may_decide: bool
 
 
 class Status(Struct, kw_only=True, omit_defaults=True):
@@ -146,5 +159,10 @@ class Status(Struct, kw_only=True, omit_defaults=True):
     """What in the memory folders could not be read, as `file:line: cause`."""
     recoverable: list[str] = []
     """Saves of scope `repo` whose file is in no working tree and no commit."""
+    member: str | None = None
+    """On a team server: who the caller is, as ORG/MEMBER."""
+    rooms: list[str] = []
+    proposals: list[Waiting] = []
+    """The waiting ones that the caller made or may decide."""
     version: str
     note: str | None = None

@@ -16,6 +16,7 @@ def memory(item: Memory) -> str:
     facts = [
         item.kind,
         item.scope + (f" {item.project}" if item.project else ""),
+        f"by {item.author}" if item.author and item.scope.startswith(("team", "room:")) else "",
         item.at[:10],
         item.state if item.state != "active" else "",
         item.status,
@@ -38,7 +39,8 @@ def memory(item: Memory) -> str:
 
 
 def remembered(reply: Remembered) -> str:
-    verb = {"saved": "Saved", "known": "Already known as", "proposed": "Proposed"}[reply.result]
+    verbs = {"saved": "Saved", "known": "Already known as", "proposed": "Proposed to replace"}
+    verb = verbs[reply.result]
     similar = ["\nSimilar:", *map(memory, reply.similar)] if reply.similar else []
     return "\n".join([f"{verb} {reply.id}", *similar])
 
@@ -80,6 +82,9 @@ def revised(reply: Revised) -> str:
 
 def forgotten(reply: Forgotten, erased: bool) -> str:
     done = count(len(reply.forgotten))
+    if reply.proposed:
+        verb = "Erased" if erased else "Archived"
+        return printable(f"{verb} {done}. Proposed for {', '.join(reply.proposed)}.")
     if erased or not reply.forgotten:
         return f"{'Erased' if erased else 'Archived'} {done}."
     return f"Archived {done}. To restore one: byheart revise ID --state active"
@@ -100,6 +105,11 @@ def status(reply: Status) -> str:
         "Store": reply.store,
     }
     lines = [f"{name:<10}{value}" for name, value in rows.items()]
+    if reply.member:
+        lines.append(f"Member    {reply.member}")
+    if reply.rooms:
+        lines.append(f"Rooms     {', '.join(reply.rooms)}")
+    lines += (f"Proposal  {p.id}: {p.action} {p.memory}, by {p.proposer}" for p in reply.proposals)
     if reply.uncommitted:
         files = count(reply.uncommitted, "memory file", "memory files")
         lines.append(f"Git       {files} not yet committed")

@@ -15,7 +15,7 @@ Files = Annotated[
     list[str] | None, About("Paths that it is about, or path#symbol.", most=limits.FILES)
 ]
 Pin = Annotated[bool | None, About("Show it at the start of every conversation. Use rarely.")]
-Reason = Annotated[str | None, About("Why, for the history.", most=limits.REASON)]
+Reason = Annotated[str | None, About("Why. Needed for a teammate's memory.", most=limits.REASON)]
 ProjectName = Annotated[
     str | None,
     About("A repository's path, or a name from status. Default: the current one.", most=4096),
@@ -43,7 +43,7 @@ class Remember(Struct, kw_only=True):
         str | None,
         About(
             "project (default in a repository), user (true everywhere), session (this "
-            "conversation) or repo (a file for the team).",
+            "conversation), repo (a file in git), team or room:NAME (shared; only if asked).",
             lower=True,
         ),
     ] = None
@@ -104,7 +104,9 @@ class Revise(Struct, kw_only=True):
     title: Title = None
     kind: Annotated[str | None, About("The new kind.", most=limits.LABEL, lower=True)] = None
     tags: Annotated[list[str] | None, About("Replaces the tags.", most=limits.TAGS)] = None
-    scope: Annotated[str | None, About("Move it to this scope; repo shares it.", lower=True)] = None
+    scope: Annotated[
+        str | None, About("Move it to this scope; repo or team shares it.", lower=True)
+    ] = None
     state: Annotated[Literal["active", "archived"] | None, About("active restores it.")] = None
     status: Annotated[
         str | None, About("Your own word, such as done.", most=limits.LABEL, verbatim=True)

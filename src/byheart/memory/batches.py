@@ -24,15 +24,21 @@ class Batch(Struct):
     failed: int
 
 
-def remember_many(core: Core, caller: Caller, args: RememberMany) -> Batch:
-    results = [_save(core, caller, item) for item in args.items]
+def remember_many(
+    core: Core, caller: Caller, args: RememberMany, retry_key: str | None = None
+) -> Batch:
+    results = [
+        _save(core, caller, item, retry_key and f"{retry_key}\n{number}")
+        for number, item in enumerate(args.items)
+    ]
     return Batch(results, sum(item.result == "failed" for item in results))
 
 
-def _save(core: Core, caller: Caller, item: dict[str, Any]) -> ItemResult:
+def _save(core: Core, caller: Caller, item: dict[str, Any], retry_key: str | None) -> ItemResult:
     try:
         args = parameters.parse(Remember, item)
-        saved = remember.save(core, caller, args, remember.draft(core, caller, args), compare=False)
+        memory = remember.draft(core, caller, args)
+        saved = remember.save(core, caller, args, memory, compare=False, retry_key=retry_key)
     except ByheartError as error:
         return ItemResult("failed", error=secrets.redact(str(error)))
     return ItemResult(saved.result, saved.id)

@@ -10,6 +10,7 @@ from byheart.memory.writing import Writer
 from byheart.records import Forgotten
 from byheart.store import memories
 from byheart.store.rows import EVERY_STATE
+from byheart.team import standing
 
 
 def select(
@@ -18,28 +19,34 @@ def select(
     """The `seq` of what recall's filters match. An erase also reaches retired memories.
 
     With `everything`, and no scope or project named, it covers all that the caller owns. Files
-    that others share are changed only when the scope `repo` is named.
+    that others share are changed only when the scope `repo` is named, and of a team's or a room's
+    memories only the caller's own, when that scope is named.
     """
     where = selection.to_filter(args, EVERY_STATE if erase else ("active",))
     if args == Selection() and not everything:
         raise InvalidInput("The filters are empty. Give one a value, or ask for all memories.")
     project = projects.locate(core.store, caller, args.project)
-    with core.store.read() as tx:
+    with caller.acting(), core.store.read() as tx:
         if everything and not args.scope and not args.project:
             spaces = scopes.owned(tx, caller)
         else:
             spaces = selection.spaces(tx, caller, project, args)
         spaces = [space for space in spaces if space.scope != "repo" or args.scope == "repo"]
         fileless = recovery.fileless(tx, caller) if erase and args == Selection() else []
-        return memories.matching(tx, spaces, where) + fileless
+        spaces = [space for space in spaces if not space.shared or scopes.is_shared(args.scope)]
+        return selection.own(tx, caller, spaces, where) + fileless
 
 
 def forget_all(
     core: Core, caller: Caller, seqs: list[int], erase: bool, reason: str | None
 ) -> Forgotten:
     """Like `forget`, for what `select` gave, however much that is."""
-    with core.store.write() as tx:
-        rows = memories.by_seq(tx, seqs).values()
+    standing.require(core.store, caller)
+    standing.require_writer(caller, "Forgetting")
+    with caller.acting(), core.store.write() as tx:
+        rows = list(memories.by_seq(tx, seqs).values())
+        reachable = scopes.readable(tx, caller, (memory.space for memory in rows))
+        rows = [memory for memory in rows if memory.space in reachable]
         fileless = set(recovery.fileless(tx, caller))
         targets = [memory for memory in rows if memory.seq not in fileless]
         elsewhere = [memory for memory in rows if memory.seq in fileless]

@@ -13,14 +13,15 @@ from byheart.memory.writing import Writer
 from byheart.records import Forgotten
 from byheart.search import indexing
 from byheart.store import folders, memories
-from byheart.store.base import Transaction
 from byheart.store.rows import Stored
+from byheart.team import audit, quota, rights
 
 _ERASED = (
     "Erased from the store, its history, index and automatic backups. Copies may remain in "
     "exports and backups that you made, in git and other checkouts, and in conversations that "
     "recalled it."
 )
+_PROPOSED = "Those in `proposed` stay until their author or an admin agrees, on the dashboard."
 _NOT_SCRUBBED = (
     " Traces are still in the database's files, because those were busy or the disk is full. "
     "The next erase or server start removes them."
@@ -34,12 +35,27 @@ def forget(core: Core, caller: Caller, args: Forget) -> Forgotten:
         targets = list({memory.seq: memory for memory in found.values()}.values())
         # An erase also reaches the text that the store keeps of entries on other branches.
         elsewhere = erasing.elsewhere(tx, caller, args.ids, found) if args.erase else []
-        apply(Writer(tx, caller, core.now(), args.reason), targets, args.erase, elsewhere)
+        writer = Writer(tx, caller, core.now(), args.reason)
+        others = {memory.seq: memory for memory in targets if not writer.may_change(memory)}
+        proposed = _propose(writer, list(others.values()), args.erase) if others else set()
+        apply(writer, [m for m in targets if m.seq not in others], args.erase, elsewhere)
     done = found.keys() | {memory.id for memory in elsewhere}
-    forgotten = [id for id in args.ids if id in done]
-    return finish(
-        core, Forgotten(forgotten, [], [id for id in args.ids if id not in done]), args.erase
-    )
+    reply = Forgotten([], [], [id for id in args.ids if id not in done])
+    for id in args.ids:
+        if id in done:
+            (
+                reply.proposed if id in found and found[id].seq in proposed else reply.forgotten
+            ).append(id)
+    return finish(core, reply, args.erase)
+
+
+def _propose(writer: Writer, targets: Sequence[Stored], erase: bool) -> set[int]:
+    """Returns the `seq` of those that wait for a decision. One that is archived needs none."""
+    from byheart.team import proposing
+
+    if targets := [memory for memory in targets if erase or memory.state != "archived"]:
+        proposing.propose(writer, targets, "erase" if erase else "forget", {})
+    return {memory.seq for memory in targets}
 
 
 def apply(
@@ -47,7 +63,9 @@ def apply(
 ) -> None:
     """`elsewhere` are rows of scope `repo` to erase, whose files are left alone."""
     if erase:
-        _erase(writer.tx, erasing.take_out(writer.tx, targets, elsewhere))
+        if writer.caller.in_team:
+            targets = _release(writer, targets)
+        _erase(writer, erasing.take_out(writer.tx, targets, elsewhere))
         return
     for memory in targets:
         # Archiving one may have archived another: its private original.
@@ -56,16 +74,40 @@ def apply(
 
 
 def finish(core: Core, reply: Forgotten, erase: bool) -> Forgotten:
-    if erase:
+    if erase and (reply.forgotten or not reply.proposed):
         scrubbed = scrub(core)
         if reply.forgotten:
             reply.note = _ERASED if scrubbed else _ERASED + _NOT_SCRUBBED
+    if reply.proposed:
+        reply.note = " ".join(filter(None, [reply.note, _PROPOSED]))
     return reply
 
 
-def _erase(tx: Transaction, targets: Sequence[Stored]) -> None:
+def _release(writer: Writer, targets: Sequence[Stored]) -> list[Stored]:
+    """A team server's part in an erase. Returns the targets, with their private originals."""
+    from byheart.team import sharing
+
+    tx, caller = writer.tx, writer.caller
+    rows = {
+        m.seq: m for target in targets for m in (target, *sharing.originals(tx, caller, target.id))
+    }
+    spaces = scopes.readable(tx, caller, (memory.space for memory in rows.values()))
+    for memory in rows.values():
+        space = spaces[memory.space]
+        writer.require(memory, space)
+        org, member = rights.author_of(memory, space) if space.shared else (space.org, space.owner)
+        tx.run("delete_proposals_of_replacements", org=org, member=member, id=memory.id)
+        if space.shared:
+            audit.record(tx, caller, "memory.erased", memory.id)
+    history = memories.history(tx, rows)
+    quota.count(tx, ((m, spaces[m.space], history[m.seq]) for m in rows.values()), -1)
+    return list(rows.values())
+
+
+def _erase(writer: Writer, targets: Sequence[Stored]) -> None:
     if not targets:
         return
+    tx = writer.tx
     successors = {memory.id: memory.superseded_by for memory in targets}
     for memory in targets:
         indexing.drop(tx, memory)
@@ -77,6 +119,8 @@ def _erase(tx: Transaction, targets: Sequence[Stored]) -> None:
             heir = successors[heir]
         for older in memories.select(tx, "memories_replaced_by", id=memory.id):
             if folders.filed(tx, [older.seq]):  # its file has the say
+                continue
+            if not scopes.readable(tx, writer.caller, [older.space]):  # an id can be imported twice
                 continue
             older.superseded_by = heir
             memories.update(tx, older)

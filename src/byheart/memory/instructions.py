@@ -8,6 +8,7 @@ from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.store import memories
 from byheart.store.rows import Stored
+from byheart.team import rights
 
 _BYTES = 2000  # Claude Code cuts instructions at 2 KB
 _PIN_LENGTH = 300
@@ -19,13 +20,25 @@ def pinned(core: Core, caller: Caller) -> list[tuple[Stored, str]]:
     with core.store.read() as tx:
         spaces = {space.id: space for space in scopes.visible(tx, caller, project)}
         rows = memories.select(tx, "pinned_memories", spaces=list(spaces))
-    return [(m, spaces[m.space].scope) for m in rows if spaces[m.space].owner == caller.member]
+        labels = scopes.labels(tx, caller, spaces.values())
+    return [
+        (memory, labels[memory.space])
+        for memory in rows
+        if (space := spaces[memory.space]).scope != "repo" and rights.is_own(caller, memory, space)
+    ]
 
 
 def instructions(core: Core, caller: Caller, tools: rules.Tools = rules.NATIVE) -> str:
     guide = rules.short(tools)
     try:
-        pins = pinned(core, caller)
+        with caller.acting():
+            pins = pinned(core, caller)
+        if caller.in_team:
+            from byheart.memory import briefing
+
+            guide = "\n".join(
+                filter(None, [guide, briefing.reminder(briefing.waiting(core, caller))])
+            )
     except ByheartError as error:
         return f"{guide}\nMemory is not working at the moment: {error}"
     if not pins:

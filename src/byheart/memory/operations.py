@@ -10,12 +10,16 @@ from byheart.errors import ByheartError, NotAllowed
 from byheart.memory import arguments, parameters
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.team import standing
 
 
 class Operation(Struct, frozen=True):
     name: str
     module: str
-    """Where the function of this name is. It is imported at the first call, for a quick start."""
+    """Where the function of this name is, in `memory` unless it starts with `team`.
+
+    It is imported at the first call, for a quick start.
+    """
     arguments: type[Struct]
     effect: Literal["reads", "adds", "changes", "deletes"]
     description: str
@@ -90,8 +94,9 @@ CORE = (
 def extra() -> tuple[Operation, ...]:
     """The operations that `--tools all` adds."""
     from byheart.memory.extra_operations import EXTRA
+    from byheart.team.operations import TEAM
 
-    return EXTRA
+    return EXTRA + TEAM
 
 
 def find(name: str) -> Operation:
@@ -99,16 +104,25 @@ def find(name: str) -> Operation:
     return matches[0]
 
 
-def run(core: Core, caller: Caller, name: str, given: Mapping[str, Any]) -> Any:
-    """Check the arguments, run the operation and return its reply."""
+def run(
+    core: Core, caller: Caller, name: str, given: Mapping[str, Any], *, retry_key: str | None = None
+) -> Any:
+    """Check the arguments, run the operation and return its reply.
+
+    `retry_key` makes `remember` and `remember_many` safe to send again. Others pass over it.
+    """
     operation = find(name)
     try:
         if caller.read_only and operation.effect != "reads":
             raise NotAllowed(f"`{name}` needs the right to write, and this caller may only read.")
         parsed = parameters.parse(operation.arguments, given)
-        function = getattr(import_module(f"byheart.memory.{operation.module}"), name)
+        if operation not in CORE:  # which are checked when they locate their project
+            standing.require(core.store, caller)
+        package = "byheart" if operation.module.startswith("team.") else "byheart.memory"
+        function = getattr(import_module(f"{package}.{operation.module}"), name)
+        options = {"retry_key": retry_key} if name in ("remember", "remember_many") else {}
         with caller.acting():
-            reply = function(core, caller, parsed)
+            reply = function(core, caller, parsed, **options)
     except ByheartError as error:
         from byheart.memory import secrets
 

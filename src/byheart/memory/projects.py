@@ -12,12 +12,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart.errors import NotFound, StoreError
-from byheart.memory import ids
+from byheart.memory import ids, parameters
 from byheart.memory.caller import Caller
 from byheart.repo import checkout as checkouts
 from byheart.repo.checkout import Checkout
 from byheart.repo.files import Problem
 from byheart.store.base import Store, Transaction
+from byheart.team import standing
+
+_LONGEST_NAME = 500
 
 
 class Project(Struct, frozen=True):
@@ -35,14 +38,21 @@ class Project(Struct, frozen=True):
 
 def names(tx: Transaction, caller: Caller) -> dict[str, str]:
     """The caller's projects: names by id."""
+    if caller.in_team:
+        rows = tx.all("project_names", org=caller.org, owner=caller.member)
+        return {name: name for (name,) in rows}
     return dict(tx.all("projects", org=caller.org, owner=caller.member))
 
 
 def locate(store: Store, caller: Caller, given: str | None) -> Project | None:
     """The project named by `given`, else the caller's own. None outside any repository.
 
-    The index of its memory folders is brought up to date.
+    The index of its memory folders is brought up to date. Whatever reads or saves memories starts
+    here, so this is where a team server refuses a caller who has lost their standing.
     """
+    if caller.in_team:
+        standing.require(store, caller)
+        return named(given or caller.project)
     with store.read() as tx:
         project, up_to_date = find(tx, caller, given)
     if not project or not project.checkout:
@@ -55,16 +65,32 @@ def locate(store: Store, caller: Caller, given: str | None) -> Project | None:
     return following.follow(store, caller, project)
 
 
+def named(given: str | None) -> Project | None:
+    """On a team server a project is only a name, the same for every spelling of an origin."""
+    parameters.check_storable("project", given)
+    name = checkouts.normalise_origin(given or "") or (given or "").strip().lower()
+    name = name.rstrip("/").removesuffix(".git")
+    parameters.check_size("project", name, None, _LONGEST_NAME)
+    if name in ("", "*"):
+        return None
+    from byheart.memory import secrets
+
+    secrets.refuse({"project": given if name == (given or "").strip().lower() else name})
+    return Project(name, name)
+
+
 def find(tx: Transaction, caller: Caller, given: str | None) -> tuple[Project | None, bool]:
     """Like `locate`, without the folders. It also tells if the checkout's record is right."""
+    if caller.in_team:
+        return named(given or caller.project), True
     given, known, start = given or caller.project, names(tx, caller), caller.folder
     checkout = checkouts.find(start) if start else None
     here, up_to_date = _recognise(tx, caller, checkout, known) if checkout else (None, True)
     if given and not (here and here.name == given):
-        named = _by_name(tx, caller, known, given)
-        if named and not (here and here.id == named.id):
-            return named, True
-        if not named:
+        listed = _by_name(tx, caller, known, given)
+        if listed and not (here and here.id == listed.id):
+            return listed, True
+        if not listed:
             start = _by_path(caller, known, given)
             checkout = checkouts.find(start)
             here, up_to_date = _recognise(tx, caller, checkout, known) if checkout else (None, True)
@@ -170,9 +196,14 @@ def _marker(tx: Transaction, caller: Caller, checkout: Checkout) -> str:
 def add(tx: Transaction, caller: Caller, id: str, name: str) -> str:
     """Add a project, with a number after its name if that is taken."""
     taken = {name.casefold() for name in names(tx, caller).values()}
+    tx.run("add_project", org=caller.org, owner=caller.member, id=id, name=numbered(name, taken))
+    return id
+
+
+def numbered(name: str, taken: set[str]) -> str:
+    """The name, or the first with a number after it that is not among the case-folded ones."""
     unique, number = name, 1
     while unique.casefold() in taken:
         number += 1
         unique = f"{name}-{number}"
-    tx.run("add_project", org=caller.org, owner=caller.member, id=id, name=unique)
-    return id
+    return unique

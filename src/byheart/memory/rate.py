@@ -8,6 +8,7 @@ from byheart.memory.repo_scope import publishing
 from byheart.records import Rated
 from byheart.store import memories
 from byheart.store.rows import Stored
+from byheart.team import rights, standing
 
 # How far one rating moves the valence towards itself. Old ratings fade as new ones come.
 _STEP = 0.2
@@ -20,9 +21,12 @@ def rate(core: Core, caller: Caller, args: Rate) -> Rated:
 
 def record(core: Core, caller: Caller, ids: list[str], outcome: float) -> dict[str, Stored]:
     """Rate from -1 to 1. Returns the memories that were found, as they are now."""
+    standing.require_writer(caller, "Rating")
     projects.locate(core.store, caller, None)
     with core.store.write() as tx:
         found = scopes.lookup(tx, caller, ids)
+        for space in scopes.readable(tx, caller, (m.space for m in found.values())).values():
+            rights.require_write(tx, caller, space)
         for memory in {memory.seq: memory for memory in found.values()}.values():
             memory.helpful += outcome > 0
             memory.unhelpful += outcome < 0

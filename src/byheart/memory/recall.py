@@ -19,6 +19,7 @@ from byheart.store.rows import Filter
 def recall(core: Core, caller: Caller, args: Recall) -> Recalled:
     where = selection.to_filter(args)
     scopes.check(args.scope, reading=True)
+    scopes.require_server(caller, args.scope)
     project = projects.locate(core.store, caller, args.project)
     sessions.expire(core, caller)
     if args.query:

@@ -12,6 +12,7 @@ from byheart.memory.repo_scope import recovery
 from byheart.records import Revised
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored
+from byheart.team import rights
 
 _AS_GIVEN = ("text", "kind", "tags", "files", "state", "confidence", "importance", "metadata")
 
@@ -30,9 +31,16 @@ def revise(core: Core, caller: Caller, args: Revise) -> Revised:
         _check(tx, caller, memory, args)
         if args.files is None and memory.files != seen.files:  # another call has just set them
             fields = _fields(args)
-        scope = scopes.space_of(tx, memory).scope
-        recovering = not scopes.lookup(tx, caller, [args.id])
-        if recovering or args.scope not in (None, scope):
+        space = scopes.space_of(tx, memory)
+        scope, recovering = space.scope, not scopes.lookup(tx, caller, [args.id])
+        moving = args.scope and not scopes.is_named(tx, caller, space, args.scope)
+        if not moving and not writer.may_change(memory):
+            from byheart.team import proposing
+
+            return proposing.revision(writer, memory, fields)
+        if recovering or moving:
+            rights.require_author(caller, memory, space)
+            project = home if caller.in_team and caller.project != "*" else project
             scope = scopes.choose(caller, project, args.scope)
             fields["space"] = scopes.destination(tx, caller, project, scope)[0].id
         if "anchors" in fields:
@@ -40,7 +48,7 @@ def revise(core: Core, caller: Caller, args: Revise) -> Revised:
         if recovering:
             revised = recovery.recover(writer, memory, fields)
         else:
-            revised = writer.change(memory, _action(memory, args), **fields)
+            revised = writer.change(memory, writing.action_of(memory, args.state), **fields)
     long_id = revised.seq == memory.seq and args.id.endswith(f":{revised.id}")
     return Revised(args.id if long_id else revised.id, "revised", revised.version)
 
@@ -94,9 +102,3 @@ def _fields(args: Revise) -> dict[str, Any]:
     if args.state == "active":
         fields |= {"superseded_by": None, "ended_at": None}
     return fields
-
-
-def _action(memory: Stored, args: Revise) -> str:
-    if args.state in (None, memory.state):
-        return "revised"
-    return "restored" if args.state == "active" else "archived"

@@ -10,19 +10,40 @@ from byheart.memory.repo_scope import places
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import ABSENT, Space, Stored
+from byheart.team import rights, standing
 
-SCOPES = ("project", "user", "session", "repo")
+SCOPES = ("project", "user", "session", "repo", "team")
 
 
 def check(scope: str | None, *, reading: bool = False) -> None:
-    known = (*SCOPES, "all") if reading else SCOPES
-    if scope is not None and scope not in known:
+    known = (*SCOPES, f"{rights.ROOM}NAME", *["all"] * reading)
+    if scope is not None and scope not in known and not is_shared(scope):
         raise InvalidInput(f"The scope {scope!r} is not available. Use one of: {', '.join(known)}.")
+
+
+def is_shared(scope: str | None) -> bool:
+    return scope is not None and (scope == "team" or scope.startswith(rights.ROOM))
+
+
+def require_server(caller: Caller, scope: str | None) -> None:
+    if is_shared(scope):
+        standing.require_team(caller, "The scope `team`" if scope == "team" else "A room")
 
 
 def choose(caller: Caller, project: Project | None, scope: str | None) -> str:
     """The scope of a save: the one asked for if it can be had here, else the default."""
     check(scope)
+    require_server(caller, scope)
+    if caller.in_team and scope == "repo":
+        raise InvalidInput(
+            "The scope `repo` keeps files in a checkout, and a team server has none. Use the scope "
+            "`team`, or save it with byheart on your own machine."
+        )
+    if caller.in_team and scope == "project" and project is None:
+        raise InvalidInput(
+            "The scope `project` needs a project, and this call names none. Give `project` as the "
+            "repository's origin or as a name, or use the scope `user`."
+        )
     if scope == "project" and project is None:
         raise InvalidInput(
             "The scope `project` needs a git repository, and there is none here. Give `project` "
@@ -43,6 +64,9 @@ def visible(
 ) -> list[Space]:
     """The spaces that recall covers."""
     check(scope, reading=True)
+    require_server(caller, scope)
+    if scope and scope.startswith(rights.ROOM):
+        return _room(tx, caller, scope)
     rows = tx.all(
         "spaces_here",
         org=caller.org,
@@ -52,11 +76,44 @@ def visible(
         everywhere=scope == "all",
         folders=list(project.folders) if project else [],
     )
+    if caller.in_team:
+        here = {
+            "projects": ["", project.id] if project else [""],
+            "everywhere": int(scope == "all"),
+        }
+        rows += tx.all("shared_spaces_here", org=caller.org, owner=caller.member, **here)
     return [space for row in rows if scope in (None, "all", (space := Space(*row)).scope)]
 
 
+def _room(tx: Transaction, caller: Caller, scope: str) -> list[Space]:
+    seat = rights.seat(tx, caller, scope)
+    return [Space(*row) for row in tx.all("spaces_by_id", ids=[seat.space])]
+
+
+def shared(tx: Transaction, caller: Caller) -> list[Space]:
+    """The team's spaces in every project, and those of the caller's open rooms."""
+    if not caller.in_team:
+        return []
+    return [Space(*row) for row in tx.all("shared_spaces", org=caller.org, owner=caller.member)]
+
+
+def labels(tx: Transaction, caller: Caller, spaces: Iterable[Space]) -> dict[int, str]:
+    """The scope of each space, as the caller would name it."""
+    found = {space.id: space.scope for space in spaces}
+    if "room" in found.values():
+        seats = rights.seats(tx, caller)
+        found |= {seat.space: rights.ROOM + seat.name for seat in seats if seat.space in found}
+    return found
+
+
+def is_named(tx: Transaction, caller: Caller, space: Space, scope: str) -> bool:
+    if space.scope == "room" and scope.startswith(rights.ROOM):
+        return rights.seat(tx, caller, scope).space == space.id
+    return space.scope == scope != "room"
+
+
 def owned(tx: Transaction, caller: Caller) -> list[Space]:
-    """All the caller's spaces, in every project and conversation.
+    """All the caller's private spaces, in every project and conversation.
 
     Of memory folders: those that apply here, and those of working trees that are gone.
     """
@@ -73,8 +130,14 @@ def readable(tx: Transaction, caller: Caller, ids: Iterable[int]) -> dict[int, S
     spaces = [Space(*row) for row in tx.all("spaces_by_id", ids=list(set(ids)))]
     known = places.known(tx, caller) if any(space.scope == "repo" for space in spaces) else []
     folders = {space for space, _, _ in known}
-    whose = (caller.org, caller.member)
-    return {s.id: s for s in spaces if (s.org, s.owner) == whose or s.id in folders}
+    seats = rights.seats(tx, caller) if any(space.scope == "room" for space in spaces) else []
+    others = folders | {seat.space for seat in seats if not seat.archived}
+    return {
+        s.id: s
+        for s in spaces
+        if s.id in others
+        or (s.org == caller.org and (s.owner == caller.member or s.scope == "team"))
+    }
 
 
 def destination(
@@ -84,7 +147,8 @@ def destination(
     if project and scope == "repo":
         space = places.open_space(tx, caller, project, places.destination(project))
         return [Space(*row) for row in tx.all("spaces_by_id", ids=[space])]
-    id = projects.register(tx, caller, project).id if project and scope == "project" else None
+    in_project = project and scope in ("project", "team")
+    id = projects.register(tx, caller, project).id if project and in_project else None
     place = caller.session if scope == "session" else None
     return open_space(tx, caller, scope, id or "", place or "")
 
@@ -101,7 +165,10 @@ def find_space(
         here = _repo_project(tx, caller, project)
         indexed = here and places.find(tx, caller, here, places.destination(here))
         return list(readable(tx, caller, [indexed.space] if indexed else []).values())
-    whose = {"org": caller.org, "owner": caller.member}
+    require_server(caller, scope)
+    if scope.startswith(rights.ROOM):
+        return _room(tx, caller, scope)
+    whose = {"org": caller.org, "owner": "" if scope == "team" else caller.member}
     return [
         Space(*row) for row in tx.all(statement, scope=scope, project=project, place=place, **whose)
     ]
@@ -113,7 +180,9 @@ def open_space(
     if scope == "repo":
         return destination(tx, caller, _repo_project(tx, caller, project), scope)
     address = (tx, caller, scope, project, place)
-    return find_space(*address) or find_space(*address, "add_space")
+    spaces = find_space(*address) or find_space(*address, "add_space")
+    rights.require_write(tx, caller, spaces[0])
+    return spaces
 
 
 def _repo_project(tx: Transaction, caller: Caller, id: str) -> Project | None:
@@ -131,8 +200,9 @@ def lookup(tx: Transaction, caller: Caller, ids: Sequence[str]) -> dict[str, Sto
     spaces = readable(tx, caller, (memory.space for memory in rows))
     rows = [memory for memory in rows if memory.space in spaces and memory.state != ABSENT]
     private = [memory for memory in rows if spaces[memory.space].scope != "repo"]
-    shared = [memory for memory in rows if spaces[memory.space].scope == "repo"]
-    near, far = places.choose(tx, caller, shared, spaces) if shared else ({}, {})
+    private.sort(key=lambda memory: not spaces[memory.space].shared)
+    filed = [memory for memory in rows if spaces[memory.space].scope == "repo"]
+    near, far = places.choose(tx, caller, filed, spaces) if filed else ({}, {})
     # The later wins. A file cannot take the id of a private memory, unless that was shared.
     found = far | {m.foreign_id: m for m in (*near.values(), *private) if m.foreign_id}
     found |= {memory.id: memory for memory in private} | near

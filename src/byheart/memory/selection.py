@@ -7,8 +7,10 @@ from byheart.memory.arguments import Selection
 from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
 from byheart.records import State
+from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Filter, Space
+from byheart.team import rights
 
 
 def to_filter(args: Selection, states: tuple[State, ...] = ("active",)) -> Filter:
@@ -31,3 +33,14 @@ def spaces(
 ) -> list[Space]:
     """For an export or a bulk forget. There, naming a project means its own memories alone."""
     return scopes.visible(tx, caller, project, args.scope or ("project" if args.project else None))
+
+
+def own(tx: Transaction, caller: Caller, spaces: list[Space], where: Filter) -> list[int]:
+    """The `seq` of what passes the filter, but for the memories that other members shared."""
+    seqs = memories.matching(tx, spaces, where)
+    if not (shared := [space.id for space in spaces if space.shared]):
+        return seqs
+    rows = tx.all("authors_in", spaces=shared)
+    names = {space.id: rights.signature(caller, space) for space in spaces}
+    others = {seq for seq, space, author in rows if author != names[space]}
+    return [seq for seq in seqs if seq not in others]

@@ -13,10 +13,11 @@ from byheart.store import memories
 
 def expire(core: Core, caller: Caller) -> None:
     now = core.now()
+    due = {"now": now, "org": caller.org, "owner": caller.member}
     with core.store.read() as tx:
-        if not tx.all("expired_memories", now=now):
+        if not tx.all("own_expired_memories", **due):
             return
     with suppress(StoreError), core.store.write(optional=True) as tx:
-        for memory in memories.select(tx, "expired_memories", now=now):
+        for memory in memories.select(tx, "own_expired_memories", **due):
             owner = replace(caller, member=memory.author, client=None)
             Writer(tx, owner, now).change(memory, "expired", state="archived")

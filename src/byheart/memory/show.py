@@ -1,7 +1,5 @@
 """Reading one memory whole."""
 
-from typing import Any
-
 from msgspec.structs import asdict
 
 from byheart import times
@@ -70,7 +68,7 @@ def _trim(shown: Shown) -> list[str]:
     """Cut what would crowd out the text, and say what was cut."""
     cut = []
     for change in shown.history:
-        change.was = {name: _shortened(value) for name, value in change.was.items()}
+        change.was = {name: views.shortened(value) for name, value in change.was.items()}
     for name in ("history", "links"):
         entries = getattr(shown, name)
         if (count := views.fitting(entries, _SECTION)) < len(entries):
@@ -80,12 +78,6 @@ def _trim(shown: Shown) -> list[str]:
         shown.metadata = {}
         cut.append("the metadata")
     return [f"Left out for size: {', '.join(cut)}. `byheart export` has it all."] if cut else []
-
-
-def _shortened(value: Any) -> Any:
-    if views.size(value) <= limits.WHOLE_TEXT:
-        return value
-    return str(value)[: limits.WHOLE_TEXT // 2] + "…"
 
 
 def _page(shown: Shown, text: str, offset: int) -> None:

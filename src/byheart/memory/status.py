@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from byheart.memory import projects, scopes, sessions
+from byheart.memory import briefing, projects, scopes, sessions
 from byheart.memory.arguments import NoArguments
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -12,6 +12,7 @@ from byheart.records import Status
 from byheart.repo import folders, git
 from byheart.store import memories
 from byheart.store.rows import ACTIVE
+from byheart.team import rights
 from byheart.version import VERSION
 
 _LISTED = 30
@@ -30,16 +31,19 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         [(pending,)] = tx.all("count_pending", spaces=[space.id for space in spaces])
         names = list(projects.names(tx, caller).values())
         lost = recovery.lost(tx, caller, project) if project else []
+        labels = scopes.labels(tx, caller, spaces)
+        rooms = [seat.name for seat in rights.seats(tx, caller) if not seat.archived]
+    waiting = briefing.waiting(core, caller)
     by_scope: Counter[str] = Counter()
     for space in spaces:
-        by_scope[space.scope] += counts.get(space.id, 0)
+        by_scope[labels[space.id]] += counts.get(space.id, 0)
     mode, note = core.search.in_effect()
     return Status(
         memories=by_scope.total(),
         pending=pending,
         search=mode,
         project=project.name if project else None,
-        store=core.store.location,
+        store="team server" if caller.in_team else core.store.location,
         scopes=dict(+by_scope),
         projects=names,
         model=core.search.choice().name,
@@ -47,8 +51,12 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         uncommitted=_uncommitted(project),
         problems=[str(problem) for problem in project.problems[:_LISTED]] if project else [],
         recoverable=lost[:_LISTED],
+        member=caller.full_name if caller.in_team else None,
+        rooms=rooms[:_LISTED],
+        proposals=waiting[:_LISTED],
         version=VERSION,
-        note=" ".join(filter(None, [note, _LOST if lost else None])) or None,
+        note=" ".join(filter(None, [note, _LOST if lost else None, briefing.reminder(waiting)]))
+        or None,
     )
 
 

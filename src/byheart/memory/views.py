@@ -1,11 +1,12 @@
 """Stored memories as replies show them, within the size of a reply."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import msgspec
 
 from byheart import times
-from byheart.memory import anchors, limits, projects
+from byheart.memory import anchors, limits, projects, scopes
 from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
 from byheart.memory.repo_scope import places
@@ -31,6 +32,10 @@ def fitting(items: Sequence[object], budget: int = limits.REPLY - _ENVELOPE) -> 
     return len(items)
 
 
+def shortened(value: Any) -> Any:
+    return value if size(value) <= limits.WHOLE_TEXT else str(value)[: limits.WHOLE_TEXT // 2] + "…"
+
+
 class Viewer:
     """Shows memories of some spaces to one caller."""
 
@@ -39,6 +44,7 @@ class Viewer:
     ) -> None:
         self._caller = caller
         self._spaces = {space.id: space for space in spaces}
+        self._scopes = scopes.labels(tx, caller, self._spaces.values())
         elsewhere = {space.project for space in self._spaces.values()} - {
             "",
             project and project.id,
@@ -56,11 +62,12 @@ class Viewer:
     def brief(self, memory: Stored, passage: tuple[int, int] | None = None) -> Memory:
         """For a list: a long text becomes an excerpt, and what is implied is left out."""
         space = self._spaces[memory.space]
+        named = space.shared or memory.author not in ("", self._caller.member)
         shown = Memory(
             id=self.name(space.id, memory.id),
             text=memory.text,
             kind=memory.kind,
-            scope=space.scope,
+            scope=self._scopes[space.id],
             at=times.iso(memory.at),
             title=memory.title,
             state=memory.state,
@@ -72,7 +79,7 @@ class Viewer:
             project=self._projects.get(space.project),
             version=memory.version,
             updated_at=times.iso(memory.updated_at) if memory.version > 1 else None,
-            author=memory.author if memory.author not in ("", self._caller.member) else None,
+            author=memory.author if named else None,
             source=memory.source,
             confidence=memory.confidence,
             importance=memory.importance,

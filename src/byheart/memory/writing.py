@@ -17,6 +17,7 @@ from byheart.search.passages import Passage
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Space, Stored
+from byheart.team import audit, quota, rights
 
 SESSION_LIFE = times.DAY
 
@@ -74,10 +75,11 @@ def identity(memory: Stored, dated: bool = True) -> tuple[object, ...]:
 
 def add(tx: Transaction, entries: Sequence[tuple[Stored, list[Passage], Sequence[Change]]]) -> None:
     """Store admitted memories, each with its passages and its history."""
-    spaces = tx.all("spaces_by_id", ids=list({memory.space for memory, _, _ in entries}))
-    shared = {space.id for row in spaces if (space := Space(*row)).scope == "repo"}
+    rows = tx.all("spaces_by_id", ids=list({memory.space for memory, _, _ in entries}))
+    spaces = {row[0]: Space(*row) for row in rows}
+    quota.count(tx, ((memory, spaces[memory.space], history) for memory, _, history in entries))
     for memory, _, history in entries:
-        if memory.space in shared:
+        if spaces[memory.space].scope == "repo":
             from byheart.memory.repo_scope import publishing
 
             publishing.add(tx, memory)
@@ -100,13 +102,33 @@ def first_change(memory: Stored, reason: str | None = None) -> Change:
 
 
 class Writer:
-    """Changes memories for one caller, in one transaction."""
+    """Changes memories for one caller, in one transaction, as far as the caller may.
+
+    With `merging`, a person has approved the change, and so it may be to another's memory.
+    """
 
     def __init__(
-        self, tx: Transaction, caller: Caller, now: int, reason: str | None = None
+        self,
+        tx: Transaction,
+        caller: Caller,
+        now: int,
+        reason: str | None = None,
+        *,
+        merging: bool = False,
     ) -> None:
         secrets.refuse({"reason": reason})
         self.tx, self.caller, self.now, self.reason = tx, caller, now, reason
+        self._merging = merging
+
+    def may_change(self, memory: Stored) -> bool:
+        """If not, the change can be proposed."""
+        if not self.caller.in_team:
+            return True
+        return rights.may_change(self.tx, self.caller, memory, scopes.space_of(self.tx, memory))
+
+    def require(self, memory: Stored, space: Space) -> None:
+        if not self._merging:
+            rights.require_change(self.tx, self.caller, memory, space)
 
     def change(self, old: Stored, action: str, **fields: Any) -> Stored:
         """Make a new version with these fields. If nothing differs, nothing happens."""
@@ -121,8 +143,17 @@ class Writer:
         # What is stored already must stay removable, even if the gate has since grown stricter.
         if was.keys() - {"state", "superseded_by", "pinned"}:
             admit(new)
-        scope = scopes.space_of(self.tx, new).scope
-        before = scopes.space_of(self.tx, old).scope if new.space != old.space else scope
+        space = scopes.space_of(self.tx, new)
+        home = scopes.space_of(self.tx, old) if new.space != old.space else space
+        scope, before = space.scope, home.scope
+        self.require(old, home)
+        if home.id != space.id and (home.shared or space.shared):
+            rights.require_author(self.caller, old, home)
+            if space.shared:
+                from byheart.team.sharing import share
+
+                return share(self, old, new)
+            new.author = self.caller.member
         if "repo" in (before, scope):
             from byheart.memory.repo_scope import publishing, sharing
 
@@ -143,19 +174,26 @@ class Writer:
             version=new.version,
             action=action,
             at=times.iso(self.now),
-            author=self.caller.member,
+            author=rights.signature(self.caller, space),
             source=self.caller.client,
             reason=self.reason,
             was=was,
         )
         memories.add_change(self.tx, new.seq, entry)
         reindex(self.tx, old, new)
+        quota.count_change(self.tx, old, new, space, entry)
+        if home.shared:
+            audit.record(self.tx, self.caller, f"memory.{action}", old.id)
         return new
 
     def supersede(self, old: Stored, successor: Stored) -> None:
         """Retire `old`, or what has already replaced it."""
         old = current(self.tx, self.caller, old)
-        if old.seq != successor.seq:
+        home = scopes.space_of(self.tx, old)
+        if home.shared and not rights.same_readers(home, scopes.space_of(self.tx, successor)):
+            # Its readers must not learn of a successor that they cannot read.
+            self.change(old, "archived", state="archived")
+        elif old.seq != successor.seq:
             self.change(
                 old,
                 "superseded",
@@ -163,6 +201,13 @@ class Writer:
                 superseded_by=successor.id,
                 ended_at=successor.at,
             )
+
+
+def action_of(memory: Stored, state: str | None) -> str:
+    """The history's word for an edit that asks for this state."""
+    if state in (None, memory.state):
+        return "revised"
+    return "restored" if state == "active" else "archived"
 
 
 def reindex(tx: Transaction, old: Stored, new: Stored) -> None:

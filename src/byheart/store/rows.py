@@ -21,6 +21,11 @@ class Space(Struct, frozen=True):
     changes: int
 
     @property
+    def shared(self) -> bool:
+        """Whether it is a team's or a room's. There, each memory belongs to its author."""
+        return self.scope in ("team", "room")
+
+    @property
     def holds_original(self) -> bool:
         """Whether it keeps a private memory that was shared, for branches that lack its file."""
         return self.scope in ("project", "user") and bool(self.place)
@@ -89,6 +94,34 @@ class StoredLink(Struct, frozen=True):
     weight: float
     created_at: int
     updated_at: int
+
+
+class Seat(Struct, frozen=True):
+    """A member's place in a room."""
+
+    org: str
+    owner: str
+    room: str
+    space: int
+    name: str
+    role: str
+    archived: int
+
+
+class StoredProposal(Struct, frozen=True):
+    id: str
+    org: str
+    proposer: str
+    client: str | None
+    memory: int
+    version: int
+    action: str
+    fields: str
+    reason: str
+    state: str
+    created_at: int
+    decided_by: str | None
+    replacement: str | None
 
 
 class Filter(Struct, frozen=True, kw_only=True):

@@ -4,6 +4,7 @@ Functions that take no caller are for whoever runs the server, and check no righ
 """
 
 import re
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -13,6 +14,9 @@ from byheart.memory.caller import LOCAL_ORG, Caller
 from byheart.memory.core import Core
 from byheart.store.base import Row, Transaction
 from byheart.team import audit, quota, server, standing
+
+if TYPE_CHECKING:
+    from byheart.team.leaving import Removed
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")
 
@@ -80,6 +84,7 @@ def add(
         rights = {"admin": int(admin), "read_only": int(read_only)}
         tx.run("set_member", org=org, member=member, now=core.now(), **rights)
         audit.record(tx, _operator(org), "admin.added" if admin else "member.added", member)
+        _pass_on_rooms(tx, org)
 
 
 def _left_private_data(tx: Transaction, org: str, member: str) -> bool:
@@ -92,6 +97,44 @@ def set_admin(core: Core, org: str, member: str, admin: bool) -> None:
     with server.writing(core) as tx:
         tx.run("set_admin", org=org, member=member, admin=int(admin))
         audit.record(tx, _operator(org), "admin.added" if admin else "admin.removed", member)
+        _pass_on_rooms(tx, org)
+
+
+def _first_admin(tx: Transaction, org: str) -> Caller | None:
+    present = map(_member, tx.all("members_of", org=org))
+    admins = sorted((m for m in present if m.admin), key=lambda m: m.read_only)
+    return Caller(org=org, member=admins[0].member) if admins else None
+
+
+def _pass_on_rooms(tx: Transaction, org: str) -> Caller | None:
+    """Rooms whose owner has left go to an admin, as soon as there is one."""
+    from byheart.team import rooms
+
+    heir = _first_admin(tx, org)
+    for (room,) in tx.all("ownerless_rooms", org=org):
+        if heir:
+            rooms.give_seat(tx, heir, room, "owner")
+        else:
+            rooms.set_archived(tx, room, True)
+    return heir
+
+
+def remove(core: Core, org: str, member: str, *, erase_private: bool = False) -> "Removed":
+    """End their access at once. What they shared stays, under their name."""
+    from byheart.team import leaving
+
+    _check_names(org, member)
+    leaver = Caller(org=org, member=member)
+    with server.writing(core) as tx:
+        if not (known := find(tx, org, member)):
+            raise NotFound(f"{org}/{member} is not a member. `byheart team list` shows who is.")
+        owned = leaving.end_access(tx, leaver, core.now())
+        heir = _pass_on_rooms(tx, org)
+        if not known.removed_at:
+            audit.record(tx, _operator(org), "member.removed", member)
+    if erase_private:
+        leaving.erase_private(core, _operator(org), leaver)
+    return leaving.Removed(leaver.full_name, owned, heir.full_name if heir else None, erase_private)
 
 
 def caller_for(core: Core, org: str, member: str) -> Caller | None:

@@ -1,5 +1,6 @@
 """How much an organisation may store. A memory counts against its author's organisation."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,13 @@ from byheart.memory.caller import LOCAL_ORG, Caller
 from byheart.records import Change
 from byheart.store.base import Transaction
 from byheart.store.rows import Space, Stored
-from byheart.team import audit, standing
+from byheart.team import audit, rights, standing
 
 if TYPE_CHECKING:
     from byheart.memory.core import Core
 
 DEFAULT = 2 * 10**9
+_CONTENT = ("text", "title", "tags", "files", "concepts", "metadata")
 
 
 class QuotaFull(NotAllowed):
@@ -30,13 +32,32 @@ class Usage(Struct):
 
 def weight(memory: Stored, history: Iterable[Change] = ()) -> int:
     """The bytes that users wrote. Indexes and vectors are not counted."""
-    content = (memory.text, memory.title, memory.tags, memory.files, memory.concepts)
+    content = [getattr(memory, name) for name in _CONTENT]
     earlier = sum(len(msgspec.json.encode((change.was, change.reason))) for change in history)
-    return len(msgspec.json.encode((*content, memory.metadata))) + earlier
+    return len(msgspec.json.encode(content)) + earlier
 
 
 def payer(memory: Stored, space: Space) -> str:
-    return memory.author.partition("/")[0] if space.scope == "room" else space.org
+    return rights.author_of(memory, space)[0] if space.shared else space.org
+
+
+def count(
+    tx: Transaction, entries: Iterable[tuple[Stored, Space, Iterable[Change]]], sign: int = 1
+) -> None:
+    """Count memories in, each with its history, or with a `sign` of -1 out."""
+    sizes: Counter[str] = Counter()
+    for memory, space, history in entries:
+        if space.org != LOCAL_ORG:
+            sizes[payer(memory, space)] += weight(memory, history)
+    for org, size in sorted(sizes.items()):
+        charge(tx, org, sign * size)
+
+
+def count_change(tx: Transaction, old: Stored, new: Stored, space: Space, change: Change) -> None:
+    """Archiving and restoring add a line of history, and must work even when the store is full."""
+    if space.org != LOCAL_ORG:
+        size = weight(new, [change]) - weight(old)
+        charge(tx, payer(new, space), size, even_if_full=change.was.keys().isdisjoint(_CONTENT))
 
 
 def charge(tx: Transaction, org: str, size: int, *, even_if_full: bool = False) -> None:

@@ -1,18 +1,20 @@
 """Making and removing links."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec import Struct
 
 from byheart import records
-from byheart.errors import InvalidInput
+from byheart.errors import InvalidInput, NotAllowed
 from byheart.memory import scopes, secrets
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.extra_arguments import Link, Unlink
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import StoredLink
+from byheart.store.rows import Stored, StoredLink
+from byheart.team import rights
 
 
 class Unlinked(Struct):
@@ -26,6 +28,7 @@ def link(core: Core, caller: Caller, args: Link) -> records.Link:
         source, target = (scopes.require(tx, caller, id) for id in (args.source, args.target))
         if source.seq == target.seq:
             raise InvalidInput("A memory cannot link to itself. Give two different ids.")
+        require_right(tx, caller, source, target)
         tx.run(
             "set_link",
             source=source.seq,
@@ -42,7 +45,22 @@ def unlink(core: Core, caller: Caller, args: Unlink) -> Unlinked:
     relation = args.type and "_".join(args.type.split())
     with core.store.write() as tx:
         source, target = (scopes.require(tx, caller, id) for id in (args.source, args.target))
+        require_right(tx, caller, source, target)
         return Unlinked(tx.run("delete_links", source=source.seq, target=target.seq, type=relation))
+
+
+def require_right(tx: Transaction, caller: Caller, *ends: Stored) -> None:
+    """A link is made and removed by whoever may change one of its ends."""
+    if not caller.in_team:
+        return
+    for end in ends:
+        with suppress(NotAllowed):  # the end is in a room that the caller only reads
+            if rights.may_change(tx, caller, end, scopes.space_of(tx, end)):
+                return
+    raise NotAllowed(
+        "You may change neither of these memories, and so not the links between them. Link one of "
+        "your own, or ask their author."
+    )
 
 
 def view(link: StoredLink) -> records.Link:

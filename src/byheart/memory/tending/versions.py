@@ -49,7 +49,12 @@ def revert(core: Core, caller: Caller, args: Revert) -> Revised:
         for change in reversed(history):
             if change.version > args.version:
                 fields |= {name: value for name, value in change.was.items() if name in _CONTENT}
-        memory = Writer(tx, caller, core.now(), args.reason).change(memory, "reverted", **fields)
+        writer = Writer(tx, caller, core.now(), args.reason)
+        if not writer.may_change(memory):
+            from byheart.team import proposing
+
+            return proposing.revision(writer, memory, fields)
+        memory = writer.change(memory, "reverted", **fields)
     return Revised(memory.id, "revised", memory.version)
 
 

@@ -51,6 +51,11 @@ def prepare(item: Item, caller: Caller, placer: Placer, now: int) -> Entry:
     )
     history = lines.to_history(line) if line.history else [writing.first_change(memory)]
     address = placer.address(line, private=item.private)
+    if scopes.is_shared(address.scope):
+        # A file cannot speak for another member, and its history stays private.
+        memory.author = caller.member if address.scope == "team" else caller.full_name
+        memory.version, memory.anchors = 1, {}
+        history = [writing.first_change(memory)]
     if address.scope == "session" and memory.state == "active":
         memory.expires_at = memory.expires_at or now + writing.SESSION_LIFE
     else:

@@ -1,6 +1,7 @@
 """Export: everything that the caller owns, or what some filters select."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 from byheart import times
@@ -20,17 +21,30 @@ _BATCH = 1000
 def export(
     core: Core, caller: Caller, args: Selection, progress: Progress = no_progress
 ) -> Iterator[dict[str, Any]]:
-    """The lines of an export, all from one view of the store."""
+    """The lines of an export, all from one view of the store.
+
+    What other members shared is in it only when the scope `team` or a room is named.
+    """
     where = selection.to_filter(args, EVERY_STATE)
     narrowed = args.project or args.scope not in (None, "all")
     project = projects.locate(core.store, caller, args.project)
-    sessions.expire(core, caller)
-    with core.store.read() as tx:
-        chosen = (
-            selection.spaces(tx, caller, project, args) if narrowed else scopes.owned(tx, caller)
-        )
+    with ExitStack() as stack:
+        with caller.acting():  # not around a `yield`, after which another thread may go on
+            sessions.expire(core, caller)
+            tx = stack.enter_context(core.store.read())
+        if not narrowed:
+            chosen = scopes.owned(tx, caller) + scopes.shared(tx, caller)
+        elif args.scope == "team" and not args.project:
+            scopes.require_server(caller, args.scope)
+            chosen = [space for space in scopes.shared(tx, caller) if space.scope == "team"]
+        else:
+            chosen = selection.spaces(tx, caller, project, args)
+        labels = scopes.labels(tx, caller, chosen)
         spaces = {space.id: space for space in chosen}
-        seqs = sorted(memories.matching(tx, chosen, where))
+        if scopes.is_shared(args.scope):
+            seqs = sorted(memories.matching(tx, chosen, where))
+        else:
+            seqs = sorted(selection.own(tx, caller, chosen, where))
         yield {"type": "byheart", "version": FORMAT_VERSION}
         yield from _projects(
             tx, caller, {spaces[id].project for id in memories.count(tx, chosen, where)}
@@ -39,7 +53,8 @@ def export(
             batch = seqs[start : start + _BATCH]
             history = memories.history(tx, batch)
             for memory in memories.by_seq(tx, batch).values():
-                yield lines.to_line(memory, spaces[memory.space], history[memory.seq])
+                line = lines.to_line(memory, spaces[memory.space], history[memory.seq])
+                yield line | {"scope": labels[memory.space]}
             progress("Exporting", start + len(batch), len(seqs))
         yield from _links(tx, seqs)
 

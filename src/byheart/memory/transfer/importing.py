@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from byheart.errors import InvalidInput, ModelError, NotAllowed, NotFound
 from byheart.interchange import reading
 from byheart.interchange.items import FORMAT_VERSION, Item, Skipped
-from byheart.memory import scopes, secrets, upkeep, writing
+from byheart.memory import ids, scopes, secrets, upkeep, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.memory.transfer import entries, lines, markdown
@@ -21,6 +21,7 @@ from byheart.memory.transfer.report import Imported
 from byheart.memory.transfer.tying import Ties
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored
+from byheart.team import audit, rights
 
 # Small enough that an agent's save waits only a moment for the lock.
 _BATCH_MEMORIES = 4000
@@ -73,6 +74,10 @@ class Importer:
         """Memories that are accepted but not in the store, by address and digest."""
 
     def add(self, items: Iterable[Item | Skipped]) -> None:
+        with self._caller.acting():
+            self._add(items)
+
+    def _add(self, items: Iterable[Item | Skipped]) -> None:
         for item in items:
             if isinstance(item, Skipped):
                 self._report.skip(item.place, item.reason, item.harmless)
@@ -87,8 +92,9 @@ class Importer:
                 self._flush()
 
     def finish(self) -> None:
-        self._flush()
-        self._ties.tie(self._core.store)
+        with self._caller.acting():
+            self._flush()
+            self._ties.tie(self._core.store)
 
     def _take(self, item: Item) -> None:
         kind = "memory" if "text" in item.line else item.line.get("type")
@@ -107,7 +113,7 @@ class Importer:
         batch, self._batch, self._characters = self._batch, [], 0
         if not batch:
             return
-        store, ids = self._core.store, self._ties.ids
+        store, known = self._core.store, self._ties.ids
         with store.read() if self._report.dry_run else store.write() as tx:
             spaces = {a: self._placer.spaces(tx, a) for a in {entry.address for entry in batch}}
             twins = Twins(tx, self._caller, batch)
@@ -116,7 +122,7 @@ class Importer:
             for entry in batch:
                 memory, here = entry.memory, spaces[entry.address]
                 planned = self._planned[entry.address, memory.digest]
-                if twin := twins.find(entry, here, planned, memory.id in ids):
+                if twin := twins.find(entry, here, planned, memory.id in known):
                     if twin.seq not in updated and self._update(tx, entry, twin):
                         updated.add(twin.seq)
                     else:
@@ -124,17 +130,27 @@ class Importer:
                     memory = twin
                 else:
                     memory.space = here[0] if here else 0
+                    if scopes.is_shared(entry.address.scope):
+                        self._share(tx, entry)
                     planned.append(memory)
                     new.append((memory, entry.passages, entry.history))
                     if memory.superseded_by:
                         self._ties.retired.append((entry.place, memory.id, memory.superseded_by))
                 if entry.line_id:
-                    ids[entry.line_id] = memory.id
+                    known[entry.line_id] = memory.id
             self._report.imported += len(new)
             self._report.updated += len(updated)
             if not self._report.dry_run:
                 writing.add(tx, new)
                 self._planned.clear()
+
+    def _share(self, tx: Transaction, entry: Entry) -> None:
+        """It gets a new id: the file's could be that of a memory which its readers know."""
+        memory = entry.memory
+        if memory.id == entry.line_id:
+            memory.id, memory.foreign_id = ids.new(), memory.id
+        if not self._report.dry_run:
+            audit.record(tx, self._caller, "memory.imported", memory.id)
 
     def _update(self, tx: Transaction, entry: Entry, twin: Stored) -> bool:
         """Take a later edit of a memory that is already here. The earlier one stays in history."""
@@ -142,6 +158,10 @@ class Importer:
             return False
         if twin.seq and entry.address.scope != "repo" == scopes.space_of(tx, twin).scope:
             return False  # a repository's files change only when that scope was asked for
+        if twin.seq and (space := scopes.space_of(tx, twin)).shared:
+            asked = scopes.is_named(tx, self._caller, space, entry.address.scope)
+            if not asked or not rights.is_own(self._caller, twin, space):
+                return False
         if fields.get("superseded_by"):
             self._ties.retired.append((entry.place, twin.id, fields.pop("superseded_by")))
         if not self._report.dry_run:

@@ -24,6 +24,7 @@ class Placer:
         self, core: Core, caller: Caller, scope: str | None, project: str | None, dry_run: bool
     ) -> None:
         self._core, self._caller, self._dry_run = core, caller, dry_run
+        scopes.require_server(caller, scope)
         self._here = projects.locate(core.store, caller, project)
         self._scope = scope and scopes.choose(caller, self._here, scope)
         # A scope or a project that the user asks for wins over the file's.
@@ -37,6 +38,11 @@ class Placer:
         if self._all_here:
             return
         caller, store = self._caller, self._core.store
+        if caller.in_team:
+            origins = (entry.origin for entry in checkouts if not entry.origin.startswith("/"))
+            named = projects.named(next(filter(None, origins), line.name))
+            self._projects[line.id] = named.name if named else ""
+            return
         whose = {"org": caller.org, "owner": caller.member}
         with store.read() if self._dry_run else store.write() as tx:
             matches = [
@@ -66,6 +72,15 @@ class Placer:
         if line.scope == "outcome":  # a record of a tool's use, which recall must never cover
             return Address("outcome")
         scope = self._scope or line.scope or ("project" if line.project else None)
+        if scopes.is_shared(scope):
+            if self._scope and not private:
+                in_project = scope == "team" and self._here
+                return Address(self._scope, self._project(None) if in_project else "")
+            # Nothing is shared unless that scope was asked for.
+            here = None if self._all_here else line.project
+            if here or (self._all_here and self._here):
+                return Address("project", self._project(here))
+            return Address("user")
         if scope == "repo":
             if self._scope and not private:
                 return Address("repo", filed=True)

@@ -3,15 +3,17 @@
 from msgspec.structs import replace
 
 from byheart import times
-from byheart.errors import InvalidInput
+from byheart.errors import InvalidInput, NotAllowed
 from byheart.memory import scopes, writing
 from byheart.memory.caller import Caller
+from byheart.memory.graph import links
 from byheart.memory.repo_scope import publishing
 from byheart.memory.transfer.lines import LinkLine
 from byheart.memory.transfer.report import Imported
 from byheart.store import memories
 from byheart.store.base import Store, Transaction
 from byheart.store.rows import Stored
+from byheart.team import rights
 
 _BATCH = 2000
 
@@ -35,7 +37,7 @@ class Ties:
                 for place, link in self.links[start : start + _BATCH]:
                     try:
                         self._report.links += self._add_link(tx, link)
-                    except InvalidInput as error:
+                    except (InvalidInput, NotAllowed) as error:
                         self._report.skip(place, str(error))
 
     def _find(self, tx: Transaction, id: str) -> Stored | None:
@@ -49,7 +51,10 @@ class Ties:
             return
         old, memory = memory, replace(memory, superseded_by=successor.id)
         memory.ended_at = successor.at if memory.ended_at is None else memory.ended_at
-        if scopes.space_of(tx, memory).scope == "repo":
+        space = scopes.space_of(tx, memory)
+        if space.shared and not rights.same_readers(space, scopes.space_of(tx, successor)):
+            return
+        if space.scope == "repo":
             publishing.change(tx, old, memory)
         memories.update(tx, memory)
         if writing.current(tx, self._caller, successor).superseded_by == successor.id:
@@ -78,6 +83,7 @@ class Ties:
             key = {"source": source.seq, "target": target.seq, "type": link.relation}
             if tx.all("find_link", **key):
                 return False
+            links.require_right(tx, self._caller, source, target)
             if not self._report.dry_run:
                 tx.run(
                     "set_link", weight=link.weight, created_at=created, updated_at=updated, **key

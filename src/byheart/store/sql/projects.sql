@@ -27,3 +27,9 @@ UPDATE spaces SET project = :target WHERE org = :org AND owner IN (:owner, '') A
 
 -- name: delete_project
 DELETE FROM projects WHERE org = :org AND owner = :owner AND id = :project
+
+-- name: project_names
+-- On a team server. A name that only a teammate's private memories use is theirs alone.
+SELECT DISTINCT project FROM spaces
+WHERE org = :org AND (owner = :owner OR (owner = '' AND scope = 'team')) AND project <> ''
+ORDER BY project

@@ -33,3 +33,31 @@ ORDER BY id
 INSERT INTO spaces (org, owner, scope, project, place)
 VALUES (:org, :owner, :scope, :project, :place)
 RETURNING {space_columns}
+
+-- name: open_seats
+SELECT space FROM seats WHERE seats.org = :org AND seats.owner = :owner AND archived = 0
+
+-- name: shared_spaces
+SELECT {space_columns} FROM spaces WHERE org = :org AND owner = '' AND scope = 'team'
+UNION ALL
+SELECT {space_columns} FROM spaces WHERE id IN ({open_seats})
+ORDER BY id
+
+-- name: shared_spaces_here
+-- The empty project stands for all of them.
+SELECT {space_columns} FROM spaces
+WHERE org = :org AND owner = '' AND scope = 'team' AND (project IN :projects OR :everywhere = 1)
+UNION ALL
+SELECT {space_columns} FROM spaces WHERE id IN (
+    SELECT space FROM seats JOIN attachments USING (org, owner, room)
+    WHERE seats.org = :org AND seats.owner = :owner AND archived = 0
+        AND (attachments.project IN :projects OR :everywhere = 1)
+)
+ORDER BY id
+
+-- name: own_expired_memories
+{select_memories} WHERE expires_at <= :now AND expires_at IS NOT NULL
+    AND EXISTS (SELECT 1 FROM spaces WHERE spaces.id = space AND org = :org AND owner = :owner)
+
+-- name: authors_in
+SELECT seq, space, author FROM memories WHERE space IN :spaces

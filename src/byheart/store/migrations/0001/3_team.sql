@@ -72,10 +72,10 @@ CREATE TABLE proposals (
     action TEXT NOT NULL, -- revise, replace, forget or erase
     fields TEXT NOT NULL,
     reason TEXT NOT NULL,
-    state TEXT NOT NULL, -- waiting, merged, rejected or withdrawn; the others are worked out
+    state TEXT NOT NULL, -- waiting, merged or rejected; outdated and lapsed are worked out
     created_at INTEGER NOT NULL,
     decided_by TEXT,
-    replacement TEXT -- the id of the memory that a merged `replace` saved
+    replacement TEXT -- the id that the new memory of a `replace` gets
 );
 CREATE INDEX proposals_by_memory ON proposals (memory);
 CREATE INDEX proposals_by_proposer ON proposals (org, proposer);

@@ -1,0 +1,43 @@
+-- name: select_proposals
+SELECT p.id, p.org, proposer, client, memory, p.version, action, fields, reason, p.state,
+    p.created_at, decided_by, replacement
+FROM proposals AS p JOIN memories AS m ON m.seq = p.memory
+
+-- name: still_waiting
+p.state = 'waiting' AND p.version = m.version AND p.created_at > :since
+
+-- name: proposals_for
+-- The caller's own, those about their memories, and all in the spaces that they look after.
+{select_proposals} WHERE m.space IN :spaces AND (:closed = 1 OR ({still_waiting})) AND (
+    (p.org = :org AND proposer = :member) OR m.author = :full_name OR m.space IN :kept
+    OR (m.author = :member AND m.space IN :team)
+)
+ORDER BY p.created_at DESC, p.id LIMIT :limit
+
+-- name: find_proposal
+{select_proposals} WHERE p.id = :id
+
+-- name: waiting_proposals_by
+{select_proposals} WHERE p.org = :org AND proposer = :member AND {still_waiting}
+
+-- name: add_proposal
+INSERT INTO proposals (
+    id, org, proposer, client, memory, version, action, fields, reason, state, created_at,
+    decided_by, replacement
+) VALUES (
+    :id, :org, :proposer, :client, :memory, :version, :action, :fields, :reason, :state,
+    :created_at, :decided_by, :replacement
+)
+
+-- name: decide_proposal
+UPDATE proposals SET state = :state, decided_by = :by WHERE id = :id AND state = 'waiting'
+
+-- name: delete_proposal
+DELETE FROM proposals WHERE id = :id
+
+-- name: delete_proposals_of_replacements
+DELETE FROM proposals WHERE org = :org AND proposer = :member AND replacement = :id
+
+-- name: delete_open_proposals
+DELETE FROM proposals WHERE org = :org AND proposer = :member AND state = 'waiting'
+    AND memory IN (SELECT seq FROM memories WHERE space IN :spaces)
