@@ -149,7 +149,7 @@ def test_tidy_merges_only_true_repeats_and_can_be_undone(request, fixture, tmp_p
     assert memory.recall(limit=100) == before
     applied = cli_json("tidy", "--apply")
     assert applied["merged"] == 1
-    assert [hit.tags for hit in memory.recall("Java", scope="project").memories] == [["t0", "t1"]]
+    assert [m.tags for m in memory.recall(tags="t1").memories] == [["t0", "t1"]]
     assert "Restored 1 memory" in cli("tidy", "--undo", applied["run"]).stdout
     assert [(m.text, m.tags) for m in memory.recall(limit=100).memories] == [
         (m.text, m.tags) for m in before.memories

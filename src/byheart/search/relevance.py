@@ -22,7 +22,8 @@ _CHANCE = 0.095, 0.029
 # Above this, a hit also counts if it stands this clear of the crowd behind it.
 _PLAUSIBLE, _CLEAR, _CROWD = 0.27, 0.14, 20
 _STRONG, _ABOVE_CHANCE = 0.34, 0.06
-_KEPT = 0.15
+# The tail is cut where it is unrelated, or far behind the best.
+_KEPT, _BEHIND = 0.15, 0.45
 _WORDS = 0.35
 # Without vectors, this share of the query's words is the least that counts.
 _WEAK_WORDS = 0.08
@@ -68,7 +69,10 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
     )
     weak = np.where(embedded, weight >= _bar(weight, chance), by_words)
     kept = np.where(
-        embedded, (weight >= min(_KEPT, chance)) | (words.score >= _WEAK_WORDS), words.score > 0
+        embedded,
+        (weight >= max(min(_KEPT, chance), _BEHIND * min(weight.max(), 1)))
+        | (words.score >= _WEAK_WORDS),
+        words.score > 0,
     )
     if evidence.dated is not None:  # "what did we do yesterday?" has little but its date
         kept |= evidence.dated > 0
