@@ -1,0 +1,357 @@
+"""The rules of a team server: scopes, proposals, rooms, leaving, quota, audit and retries."""
+
+import json
+from contextlib import closing
+
+import pytest
+from click.testing import CliRunner
+
+from byheart import settings
+from byheart.cli.main import cli
+from byheart.errors import InvalidInput, NotAllowed, NotFound, SecretRefused, VersionConflict
+from byheart.memory import briefing, operations
+from byheart.memory.arguments import Selection
+from byheart.memory.core import Core
+from byheart.memory.transfer import exporting, importing
+from byheart.team import audit, members, proposals, quota, vault
+from byheart.team.credentials import keys
+from tests.support import every_byte, write_lines
+from tests.teams import as_json, join
+
+WHY = {"reason": "It moved."}
+
+
+@pytest.fixture
+def core():
+    with closing(Core(settings.load())) as core:
+        yield core
+
+
+@pytest.fixture
+def ann(core):
+    return join(core, "acme/ann")
+
+
+@pytest.fixture
+def bob(core):
+    return join(core, "acme/bob")
+
+
+@pytest.fixture
+def ada(core):
+    return join(core, "acme/ada", admin=True)
+
+
+@pytest.fixture
+def gil(core):
+    return join(core, "globex/gil")
+
+
+def command(*words, code=0):
+    result = CliRunner().invoke(cli, words, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
+
+
+def test_team_memory_is_asked_for_and_stays_in_its_project(ann, bob):
+    shop = ann.where(project="git@GitHub.com:acme/Shop.git")
+    shop.save("mine")
+    shop.save("the shop's", "team")
+    shop.save("everyone's", "team", project="*")
+    assert bob.texts(project="https://github.com/acme/shop") == {"the shop's", "everyone's"}
+    assert bob.texts(project="blog") == bob.texts() == {"everyone's"}
+    assert bob.texts(scope="all") == {"the shop's", "everyone's"}
+    assert bob.status().projects == ["github.com/acme/shop"]
+    assert [(m.scope, m.author) for m in bob.recall().memories] == [("team", "ann")]
+    assert bob.remember(text="everyone's", scope="team").result == "saved"
+    assert ann.remember(text="everyone's", scope="team").result == "known"
+
+
+def test_no_argument_reaches_the_servers_disk(ann, repo):
+    (repo / "app.py").write_text("x = 1", encoding="utf-8")
+    before = sorted(repo.rglob("*"))
+    id = ann.save("About the app", project=str(repo), files=[str(repo / "app.py")])
+    (repo / "app.py").write_text("x = 2", encoding="utf-8")
+    shown = ann.where(project=str(repo)).show(id=id)
+    assert (shown.files, shown.stale) == ([str(repo / "app.py")], [])
+    with pytest.raises(InvalidInput, match="a team server has none"):
+        ann.save("A file", "repo", project=str(repo))
+    assert sorted(repo.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("remember", "x", "--scope", "team", "--project", "*"),
+        ("recall", "--scope", "room:launch"),
+        ("export", "--scope", "team"),
+        ("create-room", "launch"),
+    ],
+)
+def test_a_laptop_says_what_sharing_needs(words):
+    assert "byheart login URL" in command(*words, code=1)
+
+
+def test_sharing_gives_the_current_text_alone(ann, bob, home):
+    id, note, public = ann.save("Bob is slow"), ann.save("A note"), ann.save("Public", "team")
+    ann.revise(id=id, text="Reviews take two days", reason="too rude")
+    ann.link(source=id, target=note, type="grumble")
+    ann.link(source=id, target=public, type="grumble")
+    assert ann.revise(id=id, scope="team").id == id
+    seen = as_json([bob.show(id=id), bob.show(id=public), bob.walk(id=id), bob.stats()])
+    assert "two days" in seen
+    assert not any(word in seen for word in ("slow", "rude", "grumble", note))
+    assert [link.target for link in ann.show(id=id).links] == [note]
+    [original] = ann.recall(state="superseded").memories
+    assert "Bob is slow" in as_json(ann.show(id=original.id))
+    ann.forget(ids=[id], erase=True)
+    assert not ann.recall(state="superseded").memories
+    assert b"two days" not in every_byte(home)
+
+
+def test_an_author_takes_a_memory_back_or_replaces_it_in_private(ann, bob):
+    taken, replaced = ann.save("One", "team"), ann.save("Two", "team")
+    ann.revise(id=taken, scope="user")
+    reply = ann.remember(text="Three", replaces=[replaced])
+    assert "do not see its replacement" in reply.note
+    assert (ann.texts(), bob.texts()) == ({"One", "Three"}, set())
+    assert reply.id not in as_json(bob.show(id=replaced))
+
+
+def test_an_import_shares_only_when_asked_and_as_the_importer(core, ann, bob, tmp_path):
+    ann.revise(id=ann.save("A rude draft", "team"), text="Polite")
+    lines = exporting.export(core, ann.caller, Selection())
+    file, gil = write_lines(tmp_path / "ann.jsonl", lines), join(core, "globex/gil")
+    importing.import_file(core, gil.caller, file)
+    assert [m.scope for m in gil.recall().memories] == ["user"]
+    ivy = join(core, "initech/ivy")
+    for imported in (1, 0):
+        assert importing.import_file(core, ivy.caller, file, scope="team").imported == imported
+    [shared] = ivy.recall().memories
+    assert (shared.scope, shared.author) == ("team", "ivy")
+    assert "rude" not in as_json(ivy.show(id=shared.id))
+
+
+def test_a_revision_waits_for_a_person(core, ann, bob, ada):
+    id = ann.save("Deploy on Tuesdays", "team")
+    with pytest.raises(InvalidInput, match="`reason`"):
+        bob.revise(id=id, text="Deploy on Fridays")
+    reply = bob.revise(id=id, text="Deploy on Fridays", **WHY)
+    assert (reply.result, bob.texts()) == ("proposed", {"Deploy on Tuesdays"})
+    assert bob.revise(id=id, text="Deploy on Fridays", **WHY) == reply
+    waiting = [[p.may_decide for p in agent.status().proposals] for agent in (ann, ada, bob)]
+    assert waiting == [[True], [True], [False]]
+    with ann.caller.acting():
+        assert "a proposal by bob" in briefing.choose(core, ann.caller, 2000)[0][0][1]
+    for caller in (ann.caller, ada.caller, bob.person):
+        for decide in (proposals.merge, proposals.reject):
+            with pytest.raises(NotAllowed):
+                decide(core, caller, reply.proposal)
+    with pytest.raises(NotFound):
+        proposals.merge(core, join(core, "globex/ann", admin=True).person, reply.proposal)
+    proposals.merge(core, ada.person, reply.proposal)
+    shown = bob.show(id=id)
+    assert (shown.text, shown.author) == ("Deploy on Fridays", "ann")
+    assert shown.history[0].reason == "proposed by bob: It moved."
+    assert not ann.status().proposals
+
+
+def test_a_proposal_is_rejected_outdated_withdrawn_or_lapses(core, ann, bob, clock):
+    ids = [ann.save(f"Fact {n}", "team") for n in range(4)]
+    made = [bob.revise(id=id, text="Other", **WHY).proposal for id in ids]
+    proposals.reject(core, ann.person, made[0])
+    ann.revise(id=ids[1], tags=["new"])
+    bob.withdraw_proposal(id=made[2])
+    clock.advance(days=29)
+    assert [p.id for p in ann.status().proposals] == [made[3]]
+    clock.advance(days=1)
+    states = {p.id: p.state for p in bob.list_proposals(closed=True).proposals}
+    assert states == {made[0]: "rejected", made[1]: "outdated", made[3]: "lapsed"}
+    for id, state in states.items():
+        with pytest.raises(VersionConflict, match=state):
+            proposals.merge(core, ann.person, id)
+    assert "Other" not in ann.texts()
+
+
+def test_a_replacement_is_saved_once_by_its_merges(core, ann, bob, home):
+    old = [ann.save("Node 18", "team"), ann.save("Node 16", "team")]
+    with pytest.raises(NotAllowed, match="scope: team"):
+        bob.save("Node 22", "user", replaces=old, **WHY)
+    with pytest.raises(InvalidInput, match="call of its own"):
+        bob.save("Node 22", "team", replaces=[*old, bob.save("Mine")], **WHY)
+    assert bob.remember(text="Node 22", replaces=old, **WHY).result == "proposed"
+    assert ann.texts() == {"Node 18", "Node 16"}
+    for proposal in ann.status().proposals:
+        proposals.merge(core, ann.person, proposal.id)
+    [new] = ann.recall().memories
+    assert (new.text, new.author) == ("Node 22", "bob")
+    assert {ann.show(id=id).current for id in old} == {new.id}
+    bob.forget(ids=[new.id], erase=True)
+    assert b"Node 22" not in every_byte(home)
+
+
+def test_not_even_an_admins_agent_erases_a_teammates_memory(core, ann, ada, home):
+    theirs, own = ann.save("Axolotl", "team"), ada.save("Own", "team")
+    reply = ada.forget(ids=[theirs, own], erase=True, **WHY)
+    assert (reply.forgotten, reply.proposed, ann.texts()) == ([own], [theirs], {"Axolotl"})
+    proposals.merge(core, ada.person, ada.status().proposals[0].id)
+    assert b"Axolotl" not in every_byte(home)
+
+
+def test_a_room_joins_organisations(core, ann, gil):
+    gil.create_room(name="Launch")
+    room = ann.create_room(name="Launch")
+    assert ann.admit(gil, room.id).scope == "room:Launch-2"
+    id = gil.save("We launch in May", "room:launch-2")
+    [found] = ann.recall(query="launch", scope="room:Launch").memories
+    assert (found.scope, found.author) == ("room:Launch", "globex/gil")
+    assert not ann.texts(project="shop") | ann.texts(scope="all")
+    ann.attach_room(room="launch", project="shop")
+    assert (ann.texts(project="shop"), ann.texts(project="blog")) == ({found.text}, set())
+    proposals.merge(core, gil.person, ann.revise(id=id, text="In June", **WHY).proposal)
+    ann.archive_room(room="launch")
+    with pytest.raises(NotAllowed, match="archived"):
+        gil.recall(scope="room:launch-2")
+    assert not ann.texts(project="shop")
+    ann.archive_room(room="launch", restore=True)
+    gil.leave_room(room=room.id)
+    with pytest.raises(NotFound):
+        gil.show(id=id)
+    assert ann.texts(project="shop") == {"In June"}
+
+
+def test_invites_have_a_role_an_expiry_and_a_number_of_uses(ann, bob, ada, gil, clock, home):
+    ann.create_room(name="launch")
+    id = ann.save("May", "room:launch")
+    code = ann.invite_to_room(room="launch", role="read", uses=2, days=1).code
+    assert code[4:].encode() not in every_byte(home)
+    assert [a.join_room(code=code).already_member for a in (gil, gil, bob)] == [False, True, False]
+    with pytest.raises(NotFound, match="used up"):
+        ada.join_room(code=code)
+    for write in (lambda: gil.save("x", "room:launch"), lambda: gil.rate(ids=[id], helpful=True)):
+        with pytest.raises(NotAllowed, match="only read"):
+            write()
+    assert ann.admit(gil, "launch").role == "write"
+    late = ann.invite_to_room(room="launch", days=1).code
+    clock.advance(days=1)
+    with pytest.raises(NotFound):
+        ada.join_room(code=late)
+    spare = ann.invite_to_room(room="launch").code
+    assert ann.remove_from_room(room="launch", member="globex/gil").members.keys() == {
+        "acme/ann",
+        "acme/bob",
+    }
+    with pytest.raises(NotFound):
+        gil.join_room(code=spare)
+
+
+def test_a_member_leaves(core, ann, bob, ada, gil, home):
+    key = json.loads(command("team", "add", "acme/ann", "--json"))["key"]
+    assert keys.authenticate(core, key).member == "ann"
+    ann.save("Axolotl", project="okapi")
+    ann.save("Shared", "team")
+    ann.forget(ids=[bob.save("Bob's", "team")], **WHY)
+    ann.create_room(name="launch")
+    ann.save("In May", "room:launch")
+    code = ann.invite_to_room(room="launch").code
+    assert "pass to acme/ada" in command("team", "remove", "acme/ann")
+    assert keys.authenticate(core, key) is members.caller_for(core, "acme", "ann") is None
+    with pytest.raises(NotFound):
+        gil.join_room(code=code)
+    assert {(m.text, m.author) for m in bob.recall().memories} >= {("Shared", "ann")}
+    assert not bob.status().proposals
+    assert ada.list_rooms().rooms[0].members == {"acme/ada": "owner"}
+    assert ada.texts(scope="room:launch") == {"In May"}
+    assert "--returning" in command("team", "add", "acme/ann", code=1)
+    command("team", "remove", "acme/ann", "--erase-private", "--yes")
+    assert not any(word in every_byte(home) for word in (b"Axolotl", b"okapi"))
+    assert join(core, "acme/ann").texts(scope="all") == {"Shared", "Bob's"}
+
+
+def test_rooms_wait_for_an_admin(core, ann):
+    ann.create_room(name="launch")
+    assert members.remove(core, "acme", "ann").heir is None
+    [room] = join(core, "acme/ada", admin=True).list_rooms().rooms
+    assert (room.role, room.archived) == ("owner", True)
+
+
+def test_a_full_organisation_reads_and_deletes(core, ann, bob, ada, gil):
+    id, shared = ann.save("word " * 200), ann.save("Short", "team")
+    ann.revise(id=id, text="word " * 201)
+    ann.revise(id=id, scope="team")
+    command("team", "quota", "acme", "1kB")
+    for write in (
+        lambda: bob.save("More"),
+        lambda: ann.revise(id=shared, text="Longer than it was"),
+        lambda: bob.revise(id=shared, text="Longer than it was", **WHY),
+        lambda: bob.record_outcome(tool="make", task="Build", success=True),
+    ):
+        with pytest.raises(NotAllowed, match="quota of 1,000 bytes"):
+            write()
+    with pytest.raises(NotAllowed):
+        quota.set_limit(core, ada.person, None)
+    gil.save("Another organisation has room")
+    assert len(bob.texts()) == 2
+    assert bob.forget(ids=[shared], **WHY).proposed
+    assert ann.forget(ids=[id]).forgotten
+    ann.forget(ids=[id, shared], erase=True)
+    assert quota.usage(core, ada.caller).used == 0
+    bob.save("More")
+
+
+def test_the_audit_log_has_no_text_and_nothing_private(core, ann, bob, ada, gil):
+    ann.forget(ids=[private := ann.save("Axolotl")])
+    id = ann.save("Axolotl", "team", title="Axolotl", reason="Axolotl")
+    proposals.merge(core, ann.person, bob.revise(id=id, text="Okapi", reason="Okapi").proposal)
+    ann.forget(ids=[id], erase=True)
+    assert [(e.actor, e.action) for e in audit.list_all(core, ada.caller, limit=5)] == [
+        ("ann", "memory.erased"),
+        ("ann", "memory.revised"),
+        ("ann", "proposal.merged"),
+        ("bob", "proposal.made"),
+        ("ann", "memory.saved"),
+    ]
+    printed = command("team", "audit", "acme")
+    assert id in printed
+    assert not any(word in printed for word in ("Axolotl", "Okapi", private, "gil"))
+    with pytest.raises(NotAllowed):
+        audit.list_all(core, bob.person)
+
+
+def test_a_retried_save_happens_once(core, ann, bob, clock):
+    def save(agent, text="Ran the migration"):
+        given = {"text": text, "kind": "log"}
+        return operations.run(core, agent.caller, "remember", given, retry_key="k1")
+
+    first = save(ann)
+    clock.advance(hours=1)
+    assert (save(ann).id, save(ann).result, ann.status().memories) == (first.id, "saved", 1)
+    assert save(bob).id != first.id
+    with pytest.raises(InvalidInput, match="another save"):
+        save(ann, "Something else")
+    clock.advance(days=1)
+    assert save(ann).id != first.id
+
+
+def test_the_vault_keeps_places_and_refuses_values(core, ann):
+    command("vault", "add", "stripe", "env:STRIPE_KEY", "--context", "Payments", "--concept", "pay")
+    listed = json.loads(command("vault-list", "--json"))["secrets"]
+    assert listed == [
+        {
+            "alias": "stripe",
+            "location": "env:STRIPE_KEY",
+            "context": "Payments",
+            "concepts": ["pay"],
+        }
+    ]
+    assert not ann.vault_list().secrets
+    for alias, value in (("gh", "ghp_" + "aB3dE6gH9j" * 4), ("db-password", "Tr0ub4dor&3x")):
+        with pytest.raises(SecretRefused):
+            vault.add(core, ann.caller, {"alias": alias, "location": value})
+    command("vault", "remove", "stripe")
+    assert "empty" in command("vault", "list")
+
+
+@pytest.mark.parametrize("name", ["ann", "acme/", "local/me", "a/b/c", "acme/a b"])
+def test_bad_names_are_refused(name):
+    assert "rgani" in (said := command("team", "add", name, code=1)) or "ORG/MEMBER" in said
