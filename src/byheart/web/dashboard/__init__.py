@@ -1,0 +1,29 @@
+"""The dashboard: the same pages for `byheart ui` and for the team server."""
+
+from starlette.routing import BaseRoute
+
+from byheart.memory.core import Core
+from byheart.web import pages
+from byheart.web.dashboard import activity, changes, graph, memories, review, transfer
+from byheart.web.dashboard.visit import Identify, Site
+
+
+def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
+    """`identify` gives the person who is signed in, or None. It may block."""
+    site = Site(core, identify, team)
+    return [
+        pages.STATIC,
+        site.get("/", memories.listed),
+        site.get("/memory", memories.one),
+        site.get("/memory/edit", memories.editor),
+        site.post("/memory/save", changes.save),
+        site.post("/change", changes.change),
+        site.post("/undo", changes.undo),
+        site.get("/review", review.inbox),
+        site.post("/review/settle", review.settle),
+        site.get("/graph", graph.page),
+        site.get("/activity", activity.page),
+        site.get("/transfer", transfer.page),
+        site.get("/export", transfer.export),
+        site.post("/import", transfer.import_, transfer.TEAM_BYTES if team else transfer.BYTES),
+    ]

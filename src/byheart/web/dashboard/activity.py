@@ -1,0 +1,66 @@
+"""What clients did, what hooks injected, and the checks of `byheart doctor`."""
+
+from functools import partial
+
+from msgspec import Struct
+from starlette.responses import Response
+
+from byheart.clients import doctor, known
+from byheart.memory import health
+from byheart.memory.browsing import listing, usage
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.memory.health import Finding
+from byheart.repo import checkout
+from byheart.web.dashboard.visit import Visit
+
+_PERIODS = {"7": 7, "30": 30, "90": 90}
+_COLOURS = 6
+# The other checks speak of the server's files, and of every organisation on it.
+_FOR_MEMBERS = ("never-called", "no-model")
+
+
+class Plot(Struct):
+    total: int
+    top: int
+    series: list[tuple[str, list[int]]]
+
+
+def page(visit: Visit) -> Response:
+    core, caller = visit.core, visit.caller
+    used = usage.daily(core, caller, _PERIODS.get(visit.given("days"), 30))
+    checks = visit.site.checks.get(
+        (caller.org, caller.member),
+        partial(_team_checks if visit.site.team else _local_checks, core, caller),
+    )
+    return visit.page(
+        "activity",
+        used=used,
+        periods=_PERIODS.values(),
+        plots={measure: _plot(used, measure) for measure in ("saves", "recalls", "injected")},
+        colours=_COLOURS,
+        checks=checks,
+        checking=checks.running,
+        briefing=usage.briefing(core, caller),
+        empty=listing.is_empty(core, caller),
+    )
+
+
+def _plot(used: usage.Usage, measure: str) -> Plot:
+    series = [(client, amounts[measure]) for client, amounts in used.amounts.items()]
+    sums = [sum(day) for day in zip(*(amounts for _, amounts in series), strict=True)]
+    highest = max([*sums, 2])
+    step = max(10 ** (len(str(highest)) - 1), 2)
+    return Plot(sum(sums), -(-highest // step) * step, series)
+
+
+def _local_checks(core: Core, caller: Caller) -> list[Finding]:
+    repo = checkout.find(caller.folder) if caller.folder else None
+    clients = doctor.Doctor(
+        known.Machine.current(), repo.root if repo else None, core.store.location
+    )
+    return [*health.examine(core, caller), *clients.findings()]
+
+
+def _team_checks(core: Core, caller: Caller) -> list[Finding]:
+    return [finding for finding in health.examine(core, caller) if finding.check in _FOR_MEMBERS]

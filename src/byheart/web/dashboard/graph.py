@@ -1,0 +1,98 @@
+"""The graph: a neighbourhood, laid out on the server and drawn as SVG."""
+
+import textwrap
+
+import networkx
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+from starlette.responses import Response
+
+from byheart.memory.browsing import listing, neighbourhood, snapshots
+from byheart.memory.browsing.neighbourhood import Focus, Neighbourhood, Node
+from byheart.web.dashboard.visit import Visit
+
+_LINE = 24
+_LETTER, _LINE_HEIGHT, _PADDING, _GAP = 6.7, 15, 9, 18
+_AREA_EACH = 21_000
+
+
+class Box(Struct):
+    node: Node
+    lines: list[str]
+    width: int
+    height: int
+    x: int = 0
+    y: int = 0
+
+    def edge_towards(self, other: "Box") -> tuple[int, int]:
+        """Where a line to the other one leaves this one, so that an arrow's head shows."""
+        dx, dy = other.x - self.x, other.y - self.y
+        share = min(self.width / 2 / (abs(dx) or 0.1), self.height / 2 / (abs(dy) or 0.1), 0.5)
+        return round(self.x + dx * share), round(self.y + dy * share)
+
+
+def page(visit: Visit) -> Response:
+    core, caller = visit.core, visit.caller
+    focus = Focus(
+        id=visit.given("id"),
+        entity=visit.given("entity"),
+        query=visit.given("q"),
+        kind=visit.given("kind"),
+        entities=visit.given("show") != "links",
+    )
+    found = neighbourhood.around(core, caller, focus)
+    boxes = _lay_out(found)
+    return visit.page(
+        "graph",
+        focus=focus,
+        centre=snapshots.require(core, caller, focus.id) if focus.id else None,
+        boxes={box.node.key: box for box in boxes},
+        edges=found.edges,
+        width=max((box.x + box.width // 2 for box in boxes), default=0) + _GAP,
+        height=max((box.y + box.height // 2 for box in boxes), default=0) + _GAP,
+        labels=listing.labels(core, caller),
+    )
+
+
+def _box(node: Node) -> Box:
+    label = node.label.replace("`", "")
+    lines = textwrap.wrap(label, _LINE, max_lines=2 if node.is_memory else 1, placeholder="…")
+    if lines in ([], ["…"]):  # one long word, such as a path
+        lines = [f"…{label[1 - _LINE :]}"]
+    letters = max(len(line) + sum(ord(c) > 0x2E7F for c in line) for line in lines)
+    return Box(node, lines, round(letters * _LETTER) + 2 * _PADDING, len(lines) * _LINE_HEIGHT + 10)
+
+
+def _lay_out(found: Neighbourhood) -> list[Box]:
+    if not (boxes := [_box(node) for node in found.nodes]):
+        return []
+    graph: networkx.Graph[str] = networkx.Graph()
+    # A weak tie to one hidden point keeps unconnected parts from drifting to the rim.
+    graph.add_edges_from(((node.key, "") for node in found.nodes), weight=0.25)
+    for edge in found.edges:  # a link pulls less, to leave room for its label
+        graph.add_edge(edge.source, edge.target, weight=0.35 if edge.type else 1.2)
+    places = networkx.spring_layout(graph, iterations=150, seed=1)
+    points = np.array([places[box.node.key] for box in boxes])
+    points -= points.min(0)
+    side = (len(boxes) * _AREA_EACH) ** 0.5
+    points *= np.array([1.35, 0.7]) * side / np.maximum(points.max(0), 0.01)
+    sizes = np.array([(box.width, box.height) for box in boxes]) + _GAP
+    _separate(points, sizes)
+    points -= (points - sizes / 2).min(0) - _GAP / 2
+    for box, (x, y) in zip(boxes, points.round().astype(int).tolist(), strict=True):
+        box.x, box.y = x, y
+    return boxes
+
+
+def _separate(points: NDArray[np.float64], sizes: NDArray[np.int64]) -> None:
+    """Push apart the boxes that overlap, each pair the shorter way."""
+    needed = (sizes[:, None] + sizes[None]) / 2
+    for _ in range(100):
+        apart = points[:, None] - points[None]
+        overlap = needed - np.abs(apart)
+        colliding = (overlap > 1).all(2) & ~np.eye(len(points), dtype=bool)
+        if not colliding.any():
+            return
+        shorter = overlap == overlap.min(2, keepdims=True)
+        points += (np.sign(apart) * overlap * shorter * colliding[..., None]).sum(1) * 0.55

@@ -1,0 +1,80 @@
+"""The dashboard of this machine's store: on loopback, for whoever has its token."""
+
+import secrets
+import socket
+import threading
+from contextlib import suppress
+
+import uvicorn
+from msgspec.structs import replace
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from byheart.errors import ByheartError, InvalidInput
+from byheart.memory import upkeep
+from byheart.memory.browsing import listing
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.web import dashboard, pages
+
+_HOST = "127.0.0.1"
+
+
+class Dashboard:
+    def __init__(self, core: Core, caller: Caller, port: int) -> None:
+        """It listens from here on. Port 0 is any free one."""
+        try:
+            self._socket = socket.create_server((_HOST, port))
+        except OSError as error:
+            raise InvalidInput(
+                f"Port {port} cannot be used ({error.strerror}). Choose another with --port."
+            ) from None
+        port = self._socket.getsockname()[1]
+        self._core, self._caller = core, replace(caller, person=True)
+        self._token = secrets.token_urlsafe(24)
+        self._cookie = f"byheart_ui_{port}"  # ports share their cookies
+        self.url = f"http://{_HOST}:{port}/open?token={self._token}"
+        app = Starlette(
+            routes=[
+                Route("/open", self._open),
+                *dashboard.routes(core, self._identify, team=False),
+            ],
+            # Another site's name can be made to point at this machine.
+            middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"])],
+        )
+        self._server = uvicorn.Server(
+            uvicorn.Config(
+                app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=3
+            )
+        )
+
+    def serve(self) -> None:
+        with self._socket, suppress(KeyboardInterrupt):
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+    def work_in_background(self) -> None:
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        with suppress(ByheartError):  # loads the models before the first key is pressed
+            listing.page(self._core, self._caller, {"query": "memory"}, None)
+        upkeep.work_in_background(self._core)
+
+    def _is_token(self, given: str | None) -> bool:
+        return secrets.compare_digest((given or "").encode(), self._token.encode())
+
+    def _identify(self, request: Request) -> Caller | None:
+        return self._caller if self._is_token(request.cookies.get(self._cookie)) else None
+
+    async def _open(self, request: Request) -> Response:
+        response = pages.redirect("/")
+        if self._is_token(request.query_params.get("token")):
+            response.set_cookie(self._cookie, self._token, httponly=True)
+        return response

@@ -1,0 +1,149 @@
+"""One request of a signed-in person, and what comes before and after every page."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+from msgspec.structs import replace
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from byheart.errors import ByheartError, InvalidInput
+from byheart.memory import limits, parameters, scopes, secrets
+from byheart.memory.browsing import listing
+from byheart.memory.browsing.background import Background
+from byheart.memory.browsing.editing import Step
+from byheart.memory.browsing.review import Review
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.memory.health import Finding
+from byheart.web import pages
+from byheart.web.dashboard import text
+
+Identify = Callable[[Request], Caller | None]
+View = Callable[["Visit"], Response]
+
+_SIGN_IN = "/sign-in"
+_FORM_BYTES = 16 * 2**20
+_CHECKS_LIFETIME_SECONDS = 300.0
+
+
+class Site:
+    def __init__(self, core: Core, identify: Identify, team: bool) -> None:
+        self.core, self.team, self._identify = core, team, identify
+        self.review = Review(core)
+        self.checks = Background[list[Finding]](_CHECKS_LIFETIME_SECONDS)
+        pages.templates.filters.update(text.FILTERS)
+
+    def get(self, path: str, view: View) -> Route:
+        return self._route(path, view, "GET", 0)
+
+    def post(self, path: str, view: View, most: int = _FORM_BYTES) -> Route:
+        """Only a form of our own pages reaches the view."""
+        return self._route(path, view, "POST", most)
+
+    def _route(self, path: str, view: View, method: str, most: int) -> Route:
+        async def answer(request: Request) -> Response:
+            form = FormData()
+            try:
+                if (caller := await run_in_threadpool(self._identify, request)) is None:
+                    return self._stranger(request)
+                if method == "POST":
+                    form = await pages.form(request)
+                return await run_in_threadpool(self._show, view, request, caller, form)
+            except ByheartError as error:
+                return pages.render(
+                    request,
+                    "dashboard/outcome.html",
+                    status_code=pages.status_of(error),
+                    message=secrets.redact(str(error)),
+                    failed=True,
+                    undo=None,
+                    onward=pages.local_path(form.get("back")),
+                )
+            finally:
+                await form.close()
+
+        return Route(path, answer, methods=[method], max_body_size=most)
+
+    def _show(self, view: View, request: Request, caller: Caller, form: FormData) -> Response:
+        with caller.acting():
+            return view(Visit(self, request, caller, form))
+
+    def _stranger(self, request: Request) -> Response:
+        if not self.team:
+            how = "Open the address that `byheart ui` printed when it started."
+            return pages.message(request, "Not signed in", how, 401)
+        if request.method == "POST":
+            return pages.message(request, "Not signed in", "Load the page again to sign in.", 401)
+        return pages.redirect(f"{_SIGN_IN}?{urlencode({'next': _address(request)})}")
+
+
+class Visit:
+    def __init__(self, site: Site, request: Request, caller: Caller, form: FormData) -> None:
+        self.site, self.core, self.request, self.form = site, site.core, request, form
+        self.project = self.given("project") or None
+        self.caller = replace(caller, client="dashboard", project=self.project)
+
+    def given(self, name: str) -> str:
+        """A field of the form, or else of the address, trimmed."""
+        value = self.form.get(name, self.request.query_params.get(name))
+        return _checked(name, value.strip()) if isinstance(value, str) else ""
+
+    def all(self, name: str) -> list[str]:
+        values = (value for value in self.form.getlist(name) if isinstance(value, str))
+        return [_checked(name, value) for value in dict.fromkeys(values)]
+
+    def one_of(self, name: str, choices: Sequence[str]) -> str:
+        if (value := self.given(name)) not in choices:
+            raise InvalidInput(f"`{name}` must be one of: {', '.join(choices)}.")
+        return value
+
+    def link(self, path: str, **query: object) -> str:
+        """An address that stays in the chosen project."""
+        kept = {name: value for name, value in ({"project": self.project} | query).items() if value}
+        return f"{path}?{urlencode(kept)}" if kept else path
+
+    def page(self, name: str, /, **context: Any) -> Response:
+        return pages.render(
+            self.request,
+            f"dashboard/{name}.html",
+            me=self.caller,
+            team=self.site.team,
+            link=self.link,
+            given=self.given,
+            here=_address(self.request),
+            projects=listing.project_names(self.core, self.caller),
+            scopes=self._scopes,
+            **context,
+        )
+
+    def _scopes(self) -> list[str]:
+        absent = ("repo",) if self.site.team else ("team",)
+        return [scope for scope in scopes.SCOPES if scope not in absent]
+
+    def done(self, message: str, undo: Sequence[Step] = (), onward: str | None = None) -> Response:
+        """The answer to a change. The script shows it as a note over the page that follows."""
+        return pages.render(
+            self.request,
+            "dashboard/outcome.html",
+            message=message,
+            failed=False,
+            undo=msgspec.json.encode(undo).decode() if undo else None,
+            onward=onward or pages.local_path(self.form.get("back")),
+        )
+
+
+def _address(request: Request) -> str:
+    return request.url.path + (f"?{request.url.query}" if request.url.query else "")
+
+
+def _checked(name: str, value: str) -> str:
+    parameters.check_storable(name, value)
+    if name != "undo":  # which may hold a whole text, and more
+        parameters.check_size(name, value, None, limits.TEXT)
+    return value

@@ -1,0 +1,105 @@
+"""What the dashboard's tests share: a form-filling HTTP client, and Chromium."""
+
+import html
+import os
+import re
+import shutil
+import threading
+from contextlib import closing, contextmanager
+
+import httpx2
+import pytest
+
+from byheart import settings
+from byheart.memory.caller import local_caller
+from byheart.memory.core import Core
+from byheart.web.dashboard.local import Dashboard
+
+MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
+_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+@contextmanager
+def local_dashboard():
+    """Serves the test's store in a thread, and gives the address that signs in."""
+    with closing(Core(settings.load())) as core:
+        dashboard = Dashboard(core, local_caller("dashboard"), 0)
+        thread = threading.Thread(target=dashboard.serve)
+        thread.start()
+        try:
+            yield dashboard.url
+        finally:
+            dashboard.stop()
+            thread.join()
+
+
+class Visitor(httpx2.Client):
+    """A browser without scripts."""
+
+    def __init__(self, url):
+        base = url.rpartition("/")[0]
+        super().__init__(base_url=base, follow_redirects=True, timeout=120, trust_env=False)
+
+    def read(self, path, **query):
+        response = self.get(path, params=query or None)
+        assert response.status_code == 200, response.text
+        return response.text
+
+    def submit(self, path, expect=200, files=None, **fields):
+        fields = {"csrf": self.cookies["byheart_csrf"]} | fields
+        response = self.post(path, data=fields, files=files)
+        assert response.status_code == expect, response.text
+        return response.text
+
+    def undo(self, outcome, expect=200):
+        [steps] = re.findall(r'name="undo" value="([^"]*)"', outcome)
+        return self.submit("/undo", expect, undo=html.unescape(steps))
+
+
+def listed(page):
+    """The ids that a page's forms name, in their order."""
+    return re.findall(r'name="id" value="([^"]*)"', page)
+
+
+@contextmanager
+def chromium():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if not program:
+        reason = "Chromium is not on the PATH"
+        pytest.fail(reason) if os.environ.get("CI") == "true" else pytest.skip(reason)
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=program, args=_FLAGS)) as browser,
+    ):
+        yield browser
+
+
+@contextmanager
+def tab(browser):
+    """Fails if anything is logged as an error, a script throws, or a dialog opens."""
+    with closing(browser.new_context()) as context:
+        page = context.new_page()
+        page.set_default_timeout(60_000)
+        page.problems = problems = []
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        yield page
+        assert problems == []
+
+
+def serious_findings(page):
+    from axe_playwright_python.sync_playwright import Axe
+
+    violations = Axe().run(page).response["violations"]
+    return [
+        (found["id"], [node["html"] for node in found["nodes"][:2]])
+        for found in violations
+        if found["impact"] in ("serious", "critical")
+    ]
