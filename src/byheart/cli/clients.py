@@ -7,6 +7,7 @@ import click
 import msgspec
 
 from byheart.cli import context
+from byheart.mcp import dialects
 from byheart.memory.client_names import TITLES
 
 
@@ -26,6 +27,9 @@ from byheart.memory.client_names import TITLES
 @click.option(
     "--outcomes/--no-outcomes", default=None, help="Record whether each tool call worked."
 )
+@click.option(
+    "--dialect", type=click.Choice(dialects.NAMES), help="Stand in for this other memory server."
+)
 @click.option("--print-rules", is_flag=True, help="Only print the rules, for a web client.")
 def setup(print_rules: bool, **options: Any) -> None:
     """Connect clients: the server, the rules and the hooks. Default: all that are installed.
@@ -36,7 +40,7 @@ def setup(print_rules: bool, **options: Any) -> None:
     from byheart.cli import setting_up
 
     if print_rules:
-        setting_up.print_rules()
+        setting_up.print_rules(options["dialect"])
     elif not setting_up.run(setting_up.Request(**options)):
         sys.exit(1)
 

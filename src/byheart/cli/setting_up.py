@@ -16,9 +16,11 @@ from byheart.clients.known import Client, Machine
 from byheart.clients.plan import Change, Plan
 from byheart.errors import ByheartError, ModelError
 from byheart.interchange import discovery
+from byheart.mcp import dialects
 from byheart.memory import rules, upkeep
 from byheart.memory.client_names import TITLES
 from byheart.memory.core import Core
+from byheart.memory.memento import setting_up as memento
 from byheart.memory.repo_scope.setting_up import root_of
 from byheart.repo import checkout
 
@@ -38,6 +40,7 @@ class Request(Struct, kw_only=True):
     bring: bool
     remind: bool | None
     outcomes: bool | None
+    dialect: str | None
 
 
 def run(request: Request) -> bool:
@@ -55,6 +58,7 @@ def run(request: Request) -> bool:
         system=machine.system,
         here=request.here,
         approve=request.approve,
+        dialect=request.dialect,
         extras={flag: wanted for flag, wanted in extras.items() if wanted is not None},
     )
 
@@ -67,6 +71,11 @@ def run(request: Request) -> bool:
     _show(plan, clients, request, machine.home)
     sources = [] if request.remove else _offer_imports(machine.home, request.bring)
     changes = any(plan.by_client.values())
+    # What Memento's own `init` writes belongs to the team, so removal leaves it.
+    protocol = repo if request.dialect == "memento" and not request.remove else None
+    if protocol and (missing := memento.missing(protocol)):
+        click.echo(f"{click.style('Memento', bold=True)}\n  write  {', '.join(missing)}")
+        changes = True
     if request.dry_run:
         click.echo("Nothing was changed.")
         return not plan.problems
@@ -77,13 +86,15 @@ def run(request: Request) -> bool:
         launch.keep(home)
         click.echo(f"This byheart runs from a cache, so clients use a copy in {home / 'runtime'}.")
     plan.apply()
+    if protocol:
+        memento.init(protocol)
     if changes:
         click.echo(f"Done. Backups are in {plan.receipts.folder}.")
     if request.remove:
         click.echo(f"Your memories stay in {home}." if changes else "There is nothing to remove.")
         return not plan.problems
     complete = _finish(choices.launch, sources if request.bring else [])
-    _advise([c for c in clients if c.name not in plan.problems], choices.launch, not clients)
+    _advise([c for c in clients if c.name not in plan.problems], choices, not clients)
     return complete and not plan.problems
 
 
@@ -107,7 +118,8 @@ def _show(plan: Plan, clients: list[Client], request: Request, home: Path) -> No
     approvals = (c for changes in plan.by_client.values() for c in changes if "approvals" in c.what)
     if not request.remove and any(approvals):
         click.echo(
-            f"Approvals let {', '.join(parts.HARMLESS)} run without a prompt; none of them can "
+            f"Approvals let {', '.join(parts.harmless(request.dialect))} run without a prompt; "
+            "none of them can "
             "erase. --no-approve leaves them out."
         )
 
@@ -182,10 +194,14 @@ def _import(core: Core, path: Path, name: str) -> bool:
     return not reply.skipped
 
 
-def _advise(clients: list[Client], how: launch.Launch, none_found: bool) -> None:
+def _advise(clients: list[Client], choices: parts.Choices, none_found: bool) -> None:
+    how, option = choices.launch, ["--dialect", choices.dialect] if choices.dialect else []
     if none_found:
-        entry = {"command": how.command[0], "args": [*how.command[1:], "serve"]}
-        servers = {"byheart": entry | ({"env": how.variables} if how.variables else {})}
+        entry = {"command": how.command[0], "args": [*how.command[1:], "serve", *option]}
+        servers = {
+            _tools(choices.dialect).server: entry
+            | ({"env": how.variables} if how.variables else {})
+        }
         click.echo("No client was found. Paste this into the MCP settings of yours:")
         click.echo(json.dumps({"mcpServers": servers}, indent=2, ensure_ascii=False))
     for client in clients:
@@ -194,13 +210,17 @@ def _advise(clients: list[Client], how: launch.Launch, none_found: bool) -> None
     fileless = [TITLES[c.name] for c in clients if c.servers and not c.rules]
     click.echo(
         f"For {', '.join([*fileless, 'Claude on the web'])} and ChatGPT, `byheart setup "
-        "--print-rules` gives the rules to paste, and says where."
+        f"{' '.join([*option, '--print-rules'])}` gives the rules to paste, and says where."
     )
     if clients:
         click.echo("Restart your clients. `byheart doctor` checks them at any time.")
 
 
-def print_rules() -> None:
-    click.echo(rules.long())
+def _tools(dialect: str | None) -> rules.Tools:
+    return dialects.tools(dialect) if dialect else rules.NATIVE
+
+
+def print_rules(dialect: str | None) -> None:
+    click.echo(rules.long(_tools(dialect)))
     places = [*rules.WEB_PLACES.values(), "Cursor: Settings > Rules > User Rules"]
     click.echo("Paste the text above into:" + "".join(f"\n  {place}" for place in places), err=True)

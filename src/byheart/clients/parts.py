@@ -13,9 +13,9 @@ from byheart.clients.config import files
 from byheart.clients.known import Client
 from byheart.clients.launch import Launch
 from byheart.clients.servers import Json, child, prune
+from byheart.mcp import dialects
 from byheart.memory import operations, rules
 
-HARMLESS = [operation.name for operation in operations.CORE if operation.effect != "deletes"]
 _GEMINI_POLICY = "# Written by `byheart setup`: the tools that cannot erase run without a prompt.\n"
 
 
@@ -26,7 +26,8 @@ class Choices(Struct, frozen=True, kw_only=True):
     approve: bool = True
     extras: dict[str, bool] = {}
     """The optional hooks to switch on or off, by flag. The others stay as they are."""
-    tools: rules.Tools = rules.NATIVE
+    dialect: str | None = None
+    """With none, an entry keeps the one that it has."""
 
 
 class Part(Struct, frozen=True):
@@ -40,23 +41,34 @@ class Part(Struct, frozen=True):
 def of(client: Client, choices: Choices) -> Iterator[Part]:
     if client.servers is None:
         return
-    name, entry = servers.find(client, files.load(client.servers))
+    config = files.load(client.servers)
+    name, entry = servers.name_for(client, config, choices.dialect), servers.find(client, config)[1]
+    dialect = choices.dialect or servers.dialect_of(entry)
     yield _in_config(
         client.servers,
         "server",
-        lambda data: servers.add(client, data, choices.launch),
+        lambda data: servers.add(client, data, choices.launch, choices.dialect),
         lambda data, original: servers.remove(client, data, original),
     )
     if client.rules:
-        yield from _rules(client, client.rules, choices.tools)
+        tools = replace(dialects.tools(dialect), server=name) if dialect else rules.NATIVE
+        yield from _rules(client, client.rules, tools)
     if client.hooks:
         # Hooks must open the store that a hand-written entry names.
         inherited = {} if choices.here else servers.variables(entry)
         how = Launch(choices.launch.command, inherited | choices.launch.variables)
         yield _hooks(client, client.hooks, how, choices)
     if client.approvals:
-        part = _approvals(client, client.approvals, name)
+        part = _approvals(client, client.approvals, name, harmless(dialect))
         yield part if choices.approve else replace(part, add=lambda text: text)
+
+
+def harmless(dialect: str | None) -> list[str]:
+    """The tools that cannot erase."""
+    if not dialect:
+        return [operation.name for operation in operations.CORE if operation.effect != "deletes"]
+    listed = (tool.listing for tool in dialects.catalogue(dialect).tools)
+    return [tool["name"] for tool in listed if not tool["annotations"].get("destructiveHint")]
 
 
 def set_up_by_hand(client: Client) -> bool:
@@ -141,9 +153,9 @@ def _hooks(client: Client, path: Path, how: Launch, choices: Choices) -> Part:
     )
 
 
-def _approvals(client: Client, path: Path, server: str) -> Part:
+def _approvals(client: Client, path: Path, server: str, approved: list[str]) -> Part:
     if client.name == "gemini":
-        names = [f"mcp_{server}_{tool}" for tool in HARMLESS]
+        names = [f"mcp_{server}_{tool}" for tool in approved]
         rule = {"toolName": names, "decision": "allow", "priority": 100}
         policy = files.rewrite(path, "", {"rule": [rule]})
         return _whole_file(path, "approvals", _GEMINI_POLICY + policy)
@@ -151,11 +163,11 @@ def _approvals(client: Client, path: Path, server: str) -> Part:
 
         def add(data: Json) -> None:
             tools = child(data[client.servers_key][server], "tools")
-            for tool in HARMLESS:
+            for tool in approved:
                 child(tools, tool).setdefault("approval_mode", "approve")
 
         return _in_config(
             path, "approvals", add, lambda data, original: None
         )  # goes with the entry
-    names = [f"mcp__{server}__{tool}" for tool in HARMLESS]
+    names = [f"mcp__{server}__{tool}" for tool in approved]
     return _listed(path, "approvals", ("permissions", "allow"), names)

@@ -7,6 +7,7 @@ from byheart.memory.memento.locating import CONFIG
 from byheart.memory.repo_scope.setting_up import Outcome
 from byheart.repo import files, folders
 
+_AGENTS = "AGENTS.md"
 _HEADING = "## Memory Protocol (Memento)"
 _PROTOCOL = f"""{_HEADING}
 
@@ -20,16 +21,23 @@ _PROTOCOL = f"""{_HEADING}
 """
 
 
-def init(folder: Path) -> dict[str, Outcome]:
-    """What happened to each file. The heading is the original's, so neither repeats the other."""
+def missing(folder: Path) -> list[str]:
+    """The files that `init` would write. The heading is the original's, so it is never doubled."""
     root = Path(os.path.realpath(folder))
-    agents = files.read(root, "AGENTS.md")
-    outcomes: dict[str, Outcome] = {CONFIG: "unchanged", "AGENTS.md": "unchanged"}
-    if not os.path.lexists(root / CONFIG):
-        files.write(root, CONFIG, f'memory_dir = "{folders.DEFAULT}"\n', files.Text())
-        outcomes[CONFIG] = "created"
-    if _HEADING not in agents.text:
-        outcomes["AGENTS.md"] = "updated" if os.path.exists(root / "AGENTS.md") else "created"
-        text = agents.text + agents.gap + _PROTOCOL.replace("\n", agents.newline)
-        files.write(root, "AGENTS.md", text, agents)
+    present = {
+        CONFIG: os.path.lexists(root / CONFIG),
+        _AGENTS: _HEADING in files.read(root, _AGENTS).text,
+    }
+    return [name for name, there in present.items() if not there]
+
+
+def init(folder: Path) -> dict[str, Outcome]:
+    """What happened to each file."""
+    root = Path(os.path.realpath(folder))
+    outcomes: dict[str, Outcome] = {CONFIG: "unchanged", _AGENTS: "unchanged"}
+    added = {CONFIG: f'memory_dir = "{folders.DEFAULT}"\n', _AGENTS: _PROTOCOL}
+    for name in missing(root):
+        old = files.read(root, name)
+        outcomes[name] = "updated" if os.path.exists(root / name) else "created"
+        files.write(root, name, old.text + old.gap + added[name].replace("\n", old.newline), old)
     return outcomes

@@ -7,7 +7,7 @@ from typing import Any
 from byheart.memory import limits, projects, scopes
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.memory.tending import survey
+from byheart.memory.tending import conflicts, survey
 from byheart.memory.writing import Writer
 from byheart.store import memories
 from byheart.store.rows import Stored
@@ -19,21 +19,21 @@ CLUSTER = "cluster_id"
 def clusters(
     core: Core, caller: Caller, partitions: Sequence[str], threshold: float, smallest: int
 ) -> tuple[list[Stored], list[list[Stored]]]:
-    """The caller's own memories here, and the groups of alike ones. Repeats count as alike."""
+    """The caller's own memories here, and the groups of alike ones. Oldest first."""
+    import networkx
+
     project = projects.locate(core.store, caller, None)
     with core.store.read() as tx:
         own = [s for s in scopes.visible(tx, caller, project) if s.owner == caller.member]
     found = survey.survey(core, own, threshold)
-    repeats = {group[-1].seq: group for group in found.repeats}
-    groups = [
-        [twin for memory in group for twin in repeats.pop(memory.seq, [memory])]
-        for group in found.clusters
-    ]
-    groups += repeats.values()
-    return (
-        [memory for memory in found.memories if memory.partition in partitions],
-        [g for g in groups if len(g) >= smallest and g[0].partition in partitions],
-    )
+    # Tidy keeps repeats and conflicts out of its clusters, but they too are about one thing.
+    close = [pair for pair in found.conflicts if conflicts.overlap(*pair) >= threshold]
+    graph: networkx.Graph[int] = networkx.Graph()
+    for group in (*found.clusters, *found.repeats, *close):
+        networkx.add_path(graph, [memory.seq for memory in group])
+    rows = {memory.seq: memory for memory in found.memories if memory.partition in partitions}
+    groups = (sorted(seqs & rows.keys()) for seqs in networkx.connected_components(graph))
+    return list(rows.values()), [[rows[seq] for seq in g] for g in groups if len(g) >= smallest]
 
 
 def label(core: Core, caller: Caller, labels: dict[int, str | None]) -> None:

@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from byheart.cli.main import cli
+from byheart.clients import probe
+from byheart.mcp import dialects
+from tests.support import put
+
+
+@pytest.fixture
+def setup(monkeypatch):
+    monkeypatch.setattr(probe, "save_and_recall", lambda *_: None)  # tested with plain setup
+
+    def run(*args):
+        result = CliRunner().invoke(cli, ["setup", *args, "--yes"], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    return run
+
+
+def read(name):
+    return (Path.home() / name).read_text(encoding="utf-8")
+
+
+def servers():
+    return json.loads(read(".claude.json"))["mcpServers"]
+
+
+@pytest.mark.parametrize("name", dialects.NAMES)
+def test_entry_rules_and_approvals_use_the_dialects_names(name, setup):
+    tools = dialects.tools(name)
+    setup("claude-code", "codex", "--dialect", name)
+    assert "is up to date" in setup("claude-code")
+    assert servers()[tools.server]["args"][-3:] == ["serve", "--dialect", name]
+    for rules in (read(".claude/rules/byheart.md"), setup("--print-rules", "--dialect", name)):
+        assert f"Call `{tools.recall}`" in rules and f"Call `{tools.remember}`" in rules
+    allowed = json.loads(read(".claude/settings.json"))["permissions"]["allow"]
+    assert f"mcp__{tools.server}__{tools.recall}" in allowed
+    assert not [tool for tool in allowed if "delete" in tool or "clear" in tool]
+    assert f"[mcp_servers.{tools.server}.tools.{tools.recall}]" in read(".codex/config.toml")
+
+
+@pytest.mark.parametrize("native", [{}, {"byheart": {"command": "byheart", "args": ["serve"]}}])
+def test_it_takes_the_originals_place_and_gives_it_back(setup, native):
+    original = {"memory": {"command": "npx", "args": ["mcp-ai-memory"], "env": {"A": "1"}}} | native
+    config = put(Path.home() / ".claude.json", json.dumps({"mcpServers": original}))
+    setup("claude-code", "--dialect", "ai-memory")
+    [(name, entry)] = servers().items()
+    assert (name, entry["args"][-1], entry["env"]["A"]) == ("memory", "ai-memory", "1")
+    put(config, json.dumps({"mcpServers": servers(), "edited": True}))
+    setup("claude-code", "--remove")
+    assert servers() == original
+
+
+def test_another_server_of_that_name_stays(setup):
+    other = {"command": "npx", "args": ["@modelcontextprotocol/server-memory"]}
+    put(Path.home() / ".claude.json", json.dumps({"mcpServers": {"memory": other}}))
+    setup("claude-code", "--dialect", "ai-memory")
+    assert servers()["memory"] == other
+    setup("claude-code", "--dialect", "memento")
+    assert servers()["byheart"]["args"][-3:] == ["serve", "--dialect", "memento"]
+
+
+def test_here_also_writes_mementos_config_and_protocol_once(repo, setup):
+    agents = put(repo / "AGENTS.md", "# Ours\n")
+    setup("claude-code", "--dialect", "memento", "--here", "--dry-run")
+    assert not (repo / ".memento.toml").exists()
+    for _ in range(2):
+        setup("claude-code", "--dialect", "memento", "--here")
+    assert (repo / ".memento.toml").read_bytes() == b'memory_dir = "docs/memory"\n'
+    assert agents.read_bytes().startswith(b"# Ours\n\n")
+    assert agents.read_bytes().count(b"## Memory Protocol (Memento)") == 1
