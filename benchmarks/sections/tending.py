@@ -43,9 +43,9 @@ def _updates(options: Options) -> Iterator[Target]:
     facts = _coding("facts")
     keys = {fact["id"]: sets.key(number) for number, fact in enumerate(facts)}
     items = [Item(keys[f["id"]], f["text"], f["kind"], f["at"]) for f in facts]
-    # The even-numbered halves were not used for tuning.
-    updates = [(keys[u["outdates"]], u["text"], u["query"]) for u in _coding("updates")[1::2]]
-    alikes = [(keys[a["resembles"]], a["text"], a["text"]) for a in _coding("lookalikes")[1::2]]
+    unseen = _coding("unseen_pairs")
+    updates = [(keys[u["outdates"]], u["text"], u["query"]) for u in unseen if "outdates" in u]
+    alikes = [(keys[a["resembles"]], a["text"], a["text"]) for a in unseen if "resembles" in a]
     with Byheart(options, "best").open(items) as server:
         yield from _judged("coding-memory", [_observe(server, pair) for pair in updates])
         marked = fmean(_observe(server, pair)["marked"] for pair in alikes)

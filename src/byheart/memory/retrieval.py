@@ -23,7 +23,7 @@ from byheart.store.rows import Filter, Space, Stored
 _CATCH_UP = 32
 _COMPARED = 10
 # An update goes first unless the query fits the older wording this much better.
-_GIVES_WAY = {Verdict.OUTDATES: 10.0, Verdict.RIVAL: 0.15}
+_GIVES_WAY = {Verdict.OUTDATES: 10.0, Verdict.RIVAL: 0.7}
 
 
 class Result(Struct):

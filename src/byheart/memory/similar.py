@@ -58,10 +58,12 @@ def find(
                 if other.at <= memory.at
                 else Verdict.APART
             )
-            if verdict or max(similarity, hit.keywords) >= _ALIKE:
+            if verdict or max(similarity, hit.keywords) >= (
+                _ALIKE if ranked else conflicts.RELATED
+            ):
                 shown = viewer.brief(other, (hit.start, hit.stop))
                 shown.maybe_outdated_by = memory.id if verdict == Verdict.OUTDATES else None
-                ranked.append((verdict == Verdict.OUTDATES, hit.score, shown))
+                ranked.append((verdict, hit.score, shown))
     return [shown for *_, shown in sorted(ranked, key=lambda row: row[:2], reverse=True)]
 
 

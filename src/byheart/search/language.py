@@ -14,8 +14,8 @@ _FOREIGN_WORDS = frozenset(
     """der die das und ist nicht ein eine einer einen den dem des mit von für auf wird werden wurde
     wurden sind wir wie welche welcher welches wer wann warum im zu zum zur bei nach auch
     le la les une est et du dans pour que qui avec sur pas nous sont quel quelle
-    el los las una del por para con es se y en qué cuál cómo
-    il di che non per sono della gli não uma em são
+    el los las una del por para con es se en qué cuál cómo
+    il di che sono della gli não uma são
     het een van niet voor zijn och är att det som på inte og ikke
     jest nie się że ve bir için bu yang dan untuk dengan tidak
     của là và không được có trong những các""".split()  # noqa: SIM905
@@ -28,11 +28,11 @@ def is_english(text: str) -> bool:
     if sample.isascii() and _FOREIGN_WORDS.isdisjoint(sample.split()):
         return True
     words = re.findall(r"[^\W\d_]+", sample)
-    foreign = sum(word in _FOREIGN_WORDS for word in words)
+    foreign = len(_FOREIGN_WORDS.intersection(words))
     if not sample.isascii():
         letters = "".join(words)
         if sum(letter > "\u024f" for letter in letters) > 0.3 * len(letters):
             return False
         foreign += sum(not word.isascii() for word in words) // 2
     english = sum(word in STOP_WORDS for word in words)
-    return foreign <= max(english, 1) or foreign < 0.1 * len(words)
+    return foreign <= max(english, 1) or foreign < min(0.1 * len(words), 4)

@@ -11,7 +11,7 @@ from byheart.search.models.embedder import Floats, unit
 _CELL = 500
 _CELLS_EACH = 3
 _EXACT_UP_TO = 4000
-_PER_ROW = 5
+_PER_ROW = 3
 _CHUNK = 2000
 
 

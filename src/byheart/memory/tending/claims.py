@@ -24,7 +24,7 @@ _VERBS = frozenset(
         call talk return accept retry rotate refresh start stop cost pay charge work review happen
         meet come move switch migrate replace become point sit stay belong maintain lead depend
         rely contain include generate render publish process fail time cap limit default roll
-        provide enforce check sync receive emit expose connect install test follow""".split()  # noqa: SIM905
+        provide enforce enjoy love believe think feel value plan find  check sync receive emit expose connect install test follow""".split()  # noqa: SIM905
     )
 )
 _LINKS = _words("to on in at with by from through via under after every for of up out as than")
@@ -34,6 +34,9 @@ _FILLER = _NEGATIONS | _words(
     "now longer always only also still currently all each every per anymore more please"
 )
 _NUMBERS = _words("one two three four five six seven eight nine ten twelve twice")
+_PAST_TENSES = _words(
+    "had went took made got gave met saw ran won lost left found felt bought began"
+)
 _SAME = {
     "prod": "production",
     "dev": "development",
@@ -61,15 +64,16 @@ _CONTRASTS = [
 ]
 _CHANGE = (
     r"\b(now|no longer|any ?more|instead of|switched|moved|migrated|replaced|replaces|upgraded|"
-    r"downgraded|changed (to|from)|renamed|took over|taken over|raised|lowered|increased|reduced|"
+    r"downgraded|changed (to|from)|renamed|fixed|took over|taken over|raised|lowered|increased|"
+    r"reduced|"
     r"bumped|"
     r"was (dropped|removed)|from now on|these days|going forward|correction|actually|"
     r"from \S+ to \d\S*)\b"
 )
 _PAST = (
-    r"\b((was|were) the (original|previous|earlier|early|old|former|first|initial)|"
-    r"no longer accurate|decommissioned|(since|now) (been )?(replaced|retired|removed|migrated|"
-    r"dropped))\b"
+    r"\b((was|were) (the|our) (original|previous|prior|earlier|early|old|former|first|initial)|"
+    r"(was|were) used (early|first|before)|no longer accurate|decommissioned|"
+    r"(since|now|long) (been )?(replaced|retired|removed|migrated|dropped|upgraded|rewritten))\b"
 )
 # A thing has one owner, and a role one holder, so here the subject is what can change.
 _ONE_HOLDER = r"\b(owns|maintains|leads|is responsible for|is (the|our))\b"
@@ -84,12 +88,15 @@ class Claim(Struct, frozen=True):
     conditions: frozenset[str]
     """What follows "in", "to" or "when", which may be a limit or the value itself."""
     values: frozenset[str]
-    """Its numbers, names and identifiers, outside the subject."""
+    """Its numbers, names and identifiers."""
     contrasts: tuple[frozenset[str], ...]
     negated: bool
     announces_change: bool
     is_past: bool
+    is_event: bool
+    """It tells what someone did, which stays true."""
     one_holder: bool
+    owns: bool
 
 
 @lru_cache(maxsize=4096)
@@ -104,17 +111,21 @@ def read(text: str) -> Claim:
         word.lower()
         for word in re.findall(r"(?<=[^.!?][ `])(?:[A-Z]|\w+[./_]\w)[\w./-]*(?<!\.)", text)
     ]
-    counted = [token for token in tokens if token[0].isdigit() or token in _NUMBERS]
+    counted = [token for token in tokens if is_figure(token)]
     return Claim(
         words=words,
         subject=subject,
         audience=_following(clause, "for"),
         conditions=_following(clause, "in", "to", "when"),
-        values=frozenset(_content(named + counted)) - subject,
+        # A lone word that opens the sentence may be a name too: "Dagster runs the jobs".
+        values=frozenset(_content(named + counted)) - subject
+        | (subject if len(subject) == 1 else frozenset()),
         contrasts=tuple(group.intersection(words) for group in _CONTRASTS),
         negated=any(token in _NEGATIONS or token.endswith("n't") for token in clause),
         announces_change=bool(re.search(_CHANGE, " ".join(clause))),
         is_past=bool(re.search(_PAST, lower)),
+        owns=clause[verb : verb + 1] in (["owns"], ["maintains"]),
+        is_event=verb == 1 and len(clause) > 1 and _is_past_tense(clause[1]),
         one_holder=bool(re.match(_ONE_HOLDER, " ".join(clause[verb:]))),
     )
 
@@ -138,7 +149,15 @@ def _content(tokens: list[str]) -> tuple[str, ...]:
 def _following(clause: list[str], *links: str) -> frozenset[str]:
     starts = (n + 1 for n, token in enumerate(clause) if token in links)
     words = (word for start in starts for word in _content(clause[start : start + 2])[:1])
-    return frozenset(word for word in words if not word[0].isdigit() and word not in _NUMBERS)
+    return frozenset(word for word in words if not is_figure(word))
+
+
+def is_figure(word: str) -> bool:
+    return word[0].isdigit() or word in _NUMBERS
+
+
+def _is_past_tense(word: str) -> bool:
+    return word in _PAST_TENSES or (word.endswith("ed") and not word.endswith("eed"))
 
 
 def _verb_position(clause: list[str]) -> int:
@@ -166,6 +185,8 @@ def _verb_position(clause: list[str]) -> int:
         return 0
     if len(clause) > 1 and is_verb(0) and (clause[1][0].isdigit() or clause[1] in _DETERMINERS):
         return 0  # an order, such as "Retry 3 times"
+    if len(clause) > 2 and _is_past_tense(clause[1]) and clause[0] not in _DETERMINERS:
+        return 1
     for position, token in enumerate(clause[1:], 1):
         if token in _AUXILIARIES:
             return position

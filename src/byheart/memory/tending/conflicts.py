@@ -7,10 +7,12 @@ from byheart.memory.tending import claims
 from byheart.memory.tending.claims import Claim
 from byheart.store.rows import Stored
 
-RELATED = 0.4
-"""The least similarity at which two memories are compared at all."""
+RELATED = 0.42
 _CLOSE = 0.6
-_SAME_POINT = 0.75
+_SAME_POINT = 0.72
+# A memory that calls itself past gives way to anything on its subject.
+_AFTER_PAST = 0.27
+_BRIEF = 8  # content words
 _LONGEST = 600
 # These record what happened. A later one does not make an earlier one untrue.
 _EVENTS = ("log", "conversation", "summary", "outcome")
@@ -42,15 +44,17 @@ def overlap(first: Stored, second: Stored) -> float:
 
 
 def judge(older: Stored, newer: Stored, similarity: float) -> Verdict:
-    if similarity < RELATED or older.partition != newer.partition or older.key != newer.key:
+    if similarity < _AFTER_PAST or older.partition != newer.partition or older.key != newer.key:
         return Verdict.APART
     if not is_comparable(older) or not is_comparable(newer):
         return Verdict.APART
     old, new = claim_of(older), claim_of(newer)
     if any(a and b and a.isdisjoint(b) for a, b in zip(old.contrasts, new.contrasts, strict=True)):
         return Verdict.APART
-    if old.is_past and not new.is_past and set(old.words) & set(new.words):
-        return Verdict.OUTDATES if similarity >= _CLOSE else Verdict.RIVAL
+    if old.is_past and not new.is_past:
+        return Verdict.OUTDATES if similarity >= _SAME_POINT else Verdict.RIVAL
+    if similarity < RELATED or old.is_event:
+        return Verdict.APART
     if old.audience - set(new.words) and new.audience - set(old.words):
         return Verdict.APART
     matcher = SequenceMatcher(None, old.words, new.words, autojunk=False)
@@ -67,9 +71,15 @@ def _in_the_same_words(old: Claim, new: Claim, matcher: "SequenceMatcher[str]") 
         if operation != "equal"
     ]
     swaps = [(gone, come) for gone, come in changes if gone and come]
+    only_figures = all(
+        map(claims.is_figure, (word for pair in swaps for words in pair for word in words))
+    )
+    # In a short subject a number is a name, as in "port 80".
+    if swaps and only_figures and len(old.subject) > 2 and matcher.ratio() >= 0.75:
+        return Verdict.OUTDATES
     if any(gone & old.subject and come & new.subject for gone, come in swaps):
         same_role = old.one_holder and new.one_holder and len(swaps) == 1
-        return Verdict.OUTDATES if same_role else Verdict.APART
+        return Verdict.OUTDATES if same_role else None if new.announces_change else Verdict.APART
     if len(swaps) > 1 and any(
         gone & old.conditions and come & new.conditions for gone, come in swaps
     ):
@@ -79,6 +89,14 @@ def _in_the_same_words(old: Claim, new: Claim, matcher: "SequenceMatcher[str]") 
     if not swaps:
         reversed_ = old.negated != new.negated or new.announces_change
         return Verdict.OUTDATES if reversed_ else Verdict.APART
+    if old.owns and new.owns:
+        return Verdict.APART  # one team, two things
+    if (
+        len(swaps) > 1
+        and not all(gone & old.values or come & new.values for gone, come in swaps)
+        and not new.announces_change
+    ):
+        return Verdict.APART  # another figure, but for another case
     gone, come = swaps[0]
     one_for_one = len(gone) == len(come) == 1 and len(changes) == 1
     small = one_for_one or bool(gone & old.values and come & new.values)
@@ -86,21 +104,23 @@ def _in_the_same_words(old: Claim, new: Claim, matcher: "SequenceMatcher[str]") 
 
 
 def _reworded(old: Claim, new: Claim, similarity: float) -> Verdict:
-    """It takes the same subject, and either another value or a word of change."""
+    """Close in meaning without being parallel, and with another value or a word of change."""
     old_words, new_words = set(old.words), set(new.words)
     shared = old_words & new_words
-    kept = len(old.subject & new_words) / len(old.subject) if old.subject else 1
-    narrower = bool(new.subject - old_words)
     other_value = bool(old.values - new_words and new.values - old_words)
     other_value |= old.negated != new.negated and len(shared) >= 0.75 * len(old_words)
-    # One word, such as a person's name, is too little to tell what a statement is about.
-    specific = len(old.subject & new_words) > 1 or len(shared) >= 0.5 * len(old_words)
-    if kept < 1 and narrower and similarity >= _CLOSE and not old.subject.isdisjoint(new.subject):
+    kept = len(old.subject & new_words) / len(old.subject) if old.subject else 1
+    siblings = kept < 1 and new.subject - old_words and old.subject & new.subject
+    if siblings and len(old.subject) == len(new.subject) and not new.announces_change:
         return Verdict.APART  # "access tokens", then "refresh tokens"
-    if new.announces_change and kept > 0.5 and specific and not (narrower and kept < 1):
-        return Verdict.OUTDATES if similarity >= _CLOSE or other_value else Verdict.RIVAL
-    if other_value and kept > 0.5 and specific and similarity >= _SAME_POINT:
+    # One word, such as a person's name, is too little to tell what a statement is about.
+    if len(old.subject) == 1 and old.subject <= new_words and len(shared) < 0.6 * len(old_words):
+        return Verdict.APART
+    same_subject = kept > 0.5 and bool(old.subject)
+    if new.announces_change and similarity >= (RELATED if same_subject and other_value else _CLOSE):
+        return Verdict.OUTDATES if len(shared) > 1 else Verdict.RIVAL
+    if other_value and similarity >= _SAME_POINT and len(shared) > 1:
         return Verdict.OUTDATES
-    swapped = other_value and kept > 0.5 and specific
-    withdrawn = new.announces_change and len(shared) > 1 and similarity >= 0.5 and not new.subject
-    return Verdict.RIVAL if swapped or withdrawn else Verdict.APART
+    brief_and_close = len(old_words) <= _BRIEF and similarity >= _CLOSE
+    differs = other_value or new.announces_change
+    return Verdict.RIVAL if differs and (same_subject or brief_and_close) else Verdict.APART

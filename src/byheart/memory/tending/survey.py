@@ -19,7 +19,7 @@ from byheart.store import memories
 from byheart.store.rows import Space, Stored
 
 _BATCH = 5000
-_COMPARED_FROM = 0.6
+_COMPARED_FROM = 0.7
 
 
 class Survey(Struct):
@@ -52,13 +52,17 @@ def survey(
     outdated, close = [], []
     for done, (older, newer, similarity) in enumerate(alike, 1):
         if conflicts.judge(older, newer, similarity) == Verdict.OUTDATES:
-            outdated.append((older, newer))
+            outdated.append((older, newer, similarity))
         elif similarity >= threshold:
-            close.append((older, newer))
+            close.append((older, newer, similarity))
         if done % 1000 == 0 or done == len(alike):
             progress("Looking for conflicts", done, len(alike))
     repeats = sorted((group for group in twins.values() if len(group) > 1), key=len, reverse=True)
-    return Survey(rows, repeats, outdated, _groups(close))
+    return Survey(rows, repeats, _closest_first(outdated), _groups(_closest_first(close)))
+
+
+def _closest_first(alike: list[tuple[Stored, Stored, float]]) -> list[tuple[Stored, Stored]]:
+    return [(older, newer) for older, newer, _ in sorted(alike, key=lambda pair: -pair[2])]
 
 
 def _wording(memory: Stored) -> tuple[object, ...]:
@@ -90,7 +94,7 @@ def _alike(
     least: float,
     progress: Progress,
 ) -> list[tuple[Stored, Stored, float]]:
-    """Pairs from the closest down. Memories without a vector are compared by their words."""
+    """Pairs on one subject come together. Memories without a vector are compared by their words."""
     embedded = [memory for memory in rows if stored.get(memory.seq)]
     others = [memory for memory in rows if not stored.get(memory.seq)]
     report = partial(progress, "Comparing")
@@ -105,7 +109,7 @@ def _alike(
     if others:
         vectors = pairs.word_vectors([terms.terms(memory.text[:1000]) for memory in others])
         found += [(others[a], others[b], c) for a, b, c in pairs.alike(vectors, least, report)]
-    return sorted((p for p in found if p[0].partition == p[1].partition), key=lambda p: -p[2])
+    return [pair for pair in found if pair[0].partition == pair[1].partition]
 
 
 def _decode(blobs: list[bytes]) -> Floats:
