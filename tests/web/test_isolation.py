@@ -1,0 +1,222 @@
+"""Every route and every tool, called by everyone else with Ana's ids in hand.
+
+The calls are derived from the application's routes and the tools' schemas, so a new one is covered
+as soon as it exists.
+"""
+
+import re
+
+import pytest
+from starlette.routing import Route
+
+from byheart.mcp import dialects, native
+from byheart.memory import operations, parameters
+from byheart.team import members, vault
+from byheart.team.credentials import keys
+from byheart.web import pages
+from tests.web.support import HELLO
+
+WORDS = {"private": "amberword", "team": "birchword", "room": "cedarword"}
+"""Each is in Ana's memories of one reach, and in no request."""
+MAY_READ = {
+    "a teammate": {"team"},
+    "an admin": {"team"},
+    "another organisation": set(),
+    "a room reader": {"room"},
+}
+SHUT_OUT = ("a removed member", "a revoked key", "nobody")
+OPEN = ("/healthz", "/metrics", "/openapi.json", "/sign-in", "/sign-out", "/.well-known/")
+UNKNOWN = "z000000000"
+
+
+class World:
+    def __init__(self, team):
+        self.team, self.ana = team, team.member("acme/ana")
+        self.room = self.ana.call("create_room", name="den")["id"]
+        self.invite = self.ana.call("invite_to_room", room="den", role="read", uses=99)["code"]
+        self.scopes = {"private": "user", "team": "team", "room": "room:den"}
+        self.ids = {reach: self.save(reach, scope=scope) for reach, scope in self.scopes.items()}
+        self.save("private", scope="project", project="shop")
+        self.ana.call("link", source=self.ids["private"], target=self.ids["team"])
+        self.ana.call("prefer", key="lantern", value=WORDS["private"])
+        entry = {"alias": "lantern", "location": f"in the safe, under {WORDS['private']}"}
+        vault.add(team.core, members.require(team.core, "acme", "ana"), entry)
+
+    def save(self, reach, **where):
+        word = WORDS[reach]
+        fields = {"text": f"The lantern is by the {word}", "tags": [word], "pin": True}
+        return self.ana.call("remember", **fields, **where)["id"]
+
+    def enter(self, who):
+        """Their agent and their browser. The other organisation's member is called Ana too."""
+        if who == "nobody":
+            return self.team.visitor(), self.team.visitor()
+        name = "other/ana" if who in ("another organisation", "a room reader") else "acme/ben"
+        agent = self.team.member(name, admin=who != "a teammate")
+        browser = self.team.browser(name)
+        if who in ("a room reader", *SHUT_OUT):
+            agent.call("join_room", code=self.invite)
+        if who == "a removed member":
+            members.remove(self.team.core, "acme", "ben")
+        if who == "a revoked key":
+            keys.revoke(self.team.core, "acme", "ben", agent.key)
+            browser = agent
+        return agent, browser
+
+    def as_ana_sees_it(self):
+        seen = {reach: self.ana.call("show", id=id) for reach, id in self.ids.items()}
+        for reach in ("team", "room"):  # readers may rate and link these
+            seen[reach] = [seen[reach][field] for field in ("text", "state", "version")]
+        del seen["private"]["fading"]
+        seen["own"] = [self.ana.recalled(scope=s, project="shop") for s in ("user", "project")]
+        rooms = self.ana.call("list_rooms")["rooms"]
+        return seen | {"rooms": [(room["role"], room["archived"]) for room in rooms]}
+
+    def arguments(self, schema, id, scope):
+        """A call that aims at this memory, or else at its scope."""
+        aimed = {"room": self.room, "member": "acme/ana", "project": "shop", "reason": "Because"}
+        aimed |= {"scope": scope, "query": "lantern", "text": "The lantern is by the door"}
+        plain = {"string": "lantern", "integer": 1, "number": 1, "boolean": True, "object": {}}
+        given = {}
+        for name, about in schema.get("properties", {}).items():
+            if re.search(r"(^|_)ids?$|Ids?$|^(source|target|replaces)$", name):
+                given[name] = [id] if about.get("type") == "array" else id
+            elif name in aimed:
+                given[name] = aimed[name]
+            elif name in schema.get("required", ()):
+                usual = plain.get(about.get("type"), [{"text": "A lantern", "replaces": [id]}])
+                given[name] = about.get("enum", [usual])[0]
+        if "id" in given:
+            given.pop("scope", None)
+        return given
+
+    def variants(self, schema, reaches):
+        calls = [self.arguments(schema, self.ids[reach], self.scopes[reach]) for reach in reaches]
+        required = (*schema.get("required", ()), "query")
+        calls.append({name: value for name, value in calls[0].items() if name in required})
+        return [call for number, call in enumerate(calls) if call not in calls[:number]]
+
+
+def schema_of(operation):
+    return parameters.schema(operations.find(operation).arguments, advanced=False)
+
+
+def over_mcp(world, agent, path, catalogue, reaches):
+    yield "initialize", agent.rpc("initialize", HELLO, path)
+    for tool in catalogue.tools:
+        for given in world.variants(tool.listing["inputSchema"], reaches):
+            call = {"name": tool.listing["name"], "arguments": given}
+            yield call["name"], agent.rpc("tools/call", call, path)
+    for prompt in catalogue.prompts:
+        given = {argument["name"]: "lantern" for argument in prompt.listing["arguments"]}
+        call = {"name": prompt.listing["name"], "arguments": given}
+        yield call["name"], agent.rpc("prompts/get", call, path)
+    for resource in catalogue.resources:
+        template = resource.listing.get("uri") or resource.listing["uriTemplate"]
+        for uri in {re.sub(r"\{\w+\}", world.ids[reach], template) for reach in reaches}:
+            yield uri, agent.rpc("resources/read", {"uri": uri}, path)
+
+
+def as_any_route(world, visitor, route, reaches):
+    visitor.cookies["byheart_csrf"] = "token"
+    for reach in reaches:
+        path = re.sub(r"\{.*?\}", world.ids[reach], route.path)
+        query = {"id": world.ids[reach], "scope": world.scopes[reach], "q": "lantern"}
+        form = {"csrf": "token", "action": "erase", "sure": "1", "text": "Changed", "reason": "So"}
+        for method in route.methods - {"HEAD"}:
+            if method == "GET":
+                yield path, visitor.get(path)
+                yield path, visitor.get(path, params=query)
+            elif route.path != "/sign-out":  # which would end the visit
+                yield path, visitor.request(method, path, data=query | form)
+
+
+def calls(world, agent, browser, route, reaches):
+    if route.path.startswith("/v1/"):
+        for given in world.variants(schema_of(route.path.removeprefix("/v1/")), reaches):
+            yield route.path, agent.post(route.path, json=given)
+    elif route.path == "/mcp/{dialect}":
+        for name in dialects.NAMES:
+            yield from over_mcp(world, agent, f"/mcp/{name}", dialects.catalogue(name), reaches)
+    elif route.path == "/mcp":
+        yield from over_mcp(world, agent, "/mcp?tools=all", native.catalogue("all"), reaches)
+    elif route.path == "/mcp/":
+        yield route.path, agent.rpc("initialize", HELLO, route.path)
+    else:
+        yield from as_any_route(world, browser, route, reaches)
+
+
+@pytest.fixture
+def world(team):
+    return World(team)
+
+
+@pytest.fixture
+def routes(team):
+    found = [route for route in team.app.routes if route is not pages.STATIC]
+    assert all(isinstance(route, Route) for route in found)
+    every = (*operations.CORE, *operations.extra())
+    assert {f"/v1/{operation.name}" for operation in every} <= {route.path for route in found}
+    return found
+
+
+@pytest.mark.parametrize("who", MAY_READ)
+def test_a_member_reads_only_what_is_shared_with_them_and_changes_nothing(world, routes, who):
+    agent, browser = world.enter(who)
+    before, read = world.as_ana_sees_it(), {"agent": set(), "browser": set()}
+    for route in routes:
+        for name, response in calls(world, agent, browser, route, list(WORDS)):
+            assert response.status_code < 500, name
+            assert "internal error" not in response.text, name
+            reaches = {reach for reach, word in WORDS.items() if word in response.text}
+            assert reaches <= MAY_READ[who], name
+            sent = f"{response.request.url} {response.request.read()}"
+            private = world.ids["private"]
+            assert private in sent or private not in response.text, name
+            read["agent" if "authorization" in response.request.headers else "browser"] |= reaches
+            if who == "a room reader" and "leave" in name:
+                agent.call("join_room", code=world.invite)
+    assert read == {"agent": MAY_READ[who], "browser": MAY_READ[who]}
+    assert world.as_ana_sees_it() == before
+
+
+@pytest.mark.parametrize("who", MAY_READ)
+def test_a_hidden_id_is_answered_like_an_unknown_one(world, who):
+    agent, _ = world.enter(who)
+    compared = set()
+    for operation in (*operations.CORE, *operations.extra()):
+        for reach in set(WORDS) - MAY_READ[who]:
+            ids, path = (world.ids[reach], UNKNOWN), f"/v1/{operation.name}"
+            given = [world.arguments(schema_of(operation.name), id, "user") for id in ids]
+            if given[0] != given[1]:
+                hidden, unknown = (agent.post(path, json=arguments) for arguments in given)
+                assert hidden.status_code == unknown.status_code, path
+                assert hidden.text.replace(*ids) == unknown.text, path
+                compared.add(operation.name)
+    assert compared >= {"remember", "show", "revise", "forget", "rate", "link", "walk"}
+
+
+@pytest.mark.parametrize("who", SHUT_OUT)
+def test_without_a_live_credential_every_route_refuses(world, routes, who):
+    agent, browser = world.enter(who)
+    before = world.as_ana_sees_it()
+    for route in routes:
+        for name, response in calls(world, agent, browser, route, ["team"]):
+            assert not any(word in response.text for word in WORDS.values()), name
+            if route.path.startswith(("/v1/", "/mcp")):
+                assert response.status_code == 401, name
+            elif not route.path.startswith(OPEN):
+                sent_away = response.headers.get("location", "").startswith("/sign-in")
+                assert sent_away or response.status_code in (400, 401, 403), name
+    assert world.as_ana_sees_it() == before
+
+
+def test_anas_own_key_opens_no_page(world, routes):
+    before, agent = world.as_ana_sees_it(), world.team.visitor(world.ana.key)
+    agent.cookies["byheart_session"] = agent.key
+    for route in routes:
+        if not route.path.startswith(("/v1/", "/mcp", *OPEN)):
+            for name, response in as_any_route(world, agent, route, ["private"]):
+                assert response.status_code >= 300, name
+                assert "byheart_session" not in response.headers.get("set-cookie", ""), name
+    assert world.as_ana_sees_it() == before
