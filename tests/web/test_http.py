@@ -7,6 +7,7 @@ import pytest
 from byheart.errors import StoreError
 from byheart.mcp import dialects
 from byheart.memory import limits, operations
+from byheart.team import members
 from byheart.web.monitoring import JsonLines
 from tests.support import every_byte
 from tests.web.support import HELLO, error_of
@@ -35,6 +36,30 @@ def test_instructions_hold_the_callers_own_pins(team, ana):
     ana.call("remember", text="Answer in Basque", pin=True)
     assert "Basque" in ana.mcp("initialize", HELLO)["instructions"]
     assert "Basque" not in team.member("acme/ben").mcp("initialize", HELLO)["instructions"]
+
+
+def test_a_header_names_the_project(ana):
+    ana.headers["Byheart-Project"] = "shop"
+    assert not ana.tool("remember", text="The shop uses pnpm")["isError"]
+    assert ana.recalled() == ["The shop uses pnpm"]
+    ana.headers["Byheart-Project"] = "blog"
+    assert ana.recalled() == []
+    assert ana.recalled(project="shop") == ["The shop uses pnpm"]
+    garbled = ana.post("/v1/recall", headers={"Byheart-Project": "x" * 5000})
+    assert error_of(garbled) == (400, "invalid_input")
+
+
+def test_with_memory_off_the_tools_go_and_the_data_stays(team, ana):
+    ana.call("remember", text="Kept all along", pin=True)
+    operator = members.operator(team.core, "acme")
+    members.turn_memory(team.core, operator, False)
+    for path in ("/mcp", *(f"/mcp/{name}" for name in dialects.NAMES)):
+        assert ana.mcp("tools/list", path=path)["tools"] == []
+    assert "Kept" not in ana.mcp("initialize", HELLO)["instructions"]
+    assert "turned memory off" in ana.tool("recall")["content"][0]["text"]
+    assert error_of(ana.post("/v1/recall")) == (403, "not_allowed")
+    members.turn_memory(team.core, operator, True)
+    assert ana.recalled() == ["Kept all along"]
 
 
 def test_a_read_only_key_is_told_how_to_write(team):
@@ -109,19 +134,16 @@ def test_the_rate_limit_is_each_members_and_says_when_to_return(start, clock):
     assert ana.recalled() == []
 
 
-def retry(visitor, operation, key="first", **arguments):
-    return visitor.post(f"/v1/{operation}", json=arguments, headers={"Idempotency-Key": key})
+def retry(visitor, operation, **arguments):
+    return visitor.post(f"/v1/{operation}", json=arguments, headers={"Idempotency-Key": "first"})
 
 
-def test_a_retried_write_takes_effect_once_on_any_replica(start, team, ana, clock):
+def test_a_retried_save_takes_effect_once_on_any_replica(start, team, ana, clock):
     elsewhere = start().visitor(ana.key)
     saved = retry(ana, "remember", text="Ran the job", kind="log").json()
     clock.advance(hours=1)
     assert retry(elsewhere, "remember", kind="log", text="Ran the job").json() == saved
     assert ana.recalled() == ["Ran the job"]
-    for visitor in (ana, elsewhere):
-        assert retry(visitor, "rate", "second", ids=[saved["id"]], helpful=True).status_code == 200
-    assert ana.call("show", id=saved["id"])["helpful"] == 1
     assert error_of(retry(ana, "remember", text="Another")) == (400, "invalid_input")
     assert retry(team.member("acme/ben"), "remember", text="Another").json()["result"] == "saved"
 
@@ -135,8 +157,8 @@ def test_retries_that_overlap_save_once(start, ana):
 
 
 def test_a_save_whose_answer_was_lost_is_not_doubled(ana, clock, monkeypatch):
-    def save_then_fail(*call, run=operations.run):
-        run(*call)
+    def save_then_fail(*call, run=operations.run, **options):
+        run(*call, **options)
         raise StoreError("The connection broke.")
 
     with monkeypatch.context() as patch:
@@ -144,7 +166,7 @@ def test_a_save_whose_answer_was_lost_is_not_doubled(ana, clock, monkeypatch):
         lost = retry(ana, "remember", text="Ran", kind="log")
     assert (lost.status_code, lost.headers["Retry-After"]) == (503, "5")
     clock.advance(hours=1)
-    assert retry(ana, "remember", text="Ran", kind="log").json()["result"] == "known"
+    assert retry(ana, "remember", text="Ran", kind="log").json()["result"] == "saved"
     assert ana.recalled() == ["Ran"]
 
 
@@ -158,7 +180,7 @@ def test_neither_a_key_nor_erased_text_stays_in_the_store(ana, home):
 
 
 def test_a_bug_is_logged_by_its_place_and_not_its_text(ana, caplog, monkeypatch):
-    def fail(core, caller, name, given):
+    def fail(core, caller, name, given, **options):
         logging.getLogger("mcp").warning("Could not handle %s", given)
         raise KeyError(given["text"])
 

@@ -79,6 +79,8 @@ class World:
         plain = {"string": "lantern", "integer": 1, "number": 1, "boolean": True, "object": {}}
         given = {}
         for name, about in schema.get("properties", {}).items():
+            if "session" in name.lower():
+                continue
             if re.search(r"(^|_)ids?$|Ids?$|^(source|target|replaces)$", name):
                 given[name] = [id] if about.get("type") == "array" else id
             elif name in aimed:

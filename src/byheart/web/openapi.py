@@ -76,7 +76,8 @@ def _post(operation: Operation, reply: Json, failed: Json) -> Json:
 
 
 def _reply_type(operation: Operation) -> Any:
-    function = getattr(import_module(f"byheart.memory.{operation.module}"), operation.name)
+    package = "byheart" if operation.module.startswith("team.") else "byheart.memory"
+    function = getattr(import_module(f"{package}.{operation.module}"), operation.name)
     return get_type_hints(function)["return"]
 
 

@@ -14,7 +14,6 @@ from byheart.errors import ByheartError, InvalidInput
 from byheart.memory import operations
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.team import retries
 from byheart.web import failures, openapi
 from byheart.web.failures import Failure, json_response
 from byheart.web.site import LARGEST_BODY, Site
@@ -66,7 +65,8 @@ def endpoint(
 def _operate(
     name: str, core: Core, caller: Caller, request: Request, given: dict[str, Any]
 ) -> object:
-    return retries.run(core, caller, name, given, request.headers.get("idempotency-key"))
+    retry_key = request.headers.get("idempotency-key")
+    return operations.run(core, caller, name, given, retry_key=retry_key)
 
 
 def _arguments(body: bytes) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """How a caller proves who they are: keys, passwords, browser sessions and OAuth grants."""
 
-from byheart import times
 from byheart.store.base import Transaction
 
 
@@ -8,4 +7,3 @@ def revoke_all(tx: Transaction, org: str, member: str) -> None:
     """End every way in that this member has."""
     tx.run("revoke_credentials_of_member", org=org, owner=member)
     tx.run("delete_password", org=org, owner=member)
-    tx.run("drop_old_retries", org=org, owner=member, before=times.LATEST)

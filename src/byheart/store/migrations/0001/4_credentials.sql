@@ -35,14 +35,3 @@ CREATE TABLE oauth_clients (
     registration TEXT NOT NULL,
     expires_at INTEGER -- cleared once a member lets it in
 );
-
--- Writes that came with an Idempotency-Key.
-CREATE TABLE retries (
-    org TEXT NOT NULL,
-    owner TEXT NOT NULL,
-    digest TEXT NOT NULL,
-    request TEXT NOT NULL, -- a keyed hash, which tells nothing without the key
-    reply TEXT, -- with no memory text; null until the write is done
-    created_at INTEGER NOT NULL,
-    PRIMARY KEY (org, owner, digest)
-);
