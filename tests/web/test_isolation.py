@@ -10,6 +10,7 @@ import pytest
 from starlette.routing import Route
 
 from byheart.mcp import dialects, native
+from byheart.mcp.dialects import uuids
 from byheart.memory import operations, parameters
 from byheart.team import members, vault
 from byheart.team.credentials import keys
@@ -77,10 +78,10 @@ class World:
         aimed = {"room": self.room, "member": "acme/ana", "project": "shop", "reason": "Because"}
         aimed |= {"scope": scope, "query": "lantern", "text": "The lantern is by the door"}
         plain = {"string": "lantern", "integer": 1, "number": 1, "boolean": True, "object": {}}
-        given = {}
-        for name, about in schema.get("properties", {}).items():
-            if "session" in name.lower():
-                continue
+        given, properties = {}, schema.get("properties", {})
+        for name, about in properties.items():
+            if "session" in name.lower() or (name == "source" and "target" not in properties):
+                continue  # not a memory's id
             if re.search(r"(^|_)ids?$|Ids?$|^(source|target|replaces)$", name):
                 given[name] = [id] if about.get("type") == "array" else id
             elif name in aimed:
@@ -173,8 +174,9 @@ def test_a_member_reads_only_what_is_shared_with_them_and_changes_nothing(world,
             reaches = {reach for reach, word in WORDS.items() if word in response.text}
             assert reaches <= MAY_READ[who], name
             sent = f"{response.request.url} {response.request.read()}"
-            private = world.ids["private"]
-            assert private in sent or private not in response.text, name
+            if (private := world.ids["private"]) not in sent:
+                assert private not in response.text, name
+                assert uuids.encode(private) not in response.text, name
             read["agent" if "authorization" in response.request.headers else "browser"] |= reaches
             if who == "a room reader" and "leave" in name:
                 agent.call("join_room", code=world.invite)

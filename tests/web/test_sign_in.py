@@ -14,7 +14,7 @@ def command(*args, code=0):
 
 
 def is_signed_in(browser):
-    return not browser.get("/consent").headers.get("location", "").startswith("/sign-in")
+    return browser.get("/").status_code == 200
 
 
 def sign_in(browser, name="acme/ana", password=PASSWORD, **fields):

@@ -23,6 +23,7 @@ GROUPS: tuple[Callable[[Site], Sequence[BaseRoute]], ...] = (
     rest.routes,
     oauth.routes,
     sign_in.routes,
+    sign_in.dashboard_routes,
 )
 """Every route of the server comes from one of these. Another API is one more line."""
 

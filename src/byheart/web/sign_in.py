@@ -1,6 +1,7 @@
 """Signing in to a browser. Only the cookie counts here, never a key or a token."""
 
 from collections.abc import Callable
+from functools import partial
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
@@ -12,7 +13,7 @@ from byheart import times
 from byheart.errors import ByheartError, InvalidInput, NotAllowed
 from byheart.memory.caller import Caller
 from byheart.team.credentials import passwords
-from byheart.web import failures, pages
+from byheart.web import dashboard, failures, pages
 from byheart.web.site import LARGEST_ANONYMOUS_BODY, Site
 
 Page = Callable[[Site, Request, dict[str, str]], Response]
@@ -21,11 +22,15 @@ Page = Callable[[Site, Request, dict[str, str]], Response]
 
 def routes(site: Site) -> list[BaseRoute]:
     return [
-        pages.STATIC,
         page(site, "/sign-in", _sign_in),
         page(site, "/sign-out", _sign_out),
         page(site, "/password", _password),
     ]
+
+
+def dashboard_routes(site: Site) -> list[BaseRoute]:
+    """The dashboard, with the proposals and the static files."""
+    return dashboard.routes(site.core, partial(person, site), team=True)
 
 
 def page(site: Site, path: str, answer: Page) -> Route:
@@ -49,7 +54,7 @@ def page(site: Site, path: str, answer: Page) -> Route:
 def person(site: Site, request: Request) -> Caller | None:
     session = request.cookies.get(_cookie(request))
     if caller := passwords.person(site.core, session) if session else None:
-        site.charge(request, caller)
+        request.state.member = caller.full_name  # for the log
     return caller
 
 

@@ -47,12 +47,9 @@ class Site:
         if caller is None:
             self.charge_stranger(request)
             raise self._challenge(request, sent=bool(token))
-        self.charge(request, caller)
-        return replace(caller, project=_project(request), client=caller.client or _client(request))
-
-    def charge(self, request: Request, caller: Caller) -> None:
         request.state.member = caller.full_name  # for the log
         self._members.charge(caller.full_name)
+        return replace(caller, project=_project(request), client=caller.client or _client(request))
 
     def charge_stranger(self, request: Request) -> None:
         self._strangers.charge(request.client and request.client.host)
