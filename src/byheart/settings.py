@@ -52,7 +52,13 @@ def load(home: str | os.PathLike[str] | None = None, search: str | None = None) 
     models = folder / os.path.expanduser(setting("models") or "models")
     if variable := os.environ.get("BYHEART_MODELS"):
         models = expand(variable)
-    return Settings(folder, models, mode, setting("database"), config)
+    database = (setting("database") or "").strip() or None
+    if database and not database.startswith(("postgresql://", "postgres://")):
+        raise InvalidInput(  # it may hold a password, so it is not quoted
+            "BYHEART_DATABASE, or `database` in config.toml, must be a postgresql:// URL. Leave it "
+            "unset to use SQLite."
+        )
+    return Settings(folder, models, mode, database, config)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -4,55 +4,78 @@ Counts gather in the process and are written later, so that a recall never waits
 """
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
 from byheart import times
 from byheart.errors import StoreError
 from byheart.memory.caller import Caller
+from byheart.store import identity
 from byheart.store.base import Store
+from byheart.store.identity import Identity
+
+
+class _Counts:
+    def __init__(self) -> None:
+        self.events: Counter[tuple[str, str, str, int, str]] = Counter()
+        self.uses: Counter[int] = Counter()
 
 
 class Activity:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._events: Counter[tuple[str, str, str, int, str]] = Counter()
-        self._uses: Counter[int] = Counter()
+        self._waiting: dict[Identity | None, _Counts] = defaultdict(_Counts)
 
     def count(self, caller: Caller, event: str, amount: int = 1) -> None:
         """An event is an operation's name, `connect`, or `injected` with a number of characters."""
-        day = times.now() // times.DAY
+        key = (
+            caller.org,
+            caller.member,
+            caller.client or "unknown",
+            times.now() // times.DAY,
+            event,
+        )
         with self._lock:
-            self._events[caller.org, caller.member, caller.client or "unknown", day, event] += (
-                amount
-            )
+            self._waiting[caller.org, caller.member].events[key] += amount
 
     def used(self, seqs: Iterable[int]) -> None:
         with self._lock:
-            self._uses.update(seqs)
+            self._waiting[identity.current.get()].uses.update(seqs)
 
     def flush(self) -> None:
         with self._lock:
-            events, uses = self._events, self._uses
-            self._events, self._uses = Counter(), Counter()
-        if not events and not uses:
+            members = list(self._waiting)
+        for member in members:
+            self._flush(member)
+
+    def _flush(self, member: Identity | None) -> None:
+        """As that member, so that no other organisation waits for it."""
+        with self._lock:
+            counts = self._waiting.pop(member, None)
+        if not counts or not (counts.events or counts.uses):
             return
         names = ("org", "owner", "client", "day", "event")
-        with suppress(StoreError), self._store.write(optional=True) as tx:
+        with (
+            suppress(StoreError),
+            identity.acting_as(member),
+            self._store.write(optional=True) as tx,
+        ):
             tx.run_many(
                 "add_activity",
-                (dict(zip(names, key, strict=True), amount=n) for key, n in events.items()),
+                (dict(zip(names, key, strict=True), amount=n) for key, n in counts.events.items()),
             )
             now = times.now()
-            tx.run_many("add_use", ({"seq": s, "count": n, "now": now} for s, n in uses.items()))
+            tx.run_many(
+                "add_use", ({"seq": s, "count": n, "now": now} for s, n in counts.uses.items())
+            )
 
     def by_client(self, caller: Caller) -> dict[str, dict[str, int]]:
         """The caller's totals for each client and event."""
-        self.flush()
+        self._flush((caller.org, caller.member))
         totals: dict[str, dict[str, int]] = {}
-        with self._store.read() as tx:
+        with caller.acting(), self._store.read() as tx:
             for client, event, amount in tx.all(
                 "activity_totals", org=caller.org, owner=caller.member
             ):

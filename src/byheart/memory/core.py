@@ -22,19 +22,27 @@ def no_progress(step: str, done: int, total: int) -> None:
     pass
 
 
+def _open_store(settings: Settings) -> Store:
+    if not settings.database:
+        return SqliteStore(settings.home / "memory.db")
+    try:
+        from byheart.store.postgres.store import PostgresStore
+    except ImportError as error:
+        raise InvalidInput(
+            "BYHEART_DATABASE needs the driver for PostgreSQL. Install byheart with its extra: "
+            "`uv tool install 'byheart[team]'`."
+        ) from error
+    return PostgresStore(settings.database)
+
+
 class Core:
     def __init__(
         self,
         settings: Settings,
         downloads: Literal["background", "wait", "progress", "never"] = "wait",
     ) -> None:
-        if settings.database:
-            raise InvalidInput(
-                "This release keeps memory in SQLite only. Unset BYHEART_DATABASE, and "
-                "`database` in config.toml."
-            )
         self.settings = settings
-        self.store: Store = SqliteStore(settings.home / "memory.db")
+        self.store = _open_store(settings)
         self.activity = Activity(self.store)
         self._downloads = downloads
 

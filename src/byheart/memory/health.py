@@ -19,6 +19,10 @@ _LISTER = "mcp-test-client"
 """The name under which `gemini mcp list` connects."""
 _FEW_FAILURES = 3
 """A busy machine makes a hook give up now and then."""
+_WITHOUT = {
+    "fsync": "a power cut can lose saves",
+    "autovacuum": "its tables grow and searches slow down",
+}
 
 
 class Finding(Struct, frozen=True):
@@ -35,7 +39,8 @@ def examine(core: Core, caller: Caller) -> list[Finding]:
             findings += check(core, caller)
     except ByheartError as error:  # the other checks would only repeat it
         problem, _, fix = str(error).partition(". ")
-        findings.append(Finding("store", "damaged-store", f"{problem}.", fix))
+        name = "no-database" if core.settings.database else "damaged-store"
+        findings.append(Finding("store", name, f"{problem}.", fix))
     return findings
 
 
@@ -48,6 +53,23 @@ def _intact(core: Core, caller: Caller) -> Iterator[Finding]:
     if not all(os.access(path, os.W_OK) for path in (store.path, store.path.parent)):
         problem = f"{store.path} is read-only, so every save fails."
         yield Finding("store", "read-only", problem, "Make it and its folder writable.")
+
+
+def _database(core: Core, caller: Caller) -> Iterator[Finding]:
+    if not core.settings.database:
+        return
+    with core.store.read() as tx:
+        tables, unsafe = tx.all("own_tables"), tx.all("unsafe_settings")
+    for table in (name for name, _, protected in tables if not protected):
+        problem = f"Row-level security is not in force on the table {table}."
+        fix = (
+            f"Run `ALTER TABLE byheart.{table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL "
+            "SECURITY`, and put back its policy if that was dropped."
+        )
+        yield Finding("store", "unprotected-table", problem, fix)
+    for (name,) in unsafe:
+        problem = f"PostgreSQL runs with {name} off, so {_WITHOUT[name]}."
+        yield Finding("store", "unsafe-setting", problem, f"Set `{name} = on` on the server.")
 
 
 def _may_write(core: Core, caller: Caller) -> Iterator[Finding]:
@@ -93,6 +115,7 @@ def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
 
 CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _intact,
+    _database,
     _may_write,
     _models,
     _backlog,

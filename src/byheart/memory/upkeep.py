@@ -10,7 +10,7 @@ from byheart.memory import forget, secrets
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.search import backlog, engine, indexing, passages, terms
 from byheart.search.models.choice import RERANKER
-from byheart.store import memories
+from byheart.store import identity, memories
 
 _PAUSE_SECONDS = 5.0
 _PAUSE_AFTER_FAILURE_SECONDS = 120.0
@@ -48,6 +48,7 @@ def embed_backlog(
     return note
 
 
+@identity.acting_as(None)
 def rebuild_index(core: Core, progress: Progress = no_progress) -> None:
     """Index every memory again, a batch at a time, while others keep saving and searching."""
     with core.store.read() as tx:
@@ -84,6 +85,7 @@ def work_in_background(core: Core) -> NoReturn:
         time.sleep(_PAUSE_SECONDS)
 
 
+@identity.acting_as(None)
 def _work(core: Core) -> None:
     core.activity.flush()
     forget.scrub(core)
@@ -91,12 +93,8 @@ def _work(core: Core) -> None:
         outdated = engine.state(tx).terms < terms.VERSION
     if not outdated and (core.search.mode == "keyword" or not backlog.pending(core.store)):
         return
-    from filelock import FileLock, Timeout
-
-    try:
-        with FileLock(core.settings.home / "background.lock", blocking=False):
+    with core.store.background_turn() as granted:
+        if granted:
             if outdated:
                 rebuild_index(core)
             embed_backlog(core, urgent=False)
-    except Timeout:
-        pass  # another server is at it

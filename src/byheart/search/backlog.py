@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from byheart.search import indexing, passages
 from byheart.search.engine import state
-from byheart.store import memories
+from byheart.store import identity, memories
 from byheart.store.base import Store, Transaction
 from byheart.store.rows import Space
 
@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 _BATCH = 256
 
 
+@identity.acting_as(None)
 def pending(store: Store) -> dict[int, int]:
-    """How many passages wait, by space."""
+    """How many passages wait in the whole store, by space."""
     with store.read() as tx:
         return dict(tx.all("pending_by_space"))
 
@@ -54,6 +55,7 @@ def embed_some(
     return len(rows)
 
 
+@identity.acting_as(None)
 def embed_all(
     store: Store, embedder: "Embedder", progress: Callable[[int, int], None], *, urgent: bool
 ) -> None:

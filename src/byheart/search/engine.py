@@ -14,12 +14,14 @@ from byheart.search.hits import Found, Hit
 from byheart.search.models.choice import DEFAULT, RERANKER, Choice
 from byheart.search.models.shelf import Shelf
 from byheart.search.query import Query
-from byheart.store import memories
+from byheart.store import identity, memories
 from byheart.store.base import Store, Transaction
 from byheart.store.rows import ACTIVE, Filter, Space, Stored
+from byheart.store.sqlite import SqliteStore
 
 if TYPE_CHECKING:
     from byheart.search.candidates import Finder
+    from byheart.search.database_scan import DatabaseFinder
     from byheart.search.models.embedder import Embedder
 
 # A save embeds this much at once. The rest of a very long text joins the backlog.
@@ -63,10 +65,11 @@ class Engine:
         self.store, self.shelf, self.mode = store, shelf, mode
 
     @cached_property
-    def _finder(self) -> "Finder":
+    def _finder(self) -> "Finder | DatabaseFinder":
         from byheart.search.candidates import Finder
+        from byheart.search.database_scan import DatabaseFinder
 
-        return Finder()
+        return Finder() if isinstance(self.store, SqliteStore) else DatabaseFinder(self.store)
 
     def choice(self) -> Choice:
         with self.store.read() as tx:
@@ -160,7 +163,7 @@ class Engine:
 
     def use(self, choice: Choice) -> None:
         """Switch the store to another model. Every passage then waits for a new vector."""
-        with self.store.write() as tx:
+        with identity.acting_as(None), self.store.write() as tx:
             if state(tx).choice != choice:
                 tx.run("set_meta", key="model", value=msgspec.json.encode(choice).decode())
                 tx.run("clear_vectors")

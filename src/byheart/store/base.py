@@ -22,8 +22,15 @@ class Transaction(Protocol):
 
 
 class Store(Protocol):
+    erase_leaves: str
+    """A sentence, if any is needed, on what even `scrub` cannot reach."""
+
     @property
     def location(self) -> str: ...
+
+    @property
+    def generation(self) -> int:
+        """Changes when the database may have been replaced without its content saying so."""
 
     def read(self) -> AbstractContextManager[Transaction]:
         """One consistent view of the store."""
@@ -31,9 +38,14 @@ class Store(Protocol):
     def write(self, *, optional: bool = False) -> AbstractContextManager[Transaction]:
         """A transaction that is durable once its block ends.
 
+        No one else changes what the acting member can see while it is open.
+
         An `optional` one holds only what can be done again. It waits only a moment for the
         lock, and may be lost in a power cut.
         """
+
+    def background_turn(self) -> AbstractContextManager[bool]:
+        """Whether this process may do the background work now. Only one may at a time."""
 
     def scrub(self) -> bool:
         """Remove what deleted rows left in files. False if that must be tried again later."""

@@ -7,16 +7,21 @@ import re
 from functools import cache
 from pathlib import Path
 
+SHARED = Path(__file__).parent / "sql"
+
 
 @cache
-def _sources() -> dict[str, str]:
+def sources(*folders: Path) -> dict[str, str]:
+    """The statements by name. A later folder overrides an earlier one."""
     statements: dict[str, str] = {}
-    for path in sorted((Path(__file__).parent / "sql").iterdir()):
-        for part in path.read_text(encoding="utf-8").split("-- name: ")[1:]:
-            name, _, text = part.partition("\n")
-            statements[name.strip()] = text.strip()
+    for folder in folders:
+        for path in sorted(folder.iterdir()):
+            for part in path.read_text(encoding="utf-8").split("-- name: ")[1:]:
+                name, _, text = part.partition("\n")
+                statements[name.strip()] = text.strip()
     return statements
 
 
-def statement(name: str) -> str:
-    return re.sub(r"\{(\w+)\}", lambda found: statement(found[1]), _sources()[name])
+def statement(name: str, *overrides: Path) -> str:
+    text = sources(SHARED, *overrides)[name]
+    return re.sub(r"\{(\w+)\}", lambda found: statement(found[1], *overrides), text)

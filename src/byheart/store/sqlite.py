@@ -17,7 +17,7 @@ from byheart.store import queries, sqlite_file
 from byheart.store.base import Row, Transaction
 
 LOCK_SECONDS = 30.0
-_OPTIONAL_LOCK_SECONDS = 0.2
+OPTIONAL_LOCK_SECONDS = 0.2
 
 
 _Binder = Callable[[dict[str, Any]], Sequence[Any]]
@@ -67,6 +67,9 @@ class _Transaction:
 class SqliteStore:
     """Touches the disk at the first transaction, so a server can start on a broken store."""
 
+    erase_leaves = ""
+    generation = 0
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._idle: list[sqlite3.Connection] = []
@@ -102,7 +105,7 @@ class SqliteStore:
 
     @contextmanager
     def write(self, *, optional: bool = False) -> Iterator[Transaction]:
-        seconds = _OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
+        seconds = OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
         if not self._writer.acquire(timeout=seconds):
             raise sqlite_file.locked(self.path)
         try:
@@ -115,6 +118,18 @@ class SqliteStore:
                 connection.commit()
         finally:
             self._writer.release()
+
+    @contextmanager
+    def background_turn(self) -> Iterator[bool]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.path.with_name("background.lock"), blocking=False)
+        with suppress(Timeout):
+            lock.acquire()
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
 
     def scrub(self) -> bool:
         # secure_delete zeroes freed cells, but not the copies that page splits leave behind.

@@ -1,0 +1,150 @@
+"""Makes a database ready: the extension, a role that policies bind, and the migrations."""
+
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg import errors, sql
+
+from byheart.errors import StoreError
+from byheart.store.postgres import faults, translation
+from byheart.store.sqlite_file import migrations
+
+Connection = psycopg.Connection[Any]
+
+LOCKS = int.from_bytes(b"byh\0")
+"""The first of the classes of byheart's advisory locks."""
+STORE_LOCK = f"{LOCKS}, 0"
+"""Every write shares it. Migrations and the server's own writes hold it alone."""
+_ROLE = "byheart_store"
+_OLDEST_SERVER = 15
+_OLDEST_PGVECTOR = (0, 7)
+
+# Every statement is written for an index. A plan made once, while tables were still small, must
+# stay good as they grow.
+_SESSION = """
+SET ROLE {role};
+SET search_path = byheart, {extension}, pg_temp;
+SET plan_cache_mode = force_generic_plan;
+SET enable_seqscan = off;
+SET jit = off;
+SET max_parallel_workers_per_gather = 0;
+SET client_min_messages = error;
+SELECT set_config('synchronous_commit', 'on', false)
+WHERE current_setting('synchronous_commit') = 'off'
+"""
+
+
+def prepare(connection: Connection, where: str) -> sql.Composed:
+    """Any number of processes may do this at once. Returns what each connection must run first."""
+    _require_fit(connection, where)
+    if not _value(connection, "SELECT to_regnamespace('byheart')"):
+        with connection.transaction():
+            _lock(connection)
+            _create(connection, where)
+    session = sql.SQL(_SESSION).format(
+        role=sql.Identifier(_owner(connection, where)),
+        extension=sql.Identifier(_extension_schema(connection, where)),
+    )
+    connection.execute(session)
+    if _version(connection) < len(migrations()):
+        with connection.transaction():
+            _lock(connection)
+            _migrate(connection)
+    return session
+
+
+def _value(connection: Connection, query: str) -> Any:
+    row = connection.execute(query).fetchone()
+    return row and row[0]
+
+
+def _lock(connection: Connection) -> None:
+    connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+    connection.execute(f"SELECT pg_advisory_xact_lock({STORE_LOCK})")
+
+
+def _require_fit(connection: Connection, where: str) -> None:
+    if connection.info.server_version < _OLDEST_SERVER * 10_000:
+        raise StoreError(f"{where} is too old. Use PostgreSQL {_OLDEST_SERVER} or later.")
+    if connection.info.parameter_status("server_encoding") != "UTF8":
+        raise StoreError(
+            f"{where} cannot hold every character. Use a database made with `CREATE DATABASE "
+            "byheart ENCODING 'UTF8' TEMPLATE template0`."
+        )
+
+
+def _create(connection: Connection, where: str) -> None:
+    if _value(connection, "SELECT true FROM pg_namespace WHERE nspname = 'byheart'"):
+        return  # another process was first
+    _add_extension(connection, where)
+    unbound = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user"
+    if not _value(connection, unbound):
+        connection.execute("CREATE SCHEMA byheart")
+        return
+    if not _value(connection, f"SELECT true FROM pg_roles WHERE rolname = '{_ROLE}'"):
+        connection.execute(f"CREATE ROLE {_ROLE} NOLOGIN NOSUPERUSER NOBYPASSRLS")
+    if connection.info.parameter_status("is_superuser") != "on":
+        connection.execute(f"GRANT {_ROLE} TO CURRENT_USER")
+    connection.execute(f"CREATE SCHEMA byheart AUTHORIZATION {_ROLE}")
+    grant = sql.SQL("GRANT USAGE ON SCHEMA {} TO {}")
+    extension = _extension_schema(connection, where)
+    connection.execute(grant.format(sql.Identifier(extension), sql.Identifier(_ROLE)))
+
+
+def _add_extension(connection: Connection, where: str) -> None:
+    try:
+        connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except (errors.InsufficientPrivilege, errors.FeatureNotSupported, errors.UndefinedFile) as e:
+        raise _no_pgvector(where, faults.cause(e)) from e
+
+
+def _extension_schema(connection: Connection, where: str) -> str:
+    row = connection.execute(
+        "SELECT nspname, extversion FROM pg_extension "
+        "JOIN pg_namespace ON pg_namespace.oid = extnamespace WHERE extname = 'vector'"
+    ).fetchone() or ("", "")
+    if not row[1] or tuple(map(int, row[1].split(".")[:2])) < _OLDEST_PGVECTOR:
+        raise _no_pgvector(where, f"it has {row[1] or 'none'}")
+    return str(row[0])
+
+
+def _no_pgvector(where: str, cause: str) -> StoreError:
+    return StoreError(
+        f"{where} needs pgvector 0.7 or later ({cause}). Install it on the server, then run "
+        "`CREATE EXTENSION vector` in that database as a superuser."
+    )
+
+
+def _owner(connection: Connection, where: str) -> str:
+    """The role that byheart acts as, whoever signs in."""
+    [(name, unbound)] = connection.execute(
+        "SELECT rolname, rolsuper OR rolbypassrls FROM pg_namespace "
+        "JOIN pg_roles ON pg_roles.oid = nspowner WHERE nspname = 'byheart'"
+    )
+    if unbound:
+        raise StoreError(
+            f"The schema byheart in {where} belongs to {name}, a role that row-level security "
+            "does not bind. Give the schema and its tables to a role that is NOSUPERUSER and "
+            "NOBYPASSRLS."
+        )
+    return str(name)
+
+
+def _version(connection: Connection) -> int:
+    exists = "SELECT true FROM pg_views WHERE (schemaname, viewname) = ('byheart', 'format')"
+    return int(_value(connection, "TABLE format")) if _value(connection, exists) else 0
+
+
+def _migrate(connection: Connection) -> None:
+    connection.execute("SET LOCAL byheart.server = on")
+    version = _version(connection)  # read again: another process may have just done this
+    for number, folder in enumerate(migrations()[version:], version + 1):
+        for script in sorted(folder.glob("*.sql")):
+            connection.execute(translation.schema(script.read_text(encoding="utf-8")))
+        for script in [
+            *sorted(folder.glob("postgres/*.sql")),
+            Path(__file__).with_name("protect.sql"),
+        ]:
+            connection.execute(script.read_text(encoding="utf-8"))
+        connection.execute(f"CREATE OR REPLACE VIEW format AS SELECT {number} AS version")

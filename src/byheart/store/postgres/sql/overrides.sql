@@ -1,0 +1,5 @@
+-- Statements of ../../sql that PostgreSQL needs in another form.
+
+-- name: add_postings
+INSERT INTO postings (space, block, term, entries) VALUES (:space, :block, :term, :entries)
+ON CONFLICT (space, block, term) DO UPDATE SET entries = postings.entries || excluded.entries

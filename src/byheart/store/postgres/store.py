@@ -1,0 +1,188 @@
+"""The PostgreSQL store: any number of processes, and one writer at a time in an organisation."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg import sql
+
+from byheart.errors import InvalidInput, StoreError
+from byheart.store import identity
+from byheart.store.base import Row, Transaction
+from byheart.store.postgres import faults, translation
+from byheart.store.postgres.connections import Connections, command
+from byheart.store.postgres.schema import LOCKS, STORE_LOCK, Connection
+from byheart.store.sqlite import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS
+from byheart.store.sqlite_file import migrations
+
+_ORGANISATION_LOCKS, _BACKGROUND_LOCK = LOCKS + 1, f"{LOCKS}, 1"
+_REWRITTEN_BYTES = 16_000_000
+"""Rewriting a table stops everyone who uses it, so only small ones are."""
+_OLD_READER_SECONDS = 5.0
+
+
+class _Transaction:
+    def __init__(self, connection: Connection) -> None:
+        self._cursor = psycopg.RawCursor(connection)
+
+    def _execute(self, name: str, parameters: dict[str, Any]) -> psycopg.RawCursor[Row]:
+        statement = translation.statement(name)
+        values = statement.bind(parameters)
+        return self._cursor.execute(statement.text, values, prepare=True, binary=True)
+
+    def run(self, name: str, /, **parameters: Any) -> int:
+        return self._execute(name, parameters).rowcount
+
+    def run_many(self, name: str, rows: Iterable[dict[str, Any]], /) -> None:
+        statement = translation.statement(name)
+        if values := [statement.bind(row) for row in rows]:
+            self._cursor.executemany(statement.text, values)
+
+    def all(self, name: str, /, **parameters: Any) -> list[Row]:
+        cursor = self._execute(name, parameters)
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+    def batches(self, name: str, /, **parameters: Any) -> Iterator[list[Row]]:
+        if rows := self.all(name, **parameters):
+            yield rows
+
+
+@lru_cache(maxsize=4096)
+def _acting_as(who: identity.Identity | None) -> str:
+    """Settings that end with the transaction, so that no caller inherits another's."""
+    if who is None:
+        return "SET LOCAL byheart.server = on"
+    settings = sql.SQL("SET LOCAL byheart.org = {}; SET LOCAL byheart.member = {}")
+    return settings.format(*who).as_string()
+
+
+class PostgresStore:
+    """Connects at the first transaction, so a server can start while the database is down."""
+
+    erase_leaves = (
+        " PostgreSQL may keep traces in its write-ahead log, in free space on its disk, and in "
+        "its standbys and backups."
+    )
+
+    def __init__(self, url: str) -> None:
+        self.connections = Connections(url)
+        # Writers queue here first, so that one busy organisation holds one connection, not all.
+        self._writers: dict[str | None, threading.Lock] = defaultdict(threading.Lock)
+
+    @property
+    def location(self) -> str:
+        return self.connections.location
+
+    @property
+    def generation(self) -> int:
+        return self.connections.generation
+
+    @contextmanager
+    def _transaction(self, opening: str, seconds: float) -> Iterator[Transaction]:
+        with self.connections.take(f"{opening}; TABLE format".encode(), seconds) as taken:
+            connection, version = taken
+            if int(version or 0) > len(migrations()):
+                raise faults.too_new(self.location, int(version or 0), len(migrations()))
+            yield _Transaction(connection)
+            if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.INERROR:
+                raise faults.busy(self.location)  # COMMIT would roll back, and not say so
+            command(connection, b"COMMIT")
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        acting = _acting_as(identity.current.get())
+        opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {acting}"
+        with self._transaction(opening, LOCK_SECONDS) as tx:
+            yield tx
+
+    @contextmanager
+    def write(self, *, optional: bool = False) -> Iterator[Transaction]:
+        who = identity.current.get()
+        seconds = OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
+        opening = [
+            # Each statement sees all that was committed while this one waited for its lock.
+            "BEGIN ISOLATION LEVEL READ COMMITTED",
+            _acting_as(who),
+            f"SET LOCAL lock_timeout = {int(seconds * 1000)}",
+            # A replica that hangs, or whose machine is gone, must not keep its lock for ever.
+            "SET LOCAL idle_in_transaction_session_timeout = '2min'",
+            f"SELECT pg_advisory_xact_lock{'_shared' if who else ''}({STORE_LOCK})",
+        ]
+        if who:
+            opening.append(f"SELECT lock_organisations({_ORGANISATION_LOCKS})")
+        if optional:
+            opening.append("SET LOCAL synchronous_commit = off")
+        writer = self._writers[who[0] if who else None]
+        if not writer.acquire(timeout=seconds):
+            raise faults.busy(self.location)
+        try:
+            with self._transaction("; ".join(opening), seconds) as tx:
+                yield tx
+        finally:
+            writer.release()
+
+    @contextmanager
+    def background_turn(self) -> Iterator[bool]:
+        attempt = f"SELECT pg_try_advisory_lock({_BACKGROUND_LOCK})".encode()
+        with self.connections.take(attempt, LOCK_SECONDS) as (connection, granted):
+            try:
+                yield granted == b"t"
+            finally:
+                command(connection, b"SELECT pg_advisory_unlock_all()")
+
+    def scrub(self) -> bool:
+        with suppress(StoreError), self.connections.take(b"", LOCK_SECONDS) as (connection, _):
+            tx = _Transaction(connection)
+            if not _outwait_readers(tx):
+                return False
+            try:
+                connection.execute(f"SET lock_timeout = {int(OPTIONAL_LOCK_SECONDS * 1000)}")
+                for table, size, _ in tx.all("own_tables"):
+                    _vacuum(connection, table, rewrite=size < _REWRITTEN_BYTES)
+            finally:
+                connection.execute("RESET lock_timeout")
+            return True
+        return False
+
+    def backup(self, target: Path) -> int:
+        raise InvalidInput(
+            f"`backup` copies a SQLite store, and this one is {self.location}. Run `pg_dump "
+            "--format=custom` on it as a superuser, since row-level security hides rows from "
+            "other roles. `byheart export` writes your own memories."
+        )
+
+    def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
+        raise InvalidInput(
+            f"`restore` replaces a SQLite store, and this one is {self.location}. Restore a dump "
+            "with `pg_restore`. To bring memories from SQLite, run `byheart export` without "
+            "BYHEART_DATABASE, then `byheart import` with it."
+        )
+
+    def close(self) -> None:
+        self.connections.close()
+
+
+def _outwait_readers(tx: Transaction) -> bool:
+    """A vacuum keeps the rows that any open transaction could still see."""
+    [(now,)] = tx.all("next_transaction")
+    deadline = time.monotonic() + _OLD_READER_SECONDS
+    while tx.all("older_snapshots", transaction=now)[0][0]:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def _vacuum(connection: Connection, table: str, *, rewrite: bool) -> None:
+    name = sql.Identifier(table)
+    if rewrite:
+        with suppress(psycopg.errors.LockNotAvailable):
+            connection.execute(sql.SQL("VACUUM FULL {}").format(name))
+            return
+    connection.execute(sql.SQL("VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) {}").format(name))
