@@ -1,12 +1,15 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import byheart
 from tests.support import MODELS, Clock, Server, make_repo
+
+pytest_plugins = ["tests.databases"]
 
 settings.register_profile(
     "seeded",
@@ -19,7 +22,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, database):
     """Every test has its own HOME and store, starts outside any repository, and needs no model."""
     foreign = (
         "BYHEART_",
@@ -46,6 +49,8 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
     monkeypatch.setenv("BYHEART_HOME", str(user / ".byheart"))
     monkeypatch.setenv("BYHEART_SEARCH", "keyword")
+    if database:
+        monkeypatch.setenv("BYHEART_DATABASE", database)
     monkeypatch.chdir(user)
     return user / ".byheart"
 
@@ -75,12 +80,16 @@ def repo(tmp_path, home, monkeypatch):
 
 
 @pytest.fixture
-def open_memory(home):
-    """`byheart.open`, closed at the end of the test."""
-    opened = []
+def open_memory(home, database, new_database):
+    """`byheart.open`, closed at the end of the test. Another home is another store."""
+    opened, urls = [], {home: database}
 
-    def open_one(*args, **options):
-        opened.append(byheart.open(*args, **options))
+    def open_one(folder=None, **options):
+        with pytest.MonkeyPatch.context() as patch:
+            if database and (path := Path(folder or os.environ["BYHEART_HOME"])) != home:
+                urls[path] = urls.get(path) or new_database()
+                patch.setenv("BYHEART_DATABASE", urls[path])
+            opened.append(byheart.open(folder, **options))
         return opened[-1]
 
     yield open_one

@@ -3,3 +3,6 @@
 -- name: add_postings
 INSERT INTO postings (space, block, term, entries) VALUES (:space, :block, :term, :entries)
 ON CONFLICT (space, block, term) DO UPDATE SET entries = postings.entries || excluded.entries
+
+-- name: charge_organisation
+SELECT used, quota FROM charge_organisation(:org, :bytes)

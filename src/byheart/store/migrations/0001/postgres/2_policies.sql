@@ -12,18 +12,32 @@ RETURN current_setting('byheart.server', true) = 'on';
 
 CREATE POLICY shared ON meta USING (is_server() OR acting_org() IS NOT NULL);
 
-CREATE POLICY visible ON spaces USING (
-    is_server() OR org = acting_org() AND owner IN (acting_member(), '')
-);
+CREATE POLICY servers ON invites USING (is_server());
 
-CREATE FUNCTION visible_spaces() RETURNS SETOF bigint LANGUAGE plpgsql STABLE ROWS 20 AS $$
+-- A seat opens a room, so no member can write one.
+CREATE POLICY servers ON seats USING (is_server());
+CREATE POLICY own ON seats FOR SELECT USING (org = acting_org() AND owner = acting_member());
+
+CREATE FUNCTION seated_spaces() RETURNS SETOF bigint LANGUAGE plpgsql STABLE ROWS 2 AS $$
 BEGIN
-    RETURN QUERY SELECT id FROM spaces WHERE org = acting_org() AND owner IN (acting_member(), '');
+    RETURN QUERY SELECT space FROM seats WHERE org = acting_org() AND owner = acting_member();
 END $$;
 
-CREATE FUNCTION lock_organisations(class int) RETURNS void LANGUAGE plpgsql AS $$
+-- Being an admin counts for nothing here.
+CREATE POLICY visible ON spaces USING (
+    is_server()
+    OR org = acting_org() AND owner IN (acting_member(), '') AND scope <> 'room'
+    OR id IN (SELECT seated_spaces())
+);
+
+-- The same spaces as above, found by index.
+CREATE FUNCTION visible_spaces() RETURNS SETOF bigint LANGUAGE plpgsql STABLE ROWS 20 AS $$
 BEGIN
-    PERFORM pg_advisory_xact_lock(class, hashtext(acting_org()));
+    RETURN QUERY
+    SELECT id FROM spaces
+    WHERE org = acting_org() AND owner IN (acting_member(), '') AND scope <> 'room'
+    UNION ALL
+    SELECT space FROM seats WHERE org = acting_org() AND owner = acting_member();
 END $$;
 
 CREATE POLICY visible ON links USING (

@@ -1,0 +1,79 @@
+"""Runs the tests of behaviour on both databases. A pytest plugin, loaded by conftest.py.
+
+A test that uses one of `BOTH`, itself or through another fixture, runs twice. Mark it
+`sqlite_only` if it is about SQLite's files. `-k "not postgres"` leaves the second run out.
+"""
+
+import os
+from contextlib import closing
+
+import pytest
+
+from benchmarks import postgres
+from byheart.store.postgres.store import PostgresStore
+
+BOTH = {"open_memory", "serve", "both_databases"}
+BOTH_MODULES = ("test_team", "test_web")
+SQLITE_MODULES = ("test_backups", "test_doctor", "test_setup")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_only: the test is about SQLite's files")
+    config.addinivalue_line("markers", "postgres_only: the test is about PostgreSQL")
+
+
+def pytest_generate_tests(metafunc):
+    module, marked = metafunc.definition.path.stem, metafunc.definition.get_closest_marker
+    if marked("postgres_only"):
+        metafunc.parametrize("database", ["postgres"], indirect=True)
+    elif marked("sqlite_only") or module in SQLITE_MODULES:
+        return
+    elif BOTH.intersection(metafunc.fixturenames) or module.startswith(BOTH_MODULES):
+        metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture
+def both_databases():
+    """Asks for both runs in a test that needs none of the other fixtures."""
+
+
+def require_postgres():
+    if not postgres.programs():
+        if os.environ.get("CI") == "true" and os.name == "posix":
+            pytest.fail(postgres.MISSING)
+        pytest.skip(postgres.MISSING)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """It has the role `keeper`, an ordinary one, and the database `ready` to copy."""
+    require_postgres()
+    quick = {"fsync": "off", "full_page_writes": "off", "wal_level": "minimal"}
+    with postgres.Cluster(max_wal_senders="0", autovacuum="off", **quick) as started:
+        started.add_role("keeper")
+        started.execute("CREATE DATABASE ready OWNER keeper")
+        started.execute("CREATE EXTENSION vector", "ready")
+        with closing(PostgresStore(started.url("ready", "keeper"))) as store, store.read():
+            pass
+        yield started
+
+
+@pytest.fixture
+def new_database(request):
+    """Gives the URL of an empty store on PostgreSQL."""
+    names = []
+
+    def create():
+        cluster = request.getfixturevalue("cluster")
+        names.append((cluster, cluster.new_database("TEMPLATE ready STRATEGY file_copy")))
+        return cluster.url(names[-1][1], "keeper")
+
+    yield create
+    for cluster, name in names:
+        cluster.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def database(request, new_database):
+    """The URL that BYHEART_DATABASE has in this test, or None for SQLite."""
+    return new_database() if getattr(request, "param", None) == "postgres" else None
