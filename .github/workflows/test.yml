@@ -22,5 +22,10 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      # scripts/test installs PostgreSQL and pgvector with it. Windows tests SQLite alone.
+      - if: runner.os != 'Windows'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: scripts/test
         shell: bash

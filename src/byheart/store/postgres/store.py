@@ -1,10 +1,11 @@
 """The PostgreSQL store: any number of processes, and one writer at a time in an organisation."""
 
+import tempfile
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,13 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-from byheart.errors import InvalidInput, StoreError
-from byheart.store import identity
+from byheart.errors import StoreError
+from byheart.store import identity, sqlite_backups
 from byheart.store.base import Row, Transaction
-from byheart.store.postgres import faults, translation
+from byheart.store.postgres import copying, faults, translation
 from byheart.store.postgres.connections import Connections, command
 from byheart.store.postgres.schema import LOCKS, STORE_LOCK, Connection
-from byheart.store.sqlite import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS
+from byheart.store.sqlite import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS, SqliteStore
 from byheart.store.sqlite_file import migrations
 
 _ORGANISATION_LOCKS, _BACKGROUND_LOCK = LOCKS + 1, f"{LOCKS}, 1"
@@ -29,6 +30,7 @@ _OLD_READER_SECONDS = 5.0
 
 class _Transaction:
     def __init__(self, connection: Connection) -> None:
+        self.connection = connection
         self._cursor = psycopg.RawCursor(connection)
 
     def _execute(self, name: str, parameters: dict[str, Any]) -> psycopg.RawCursor[Row]:
@@ -84,7 +86,7 @@ class PostgresStore:
         return self.connections.generation
 
     @contextmanager
-    def _transaction(self, opening: str, seconds: float) -> Iterator[Transaction]:
+    def _transaction(self, opening: str, seconds: float) -> Iterator[_Transaction]:
         with self.connections.take(f"{opening}; TABLE format".encode(), seconds) as taken:
             connection, version = taken
             if int(version or 0) > len(migrations()):
@@ -95,14 +97,14 @@ class PostgresStore:
             command(connection, b"COMMIT")
 
     @contextmanager
-    def read(self) -> Iterator[Transaction]:
+    def read(self) -> Iterator[_Transaction]:
         acting = _acting_as(identity.current.get())
         opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {acting}"
         with self._transaction(opening, LOCK_SECONDS) as tx:
             yield tx
 
     @contextmanager
-    def write(self, *, optional: bool = False) -> Iterator[Transaction]:
+    def write(self, *, optional: bool = False) -> Iterator[_Transaction]:
         who = identity.current.get()
         seconds = OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
         opening = [
@@ -151,18 +153,20 @@ class PostgresStore:
         return False
 
     def backup(self, target: Path) -> int:
-        raise InvalidInput(
-            f"`backup` copies a SQLite store, and this one is {self.location}. Run `pg_dump "
-            "--format=custom` on it as a superuser, since row-level security hides rows from "
-            "other roles. `byheart export` writes your own memories."
-        )
+        with identity.acting_as(None), self.read() as tx:
+            return copying.to_file(tx.connection, target)
 
     def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
-        raise InvalidInput(
-            f"`restore` replaces a SQLite store, and this one is {self.location}. Restore a dump "
-            "with `pg_restore`. To bring memories from SQLite, run `byheart export` without "
-            "BYHEART_DATABASE, then `byheart import` with it."
-        )
+        """Only into an empty store, since there is no file to keep the earlier content in."""
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            sqlite_backups.staged(source, Path(folder, "memory.db")) as draft,
+        ):
+            with closing(SqliteStore(draft)) as store, store.write() as checked:
+                prepare(checked)
+            with identity.acting_as(None), self.write() as tx:
+                copying.from_file(tx.connection, draft, self.location)
+        return None
 
     def close(self) -> None:
         self.connections.close()
