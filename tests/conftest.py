@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -80,15 +79,14 @@ def repo(tmp_path, home, monkeypatch):
 
 
 @pytest.fixture
-def open_memory(home, database, new_database):
-    """`byheart.open`, closed at the end of the test. Another home is another store."""
-    opened, urls = [], {home: database}
+def open_memory(home):
+    """`byheart.open`, closed at the end of the test. Any other home is on SQLite."""
+    opened = []
 
     def open_one(folder=None, **options):
         with pytest.MonkeyPatch.context() as patch:
-            if database and (path := Path(folder or os.environ["BYHEART_HOME"])) != home:
-                urls[path] = urls.get(path) or new_database()
-                patch.setenv("BYHEART_DATABASE", urls[path])
+            if folder not in (None, home):
+                patch.delenv("BYHEART_DATABASE", raising=False)
             opened.append(byheart.open(folder, **options))
         return opened[-1]
 

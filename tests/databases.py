@@ -1,11 +1,13 @@
 """Runs the tests of behaviour on both databases. A pytest plugin, loaded by conftest.py.
 
-A test that uses one of `BOTH`, itself or through another fixture, runs twice. Mark it
-`sqlite_only` if it is about SQLite's files. `-k "not postgres"` leaves the second run out.
+A test that uses one of `BOTH`, itself or through another fixture, runs twice, as do the team's and
+the server's. Mark it `sqlite_only` if it is about SQLite's files. `-k "not postgres"` leaves the
+second run out.
 """
 
 import os
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -13,8 +15,23 @@ from benchmarks import postgres
 from byheart.store.postgres.store import PostgresStore
 
 BOTH = {"open_memory", "serve", "both_databases"}
-BOTH_MODULES = ("test_team", "test_web")
-SQLITE_MODULES = ("test_backups", "test_doctor", "test_setup")
+BOTH_PATHS = ("test_team", "team/", "web/")
+SQLITE_PATHS = ("test_backups", "test_doctor", "test_setup")
+SQLITE_TESTS = (
+    # About SQLite's files.
+    "test_erase_leaves_no_byte_behind",
+    "test_no_acknowledged_save_is_lost_to_a_kill",
+    "test_a_lock_that_is_never_released",
+    "test_a_newer_store_is_refused",
+    "test_a_damaged_store",
+    "test_a_migration_backs_up",
+    "test_a_writer_that_holds_the_lock",
+    # About how a local process starts and ends.
+    "test_the_start_hook_loads_nothing_heavy",
+    "test_twenty_sessions",
+    "test_the_quick_",
+    "test_a_noisy_slow_model",
+)
 
 
 def pytest_configure(config):
@@ -23,12 +40,17 @@ def pytest_configure(config):
 
 
 def pytest_generate_tests(metafunc):
-    module, marked = metafunc.definition.path.stem, metafunc.definition.get_closest_marker
-    if marked("postgres_only"):
+    test = metafunc.definition
+    path = test.path.relative_to(Path(__file__).parent).as_posix()
+    if test.get_closest_marker("postgres_only"):
         metafunc.parametrize("database", ["postgres"], indirect=True)
-    elif marked("sqlite_only") or module in SQLITE_MODULES:
+    elif (
+        test.get_closest_marker("sqlite_only")
+        or path.startswith(SQLITE_PATHS)
+        or test.name.startswith(SQLITE_TESTS)
+    ):
         return
-    elif BOTH.intersection(metafunc.fixturenames) or module.startswith(BOTH_MODULES):
+    elif BOTH.intersection(metafunc.fixturenames) or path.startswith(BOTH_PATHS):
         metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
 
 

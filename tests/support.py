@@ -7,11 +7,16 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
 import pytest
+
+from byheart import settings
+from byheart.memory.core import Core
+from byheart.team import members
+from byheart.team.credentials import keys
 
 ROOT = Path(__file__).parent.parent
 MODELS = ROOT / ".cache" / "models"
@@ -25,7 +30,9 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processe
 
 
 def cli(*args, code=0, env=None, **options):
-    """Runs the command, and checks its exit code."""
+    """Runs the command, and checks its exit code. Any other home is on SQLite."""
+    if env and "BYHEART_HOME" in env:
+        env = {"BYHEART_DATABASE": ""} | env
     done = subprocess.run(
         [*BYHEART, *map(str, args)],
         capture_output=True,
@@ -41,6 +48,13 @@ def cli(*args, code=0, env=None, **options):
 
 def cli_json(*args, **options):
     return json.loads(cli(*args, "--json", **options).stdout)
+
+
+def member_key(org, member):
+    """Adds the member, and returns a key."""
+    with closing(Core(settings.load())) as core:
+        members.add(core, org, member)
+        return keys.create(core, org, member)
 
 
 def git(folder, *args):

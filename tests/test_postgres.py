@@ -7,12 +7,15 @@ from operator import methodcaller
 
 import psycopg
 import pytest
+from hypothesis import settings
+from hypothesis.stateful import run_state_machine_as_test
 
 from byheart import StoreError
 from byheart.store import queries
 from byheart.store.identity import acting_as
 from byheart.store.postgres import translation
 from byheart.store.postgres.store import PostgresStore
+from tests import test_model_of_the_store
 from tests.support import ROOT, every_byte, texts
 
 pytestmark = pytest.mark.postgres_only
@@ -118,3 +121,11 @@ def test_erase_leaves_no_byte_in_a_small_databases_files(memory, cluster, databa
     memory.forget(id, erase=True)
     assert b"zebra" not in files()
     assert texts(memory.recall("plan")) == ["Another plan stays."]
+
+
+def test_the_store_follows_its_model(new_database, monkeypatch):
+    def machine():
+        monkeypatch.setenv("BYHEART_DATABASE", new_database())
+        return test_model_of_the_store.Memories()
+
+    run_state_machine_as_test(machine, settings=settings(max_examples=8, stateful_step_count=25))

@@ -10,7 +10,7 @@ import httpx2
 import pytest
 
 from benchmarks.postgres import Cluster
-from tests.support import BYHEART, cli_json, eventually
+from tests.support import BYHEART, eventually, member_key
 
 pytestmark = pytest.mark.postgres_only
 
@@ -64,7 +64,7 @@ def test_no_acknowledged_save_is_lost_or_doubled_and_service_resumes(monkeypatch
     with ExitStack() as stack:
         cluster = stack.enter_context(Cluster(fsync="off"))
         monkeypatch.setenv("BYHEART_DATABASE", cluster.url("postgres"))
-        key = cli_json("team", "add", "acme/ann")["key"]
+        key = member_key("acme", "ann")
         (victim, first), (_, survivor) = start_replica(stack), start_replica(stack)
         client = stack.enter_context(
             httpx2.Client(headers={"Authorization": f"Bearer {key}"}, timeout=60, trust_env=False)

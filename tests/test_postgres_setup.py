@@ -6,11 +6,15 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from msgspec.structs import replace
 
 import byheart
+from byheart import settings
+from byheart.memory.core import Core
 from byheart.store import sqlite_file
 from byheart.store.postgres.store import PostgresStore
-from tests.support import cli, cli_json, texts
+from byheart.team.credentials import keys
+from tests.support import cli, cli_json, member_key, texts
 
 pytestmark = pytest.mark.postgres_only
 
@@ -124,7 +128,7 @@ def test_export_and_import_move_memories_there_and_back(memory, tmp_path):
 
 
 def test_backup_and_restore_move_a_whole_team_there_and_back(memory, tmp_path, new_database):
-    cli("team", "add", "acme/ann")
+    key = member_key("acme", "ann")
     memory.remember("Deploys run on Fridays.", tags=["ops"])
     assert cli_json("backup", tmp_path / "a.db")["memories"] == 1
     assert "new database" in cli("restore", tmp_path / "a.db", "--yes", code=1).stderr
@@ -133,6 +137,7 @@ def test_backup_and_restore_move_a_whole_team_there_and_back(memory, tmp_path, n
     cli("restore", tmp_path / "a.db", "--yes", env=sqlite)
     cli("backup", tmp_path / "b.db", env=sqlite)
     cli("restore", tmp_path / "b.db", "--yes", env=other)
-    assert "ann" in cli("team", "list", env=other).stdout
+    with closing(Core(replace(settings.load(), database=other["BYHEART_DATABASE"]))) as core:
+        assert keys.authenticate(core, key).member == "ann"
     cli("remember", "Deploys need a review.", env=other)
     assert len(cli_json("recall", "deploys", env=other)["memories"]) == 2
