@@ -4,8 +4,10 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from msgspec.structs import replace
 
 import byheart
+from byheart.memory import core
 from tests.support import MODELS, Clock, Server, make_repo
 
 pytest_plugins = ["tests.databases"]
@@ -49,9 +51,21 @@ def home(tmp_path, monkeypatch, database):
     monkeypatch.setenv("BYHEART_HOME", str(user / ".byheart"))
     monkeypatch.setenv("BYHEART_SEARCH", "keyword")
     if database:
-        monkeypatch.setenv("BYHEART_DATABASE", database)
+        _use_postgres(database, user / ".byheart", monkeypatch)
     monkeypatch.chdir(user)
     return user / ".byheart"
+
+
+def _use_postgres(url, home, monkeypatch):
+    """Any other home stays on SQLite, so tests that move memories move them between the two."""
+    home.mkdir(mode=0o700)
+    monkeypatch.setenv("BYHEART_DATABASE", url)
+    open_store = core._open_store
+    monkeypatch.setattr(
+        core,
+        "_open_store",
+        lambda given: open_store(given if given.home == home else replace(given, database=None)),
+    )
 
 
 @pytest.fixture(scope="session")
@@ -80,14 +94,11 @@ def repo(tmp_path, home, monkeypatch):
 
 @pytest.fixture
 def open_memory(home):
-    """`byheart.open`, closed at the end of the test. Any other home is on SQLite."""
+    """`byheart.open`, closed at the end of the test."""
     opened = []
 
-    def open_one(folder=None, **options):
-        with pytest.MonkeyPatch.context() as patch:
-            if folder not in (None, home):
-                patch.delenv("BYHEART_DATABASE", raising=False)
-            opened.append(byheart.open(folder, **options))
+    def open_one(*args, **options):
+        opened.append(byheart.open(*args, **options))
         return opened[-1]
 
     yield open_one

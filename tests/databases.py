@@ -14,7 +14,7 @@ import pytest
 from benchmarks import postgres
 from byheart.store.postgres.store import PostgresStore
 
-BOTH = {"open_memory", "serve", "both_databases"}
+BOTH = {"open_memory", "serve", "connect", "both_databases"}
 BOTH_PATHS = ("test_team", "team/", "web/")
 SQLITE_PATHS = ("test_backups", "test_doctor", "test_setup")
 SQLITE_TESTS = (
@@ -26,6 +26,9 @@ SQLITE_TESTS = (
     "test_a_damaged_store",
     "test_a_migration_backs_up",
     "test_a_writer_that_holds_the_lock",
+    # Slow, and what the database adds to them is in test_postgres.py and the benchmark.
+    "test_quality_",
+    "test_the_multilingual_model",
     # About how a local process starts and ends.
     "test_the_start_hook_loads_nothing_heavy",
     "test_twenty_sessions",

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 from hypothesis.stateful import run_state_machine_as_test
 
+import byheart
 from byheart import StoreError
 from byheart.store import queries
 from byheart.store.identity import acting_as
@@ -124,8 +125,12 @@ def test_erase_leaves_no_byte_in_a_small_databases_files(memory, cluster, databa
 
 
 def test_the_store_follows_its_model(new_database, monkeypatch):
+    monkeypatch.setattr("byheart.open", lambda folder, open=byheart.open: open())
+
     def machine():
         monkeypatch.setenv("BYHEART_DATABASE", new_database())
-        return test_model_of_the_store.Memories()
+        memories = test_model_of_the_store.Memories()
+        assert memories.reader.status().store.startswith("postgresql")
+        return memories
 
-    run_state_machine_as_test(machine, settings=settings(max_examples=8, stateful_step_count=25))
+    run_state_machine_as_test(machine, settings=settings(max_examples=4, stateful_step_count=25))

@@ -131,12 +131,12 @@ def test_backup_and_restore_move_a_whole_team_there_and_back(memory, tmp_path, n
     key = member_key("acme", "ann")
     memory.remember("Deploys run on Fridays.", tags=["ops"])
     assert cli_json("backup", tmp_path / "a.db")["memories"] == 1
-    assert "new database" in cli("restore", tmp_path / "a.db", "--yes", code=1).stderr
+    assert "new database" in cli("restore", tmp_path / "a.db", code=1).stderr
 
     sqlite, other = {"BYHEART_DATABASE": ""}, {"BYHEART_DATABASE": new_database()}
-    cli("restore", tmp_path / "a.db", "--yes", env=sqlite)
+    cli("restore", tmp_path / "a.db", env=sqlite)
     cli("backup", tmp_path / "b.db", env=sqlite)
-    cli("restore", tmp_path / "b.db", "--yes", env=other)
+    cli("restore", tmp_path / "b.db", env=other)
     with closing(Core(replace(settings.load(), database=other["BYHEART_DATABASE"]))) as core:
         assert keys.authenticate(core, key).member == "ann"
     cli("remember", "Deploys need a review.", env=other)
