@@ -75,7 +75,7 @@ def search(
         for hit in head:
             fading.weigh(hit, stored[hit.seq], now)
         head.sort(key=lambda hit: -hit.score)
-        outdated = _put_updates_first(head, stored, found)
+        outdated = _put_updates_first(head, stored, found, query.terms)
         hits = head + found.hits[reranking.DEPTH :]
         position = _resume(hits, after)
         page = hits[position : position + limit]
@@ -96,7 +96,7 @@ def search(
 
 
 def _put_updates_first(
-    hits: list[Hit], stored: Mapping[int, Stored], found: Found
+    hits: list[Hit], stored: Mapping[int, Stored], found: Found, asked: Sequence[str]
 ) -> dict[int, str]:
     """Move each likely update above what it outdates. Returns its id, by the older one's `seq`."""
     compared = [hit for hit in hits[:_COMPARED] if conflicts.is_comparable(stored[hit.seq])]
@@ -113,6 +113,8 @@ def _put_updates_first(
                 continue
             if verdict == Verdict.OUTDATES:
                 outdated[old.seq] = newer.id
+            elif conflicts.is_asked_for(older, newer, asked):
+                continue
             gap, place = old.score - new.score, hits.index(old)
             if gap < _GIVES_WAY[verdict] and hits.index(new) > place:
                 hits.remove(new)

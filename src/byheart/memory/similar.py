@@ -41,7 +41,7 @@ def find(
     query = Query(
         text="", terms=list(dict.fromkeys(terms.terms(text))), embedder=embedder, vector=vector
     )
-    ranked = []
+    ranked: list[tuple[Verdict, float, Memory]] = []
     with core.store.read() as tx:
         spaces = scopes.visible(tx, caller, project)
         hits = core.search.find(tx, spaces, query).hits[:_COMPARED]

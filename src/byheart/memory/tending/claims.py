@@ -24,7 +24,8 @@ _VERBS = frozenset(
         call talk return accept retry rotate refresh start stop cost pay charge work review happen
         meet come move switch migrate replace become point sit stay belong maintain lead depend
         rely contain include generate render publish process fail time cap limit default roll
-        provide enforce enjoy love believe think feel value plan find  check sync receive emit expose connect install test follow""".split()  # noqa: SIM905
+        provide enforce enjoy love believe think feel value plan find
+         check sync receive emit expose connect install test follow""".split()  # noqa: SIM905
     )
 )
 _LINKS = _words("to on in at with by from through via under after every for of up out as than")
@@ -157,7 +158,7 @@ def is_figure(word: str) -> bool:
 
 
 def _is_past_tense(word: str) -> bool:
-    return word in _PAST_TENSES or (word.endswith("ed") and not word.endswith("eed"))
+    return word in _PAST_TENSES or bool(re.fullmatch(r"\w+[^e]ed", word))
 
 
 def _verb_position(clause: list[str]) -> int:

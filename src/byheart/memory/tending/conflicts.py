@@ -1,10 +1,12 @@
 """Tells an update ("CI uses Node 18", then 22) from a look-alike (staging, then production)."""
 
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from enum import IntEnum
 
 from byheart.memory.tending import claims
 from byheart.memory.tending.claims import Claim
+from byheart.search import terms
 from byheart.store.rows import Stored
 
 RELATED = 0.42
@@ -41,6 +43,12 @@ def overlap(first: Stored, second: Stored) -> float:
     """Stands in for similarity where there are no vectors."""
     a, b = set(claim_of(first).words), set(claim_of(second).words)
     return 2 * len(a & b) / max(len(a) + len(b), 1)
+
+
+def is_asked_for(older: Stored, newer: Stored, asked: Sequence[str]) -> bool:
+    """Whether a query's terms name a value that only the older one has."""
+    own = set(terms.terms(" ".join(claim_of(older).values))) - set(terms.terms(newer.text))
+    return not own.isdisjoint(asked)
 
 
 def judge(older: Stored, newer: Stored, similarity: float) -> Verdict:

@@ -19,7 +19,7 @@ from byheart.store import memories
 from byheart.store.rows import Space, Stored
 
 _BATCH = 5000
-_COMPARED_FROM = 0.7
+_COMPARED_FROM = 0.65
 
 
 class Survey(Struct):
