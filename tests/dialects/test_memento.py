@@ -76,6 +76,7 @@ def test_a_teammates_file_keeps_every_other_byte(repo, monkeypatch, connect):
     shown = connect("native").json("show", id="dec-012")
     assert (shown["title"], shown["text"], shown["tags"]) == ("A B", body, [])
     assert "skipped notes/OLD.md" in memento.text("read_all")
+    assert "skipped notes/OLD.md" in memento.error("update", entry_id="dec-011", status="done")
     assert memento.text("search", query="preamble").startswith("no matches")
     connect("native").json("forget", ids=["dec-002"])
     assert memento.text("search", query="pnpm").startswith("no matches")

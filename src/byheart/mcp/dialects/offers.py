@@ -7,12 +7,13 @@ from typing import Any, Literal, NoReturn, TypeVar
 
 from msgspec import Struct
 
-from byheart.errors import ByheartError, InvalidInput, NotAllowed
+from byheart.errors import ByheartError, InvalidInput
 from byheart.mcp import catalogue
 from byheart.mcp.catalogue import Json, Offer, text_result
 from byheart.memory import parameters
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.team import standing
 
 T = TypeVar("T", bound=Struct)
 Effect = Literal["reads", "adds", "changes", "deletes"]
@@ -74,8 +75,9 @@ def schema(arguments: type[Struct], refined: Mapping[str, Json] | None = None) -
 def guarded(core: Core, caller: Caller, effect: Effect, work: Callable[[], Any]) -> Any:
     """What `operations.run` does around an operation, for work that is more than one."""
     try:
-        if caller.read_only and effect != "reads":
-            raise NotAllowed("This needs the right to write, and this caller may only read.")
+        standing.require(core.store, caller)
+        if effect != "reads":
+            standing.require_writer(caller, "This tool")
         with caller.acting():
             return work()
     except ByheartError as error:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from byheart.errors import InvalidInput
-from byheart.memory import operations, projects, scopes
+from byheart.memory import projects, scopes
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.memento import notes
@@ -74,4 +74,5 @@ def change(core: Core, caller: Caller, memory: Stored, note: Note) -> None:
     if not (text := (_body(memory) if note.body is None else note.body) or title):
         raise InvalidInput("an entry needs a title or a body")
     given: dict[str, Any] = {"text": text, "title": title, "status": note.status, "tags": note.tags}
-    operations.run(core, caller, "revise", given | {"id": memory.id})
+    fields = {name: value for name, value in given.items() if value is not None}
+    saving.change(core, caller, memory.id, lambda _: fields)

@@ -85,7 +85,8 @@ def update(core: Core, caller: Caller, id: str, note: Note) -> str:
     if folder and (name := _update_file(core, caller, folder, id, note)):
         return name
     if not (held := in_store.find(core, caller, id)):
-        raise NotFound(f"entry not found: {id}")
+        skipped = in_files.documents(folder)[1][:3] if folder else []
+        raise NotFound(f"entry not found: {id}" + "".join(f"\nskipped {p}" for p in skipped))
     in_store.change(core, caller, held.memory, note)
     return _place(folder, held)
 

@@ -166,5 +166,5 @@ def _held(
     memory: Stored, spaces: dict[int, Space], project: Project | None, likeness: float = 0.0
 ) -> Held:
     space = spaces[memory.space]
-    elsewhere = space.scope == "project" and space.project != (project and project.id)
+    elsewhere = space.scope != "repo" and space.project not in ("", project and project.id)
     return Held(memory, space.scope, elsewhere, likeness)

@@ -1,6 +1,8 @@
 """The tools that save a memory or change one."""
 
-from byheart.errors import NotFound
+from contextlib import suppress
+
+from byheart.errors import NotAllowed, NotFound
 from byheart.mcp.catalogue import Json
 from byheart.mcp.dialects import uuids
 from byheart.mcp.dialects.agent_memory import arguments, labels, learning
@@ -88,7 +90,8 @@ def correct(core: Core, caller: Caller, args: arguments.Correction) -> str:
     if target and new:
         ends = {"source": memory.id, "target": target.id}
         operations.run(core, caller, "link", ends | {"type": ties.CORRECTS})
-        _move(core, caller, target, -_PENALTY, f"corrected by {memory.id}")
+        with suppress(NotAllowed):  # a teammate's memory keeps its confidence
+            _move(core, caller, target, -_PENALTY, f"corrected by {memory.id}")
     learned = len(list(preferences.held_in(memory))) + learning.is_avoided(memory, target)
     tie = f" linked to memory [{linked}]" if linked else ""
     return f"Correction recorded [{uuids.shown(memory)}]{tie}. Extracted {learned} preference(s)."

@@ -125,9 +125,9 @@ def delete(core: Core, caller: Caller, args: arguments.Delete) -> Json:
         found = _by_hash(core, caller, args.content_hash, args.user_context)
     else:
         raise BadArgument("`id` is missing. Give it, or `content_hash`.")
-    if _archive(core, caller, found):
-        return {"success": True, "message": "Memory deleted successfully"}
-    return {"success": False, "message": "Memory not found, or not yours to delete"}
+    deleted, remark = _archive(core, caller, found)
+    message = "Memory deleted successfully" if deleted else "Not deleted" if found else "Memory not found"
+    return {"success": deleted > 0, "message": message + remark}
 
 
 def _by_hash(core: Core, caller: Caller, hash: str, context: str | None) -> list[Stored]:
@@ -144,14 +144,20 @@ def _by_hash(core: Core, caller: Caller, hash: str, context: str | None) -> list
 
 def delete_many(core: Core, caller: Caller, args: arguments.BatchDelete) -> Json:
     found = finding.get_many(core, caller, [uuids.decode(id) for id in args.ids]).values()
-    deleted = _archive(core, caller, [m for m in found if shapes.reachable(m, args.user_context)])
-    return {"success": deleted > 0, "deleted": deleted, "message": f"Deleted {deleted} memories"}
+    rows = [memory for memory in found if shapes.reachable(memory, args.user_context)]
+    deleted, remark = _archive(core, caller, rows)
+    message = f"Deleted {deleted} memories{remark}"
+    return {"success": deleted > 0, "deleted": deleted, "message": message}
 
 
-def _archive(core: Core, caller: Caller, rows: list[Stored]) -> int:
+def _archive(core: Core, caller: Caller, rows: list[Stored]) -> tuple[int, str]:
+    """How many went, and a remark on any that are teammates'."""
     if not rows:
-        return 0
-    return len(operations.run(core, caller, "forget", {"ids": [m.id for m in rows]}).forgotten)
+        return 0, ""
+    given = {"ids": [memory.id for memory in rows], "reason": "deleted with AI Memory's tools"}
+    reply = operations.run(core, caller, "forget", given)
+    remark = f"; deleting {len(reply.proposed)} of a teammate's was proposed instead"
+    return len(reply.forgotten), remark if reply.proposed else ""
 
 
 def preserve(core: Core, caller: Caller, args: arguments.Preserve) -> Json:

@@ -1,0 +1,81 @@
+"""Every dialect at /mcp/NAME, called by members who must not reach each other's memories."""
+
+import re
+from contextlib import ExitStack, closing
+
+import pytest
+
+from byheart import settings
+from byheart.mcp import dialects
+from byheart.mcp.dialects import uuids
+from byheart.memory.core import Core
+from tests.web.support import Team
+
+PRIVATE = "Payroll is signed by Quillfeather"
+_PLAIN = {"number": 0.5, "integer": 1, "boolean": True, "object": {"tags": ["taken"]}}
+
+
+@pytest.fixture
+def team(home):
+    with ExitStack() as stack:
+        yield Team(stack.enter_context(closing(Core(settings.load(), "never"))), stack)
+
+
+def filled(schema, id):
+    """Arguments that name ana wherever a tool takes an id or a label, and else fit the schema."""
+    arguments = {}
+    for name, details in schema.get("properties", {}).items():
+        if re.search(r"(^|_)ids?$", name):
+            arguments[name] = [id] if details["type"] == "array" else id
+        elif name in ("user_context", "domain", "repo_path", "workspace"):
+            arguments[name] = "ana"
+        elif name in schema.get("required", ()) or name in ("query", "confirm"):
+            text = details.get("enum", ["payroll"])[0]
+            arguments[name] = (_PLAIN | {"string": text, "array": [text]})[details["type"]]
+    return arguments
+
+
+def every_request(catalogue, id):
+    for tool in catalogue.tools:
+        arguments = filled(tool.listing["inputSchema"], id)
+        yield "tools/call", {"name": tool.listing["name"], "arguments": arguments}
+    for prompt in catalogue.prompts:
+        needed = {a["name"]: "payroll" for a in prompt.listing["arguments"] if a["required"]}
+        yield "prompts/get", {"name": prompt.listing["name"], "arguments": needed}
+    for resource in catalogue.resources:
+        uri = resource.listing.get("uri") or re.sub(r"\{\w+\}", id, resource.listing["uriTemplate"])
+        yield "resources/read", {"uri": uri}
+
+
+@pytest.mark.parametrize("stranger", ["acme/ben", "other/ana"])
+@pytest.mark.parametrize("name", dialects.NAMES)
+def test_no_call_reaches_another_members_memory(team, name, stranger):
+    ana, other, path = team.member("acme/ana"), team.member(stranger, admin=True), f"/mcp/{name}"
+    id = ana.call("remember", text=PRIVATE, pin=True)["id"]
+    search = {"name": dialects.tools(name).recall, "arguments": {"query": "payroll"}}
+    assert PRIVATE in ana.rpc("tools/call", search, path).text
+    team.core.activity.flush()
+    before = ana.call("show", id=id) | {"fading": 1}
+    requests = [("tools/call", search), *every_request(dialects.catalogue(name), uuids.encode(id))]
+    for method, params in requests:
+        response = other.rpc(method, params, path)
+        assert response.status_code == 200
+        assert "Quillfeather" not in response.text, params
+        assert "internal error" not in response.text.lower(), params
+    assert ana.call("show", id=id) | {"fading": 1} == before
+
+
+def test_a_teammates_shared_memory_is_found_but_not_changed(team):
+    ana, ben = team.member("acme/ana"), team.member("acme/ben")
+    id = ana.call("remember", text=PRIVATE, scope="team")["id"]
+
+    def call(dialect, tool, **arguments):
+        return ben.rpc("tools/call", {"name": tool, "arguments": arguments}, f"/mcp/{dialect}").text
+
+    assert PRIVATE in call("memento", "read_all")
+    assert "nothing was changed" in call("memento", "update", entry_id=id, body="x")
+    assert "nothing was changed" in call("ai-memory", "memory_update", id=id, updates={"tags": "x"})
+    assert "proposed instead" in call("ai-memory", "memory_delete", id=id)
+    assert "linked" in call("agent-memory", "remember_correction", correction_text="x", memory_id=id)
+    shown = ana.call("show", id=id)
+    assert (shown["version"], shown["state"], shown["links"]) == (1, "active", [])
