@@ -76,6 +76,8 @@ def test_a_teammates_shared_memory_is_found_but_not_changed(team):
     assert "nothing was changed" in call("memento", "update", entry_id=id, body="x")
     assert "nothing was changed" in call("ai-memory", "memory_update", id=id, updates={"tags": "x"})
     assert "proposed instead" in call("ai-memory", "memory_delete", id=id)
-    assert "linked" in call("agent-memory", "remember_correction", correction_text="x", memory_id=id)
+    assert "linked" in call(
+        "agent-memory", "remember_correction", correction_text="x", memory_id=id
+    )
     shown = ana.call("show", id=id)
     assert (shown["version"], shown["state"], shown["links"]) == (1, "active", [])

@@ -157,7 +157,7 @@ def _passing(tx: Transaction, spaces: Sequence[Space], among: Among) -> set[int]
 
 
 def _prepare(core: Core, caller: Caller, project: str | None) -> Project | None:
-    core.activity.flush()
+    core.activity.by_client(caller)  # which writes the caller's waiting uses, and no one else's
     sessions.expire(core, caller)
     return projects.locate(core.store, caller, project)
 

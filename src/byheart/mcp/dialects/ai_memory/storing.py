@@ -126,7 +126,9 @@ def delete(core: Core, caller: Caller, args: arguments.Delete) -> Json:
     else:
         raise BadArgument("`id` is missing. Give it, or `content_hash`.")
     deleted, remark = _archive(core, caller, found)
-    message = "Memory deleted successfully" if deleted else "Not deleted" if found else "Memory not found"
+    message = (
+        "Memory deleted successfully" if deleted else "Not deleted" if found else "Memory not found"
+    )
     return {"success": deleted > 0, "message": message + remark}
 
 
