@@ -16,7 +16,7 @@ _PLAIN = {"number": 0.5, "integer": 1, "boolean": True, "object": {"tags": ["tak
 
 
 @pytest.fixture
-def team(home):
+def team(home, both_databases):
     with ExitStack() as stack:
         yield Team(stack.enter_context(closing(Core(settings.load(), "never"))), stack)
 
