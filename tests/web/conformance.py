@@ -22,8 +22,15 @@ SUITE = ["npx", "--yes", "@modelcontextprotocol/conformance@0.2.0-alpha.12"]
 SCHEMATHESIS = ["uv", "tool", "run", "schemathesis@4"]
 _BOTH = ("tools-list", "resources-list", "prompts-list", "dns-rebinding-protection")
 SCENARIOS = {
-    "2025-11-25": (*_BOTH, "server-initialize", "ping", "server-sse-multiple-streams"),
-    "2026-07-28": (*_BOTH, "sep-2164-resource-not-found", "caching", "http-header-validation"),
+    "2025-11-25": (*_BOTH, "server-initialize", "ping"),
+    "2026-07-28": (
+        *_BOTH,
+        "sep-2164-resource-not-found",
+        "caching",
+        "http-header-validation",
+        "server-sse-multiple-streams",
+        "server-stateless",
+    ),
 }
 """Those that need no tool, prompt or resource made for the suite."""
 
@@ -63,7 +70,7 @@ def main():
         log = Path(folder, "log")
         with serving(log, "--rate-limit", 0, env=env) as (_, url), signed_in(url, key) as relay:
             checks = {
-                f"{name} ({revision})": [
+                f"{name} {revision}": [
                     *(*SUITE, "server", "--url", f"{relay}/mcp"),
                     *("--scenario", name, "--spec-version", revision),
                 ]

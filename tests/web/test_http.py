@@ -201,3 +201,6 @@ def test_health_follows_the_store(team, monkeypatch):
     monkeypatch.setattr(team.core.store, "read", fail)
     down = team.visitor().get("/healthz")
     assert (down.status_code, down.json()) == (503, {"status": "unavailable"})
+    refused = team.visitor("any").post("/v1/recall")
+    assert error_of(refused) == (503, "unavailable")
+    assert "/somewhere" not in refused.text

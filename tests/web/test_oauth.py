@@ -250,6 +250,21 @@ def test_redirects_must_be_safe_and_match_but_for_a_loopback_port(connector):
     assert query_of(connector.ask(code_challenge_method="plain"))["error"] == "invalid_request"
 
 
+def test_registrations_that_no_one_uses_do_not_pile_up(
+    clock, team, connector, browser, monkeypatch
+):
+    monkeypatch.setattr("byheart.team.credentials.grants._MOST_UNUSED_CLIENTS", 1)
+    connector.code(browser)
+    unused = []
+    for _ in range(3):
+        clock.advance(hours=1)
+        unused.append(Connector(team))
+    assert [client.ask().status_code for client in unused] == [400, 302, 302]
+    clock.advance(days=30)
+    Connector(team)
+    assert [client.ask().status_code for client in (connector, *unused)] == [302, 400, 400, 400]
+
+
 def test_a_document_is_fetched_from_the_address_that_was_checked(team, publisher):
     for _ in range(2):
         assert Connector(team, DOCUMENT).ask().status_code == 302

@@ -71,7 +71,8 @@ def build(
         context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         if (found := catalogue.resource(params.uri)) is None:
-            raise MCPError(types.INVALID_PARAMS, "Unknown resource. resources/list names them.")
+            message = "Unknown resource. resources/list names them."
+            raise MCPError(types.INVALID_PARAMS, message, {"uri": params.uri})
         variables = {name: unquote(value) for name, value in found[1].items()}
         text = msgspec.json.encode(await run_or_refuse(found[0], context, variables)).decode()
         content = {"uri": params.uri, "mimeType": "application/json", "text": text}

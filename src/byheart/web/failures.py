@@ -1,5 +1,6 @@
 """Errors in HTTP's terms. An API with an error body of its own starts from `describe`."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -58,7 +59,10 @@ def describe(error: ByheartError) -> Failure:
     for kind, (status, code) in _KINDS.items():
         if isinstance(error, kind):
             return Failure(status, code, str(error))
-    return Failure(503, "unavailable", str(error), {"Retry-After": "5"})
+    # The cause names the server's files or database, and only its operator can act on it.
+    logging.getLogger("byheart").error("The server cannot work: %s", error)
+    message = "The server cannot use its store or model now. Retry; its log has the cause."
+    return Failure(503, "unavailable", message, {"Retry-After": "5"})
 
 
 def respond(failure: Failure) -> Response:

@@ -59,5 +59,8 @@ SELECT registration FROM oauth_clients WHERE id = :id
 -- name: keep_oauth_client
 UPDATE oauth_clients SET expires_at = NULL WHERE id = :id
 
--- name: drop_expired_oauth_clients
-DELETE FROM oauth_clients WHERE expires_at <= :now
+-- name: drop_unused_oauth_clients
+DELETE FROM oauth_clients WHERE expires_at <= :now OR id IN (
+    SELECT id FROM oauth_clients WHERE expires_at IS NOT NULL
+    ORDER BY expires_at DESC LIMIT 100 OFFSET :most
+)

@@ -16,6 +16,7 @@ ACCESS_LIFETIME = times.HOUR
 _CODE_LIFETIME = 300 * times.SECOND
 _REFRESH_LIFETIME = 30 * times.DAY
 _UNUSED_CLIENT_LIFETIME = 30 * times.DAY
+_MOST_UNUSED_CLIENTS = 2000
 
 
 class Tokens(Struct, frozen=True):
@@ -25,10 +26,10 @@ class Tokens(Struct, frozen=True):
 
 
 def register_client(core: Core, id: str, registration: str) -> None:
-    """Anyone may register, so a client that no member lets in is dropped after a while."""
+    """Anyone may register, so clients that no member lets in are dropped, the oldest first."""
     now = core.now()
     with server.writing(core) as tx:
-        tx.run("drop_expired_oauth_clients", now=now)
+        tx.run("drop_unused_oauth_clients", now=now, most=_MOST_UNUSED_CLIENTS)
         expires_at = now + _UNUSED_CLIENT_LIFETIME
         tx.run("add_oauth_client", id=id, registration=registration, expires_at=expires_at)
 
