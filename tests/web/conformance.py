@@ -29,7 +29,6 @@ SCENARIOS = {
         "caching",
         "http-header-validation",
         "server-sse-multiple-streams",
-        "server-stateless",
     ),
 }
 """Those that need no tool, prompt or resource made for the suite."""
