@@ -87,12 +87,14 @@ def test_a_read_only_key_is_told_how_to_write(team):
         ({"Origin": "null"}, 403),
     ],
 )
+@pytest.mark.sqlite_only
 def test_host_and_origin_are_checked(start, headers, status):
     ana = start(public_url="https://memory.example.com").member("acme/ana")
     ana.headers.update(headers)
     assert ana.post("/v1/recall").status_code == ana.rpc("ping").status_code == status
 
 
+@pytest.mark.sqlite_only
 def test_bad_bodies_are_refused_and_the_longest_text_is_not(ana):
     for body in (b"[]", b"{", b"\xff", b'{"text":"\\ud800"}', b'{"text":' + b"[" * 9999):
         assert error_of(ana.post("/v1/remember", content=body)) == (400, "invalid_input")
@@ -104,6 +106,7 @@ def test_bad_bodies_are_refused_and_the_longest_text_is_not(ana):
 
 
 @pytest.mark.parametrize("tools", ["core", "all"])
+@pytest.mark.sqlite_only
 def test_the_openapi_document_fits_a_custom_gpt(team, tools):
     document = team.visitor().get(f"/openapi.json?tools={tools}").json()
     offered = operations.CORE + (operations.extra() if tools == "all" else ())
@@ -170,6 +173,7 @@ def test_a_save_whose_answer_was_lost_is_not_doubled(ana, clock, monkeypatch):
     assert ana.recalled() == ["Ran"]
 
 
+@pytest.mark.sqlite_only
 def test_neither_a_key_nor_erased_text_stays_in_the_store(ana, home):
     old = ana.call("remember", text="The staging timeout is 30 quillseconds")["id"]
     reply = retry(ana, "remember", text="The staging timeout is 90 quillseconds").json()

@@ -265,12 +265,14 @@ def test_registrations_that_no_one_uses_do_not_pile_up(
     assert [client.ask().status_code for client in (connector, *unused)] == [302, 400, 400, 400]
 
 
+@pytest.mark.sqlite_only
 def test_a_document_is_fetched_from_the_address_that_was_checked(team, publisher):
     for _ in range(2):
         assert Connector(team, DOCUMENT).ask().status_code == 302
     assert publisher.asked == [(PUBLIC, "app.example.com", "app.example.com")]
 
 
+@pytest.mark.sqlite_only
 def test_a_document_is_not_fetched_from_a_private_address(team, publisher):
     connector = Connector(team, DOCUMENT)
     private = "127.0.0.1 10.1.2.3 192.168.0.9 169.254.7.7 100.64.0.1 0.0.0.0 224.0.0.9 ::1 fd00::1"
@@ -295,6 +297,7 @@ def test_a_document_is_not_fetched_from_a_private_address(team, publisher):
         (200, {"token_endpoint_auth_method": "client_secret_post"}, "must allow"),
     ],
 )
+@pytest.mark.sqlite_only
 def test_a_bad_document_is_refused(team, publisher, status, changes, cause):
     publisher.status = status
     publisher.document |= changes

@@ -55,6 +55,7 @@ def test_it_embeds_the_backlog_in_the_background(team, ana, models, tmp_path):
         assert status.json()["pending"] == 0
 
 
+@pytest.mark.sqlite_only
 def test_a_port_in_use_or_a_bad_url_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
