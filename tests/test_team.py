@@ -355,3 +355,15 @@ def test_the_vault_keeps_places_and_refuses_values(core, ann):
 @pytest.mark.parametrize("name", ["ann", "acme/", "local/me", "a/b/c", "acme/a b"])
 def test_bad_names_are_refused(name):
     assert "rgani" in (said := command("team", "add", name, code=1)) or "ORG/MEMBER" in said
+
+
+def test_tidying_and_preferences_keep_to_ones_own(ann, bob):
+    for agent in (ann, bob):
+        agent.save("The cache is warm", "team")
+        agent.save("The cache is warm.", "team")
+    tidied = bob.tidy(scope="team", apply=True)
+    assert (tidied.merged, bob.status().memories) == (1, 3)
+    assert bob.tidy(scope="team", undo=tidied.run).restored == 1
+    ann.save("I prefer tabs", "team", kind="preference")
+    assert ann.preferences().preferences
+    assert not bob.preferences().preferences

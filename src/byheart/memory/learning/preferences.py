@@ -20,6 +20,7 @@ from byheart.search import indexing, terms
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Space, Stored
+from byheart.team import rights
 
 _READ = 2000
 _LEARNED, _CORRECTED = 0.8, 0.9
@@ -75,6 +76,8 @@ def every(core: Core, caller: Caller, named: str | None = None) -> list[Preferen
         spaces = scopes.visible(tx, caller, project)
         cued = indexing.memories_with(tx, spaces, terms.terms(statements.CUES), _READ)
         rows = memories.by_seq(tx, cued) | {memory.seq: memory for memory in _of_kind(tx, spaces)}
+    homes = {space.id: space for space in spaces}
+    rows = {seq: m for seq, m in rows.items() if rights.is_own(caller, m, homes[m.space])}
     everywhere = {space.id for space in spaces if space.scope == "user"}
     # The first to claim a key keeps it: stated before learned, and a project's before the user's.
     ordered = sorted(

@@ -144,7 +144,7 @@ def _merge(
                 unchanged = [
                     now[m.seq] for m in group if m.seq in now and now[m.seq].version == m.version
                 ]
-                if len(unchanged) > 1:
+                if len(unchanged) > 1 and writer.may_change(unchanged[0]):  # a group has one author
                     merged += _merge_group(writer, unchanged)
         progress("Merging", start + len(groups), len(repeats))
     return merged
@@ -165,7 +165,7 @@ def _merge_group(writer: Writer, group: list[Stored]) -> int:
 def _undo(core: Core, caller: Caller, run: str) -> int:
     """Takes back the run's changes, except where a memory has changed again since."""
     with core.store.write() as tx:
-        spaces = [space.id for space in scopes.owned(tx, caller)]
+        spaces = [space.id for space in scopes.owned(tx, caller) + scopes.shared(tx, caller)]
         seqs = [seq for (seq,) in tx.all("changed_for", spaces=spaces, reason=_reason(run))]
         if not seqs:
             raise NotFound(
