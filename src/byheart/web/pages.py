@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
-from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, VersionConflict
+from byheart.errors import NotAllowed
 
 _FOLDER = Path(__file__).parent
 _CSRF_COOKIE = "byheart_csrf"
@@ -29,7 +29,6 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
-_STATUSES = {InvalidInput: 400, NotAllowed: 403, NotFound: 404, VersionConflict: 409}
 # The longest text, at four bytes a character and three for each escaped byte.
 _FIELD_BYTES = 13 * 2**20
 
@@ -81,10 +80,6 @@ def render(
 
 def message(request: Request, title: str, text: str, status_code: int = 200) -> Response:
     return render(request, "message.html", status_code=status_code, title=title, text=text)
-
-
-def status_of(error: ByheartError) -> int:
-    return next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
 
 
 def redirect(location: str) -> Response:

@@ -67,10 +67,12 @@ class Editor:
         memory = kept.memory
         if memory.state != "active":
             raise VersionConflict(f"{keep} is now {memory.state}. Load the page again.")
-        # `remember` could not name these, so it would save a copy.
-        if memory.partition or memory.key or kept.scope == "session":
+        involved = snapshots.take(self._core, self._caller, [keep, *others]).values()
+        alone = all(snapshot.own for snapshot in involved)
+        # In these cases `remember` would not find the one to keep, and would save a copy.
+        if memory.partition or memory.key or kept.scope == "session" or not alone:
             self._reason = f"replaced by {keep}"
-            self.archive(others)
+            self.archive([id for id in others if id != keep])
             return
         same = {"text": memory.text, "title": memory.title, "kind": memory.kind}
 
@@ -145,5 +147,6 @@ class Editor:
             self.undo.append(Step("supersede", by, caller.project))
         elif was:
             arguments = was | {"id": id, "if_version": new.memory.version, "reason": "undone"}
-            self.undo.append(Step("revise", arguments, caller.project))
+            nowhere = old.scope == "team" and not old.project
+            self.undo.append(Step("revise", arguments, "*" if nowhere else caller.project))
         return bool(was) or new.memory.version != old.memory.version

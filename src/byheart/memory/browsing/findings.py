@@ -75,7 +75,7 @@ def _survey(core: Core, caller: Caller, spaces: Sequence[Space], now: int) -> Fi
     # A project's own rule may differ from the user's or the team's, so scopes are not compared.
     places = defaultdict(list)
     for space in spaces:
-        places[space.scope, space.project].append(space)
+        places[space.scope, space.project, space.shared and space.place].append(space)
     by_id, checkouts = {space.id: space for space in spaces}, Checkouts(core, caller)
     found: dict[str, list[list[Stored]]] = {kind: [] for kind in KINDS}
     for place in places.values():

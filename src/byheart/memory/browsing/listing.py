@@ -21,6 +21,7 @@ from byheart.records import Recalled
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Space
+from byheart.team import rights
 
 _SAMPLE = 500
 _SUGGESTED = 50
@@ -57,6 +58,7 @@ def covered(
 def page(core: Core, caller: Caller, given: Mapping[str, Any], status: str | None) -> Recalled:
     """Recall, which can here also filter by status, and reach all projects and conversations."""
     args = parameters.parse(Recall, given)
+    scopes.require_server(caller, args.scope)
     wider = args.scope == "session" or (args.scope in ("project", "team") and not caller.project)
     if not status and not wider:
         scope = args.scope or (None if caller.project else "all")
@@ -119,5 +121,11 @@ def project_names(core: Core, caller: Caller) -> list[str]:
 
 def is_empty(core: Core, caller: Caller) -> bool:
     with core.store.read() as tx:
-        spaces = scopes.owned(tx, caller) + scopes.visible(tx, caller, None, "all")
+        spaces = scopes.owned(tx, caller) + scopes.shared(tx, caller)
         return not tx.all("any_memory", spaces=[space.id for space in spaces])
+
+
+def scope_names(core: Core, caller: Caller) -> list[str]:
+    with core.store.read() as tx:
+        rooms = [rights.ROOM + seat.name for seat in rights.seats(tx, caller) if not seat.archived]
+    return ["project", "user", "session", "team" if caller.in_team else "repo", *rooms]

@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from byheart.memory import projects, views
+from byheart.memory import projects, scopes, views
 from byheart.memory.browsing import findings, listing
 from byheart.memory.browsing.background import Background
 from byheart.memory.browsing.editing import DISTINCT
@@ -44,6 +44,8 @@ class Review:
         project = projects.locate(core.store, caller, None)
         with core.store.read() as tx:
             spaces = listing.covered(tx, caller, project)
+            if not project:  # also the rooms that are searched only when named
+                spaces = list(dict.fromkeys(spaces + scopes.shared(tx, caller)))
             viewer = views.Viewer(tx, caller, project, spaces)
         job = self._surveys.get(
             (caller.org, caller.member, caller.project),

@@ -14,6 +14,7 @@ from byheart.records import Change
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored
+from byheart.team import rights
 
 
 class Snapshot(Struct):
@@ -22,6 +23,7 @@ class Snapshot(Struct):
     scope: str
     project: str | None
     """The name of the project that it, or its files, belong to."""
+    own: bool
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -57,7 +59,11 @@ def require(core: Core, caller: Caller, id: str) -> Snapshot:
 def _snapshot(tx: Transaction, caller: Caller, id: str, memory: Stored) -> Snapshot:
     space = scopes.space_of(tx, memory)
     home = anchors.home(space, memory.anchors)
-    return Snapshot(id, memory, space.scope, projects.names(tx, caller).get(home or ""))
+    scope, project = (
+        scopes.labels(tx, caller, [space])[space.id],
+        projects.names(tx, caller).get(home or ""),
+    )
+    return Snapshot(id, memory, scope, project, rights.is_own(caller, memory, space))
 
 
 def versions(core: Core, snapshot: Snapshot) -> list[Version]:

@@ -27,7 +27,7 @@ class Usage(Struct):
 
 
 def daily(core: Core, caller: Caller, days: int) -> Usage:
-    core.activity.flush()
+    core.activity.by_client(caller)  # which writes the counts that wait
     first = core.now() // times.DAY - days + 1
     with core.store.read() as tx:
         rows = tx.all("activity_by_day", org=caller.org, owner=caller.member, first=first)

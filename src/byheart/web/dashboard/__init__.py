@@ -12,6 +12,7 @@ def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
     """`identify` gives the person who is signed in, or None. It may block."""
     site = Site(core, identify, team)
     return [
+        *(_team_routes(site) if team else []),
         pages.STATIC,
         site.get("/", memories.listed),
         site.get("/memory", memories.one),
@@ -26,4 +27,16 @@ def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
         site.get("/transfer", transfer.page),
         site.get("/export", transfer.export),
         site.post("/import", transfer.import_, transfer.TEAM_BYTES if team else transfer.BYTES),
+    ]
+
+
+def _team_routes(site: Site) -> list[BaseRoute]:
+    from byheart.web.dashboard import team  # which needs the extra `team`
+
+    return [
+        site.post("/review/decide", review.decide),
+        site.get("/team", team.page),
+        site.post("/team/members", team.change_members),
+        site.post("/team/keys", team.change_keys),
+        site.post("/team/rooms", team.change_rooms),
     ]

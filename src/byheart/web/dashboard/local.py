@@ -33,6 +33,8 @@ class Dashboard:
             raise InvalidInput(
                 f"Port {port} cannot be used ({error.strerror}). Choose another with --port."
             ) from None
+        # Or each reply on a kept connection waits 40 ms for the acknowledgement of its headers.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = self._socket.getsockname()[1]
         self._core, self._caller = core, replace(caller, person=True)
         self._token = secrets.token_urlsafe(24)

@@ -3,14 +3,37 @@
 from starlette.responses import Response
 
 from byheart.errors import InvalidInput
+from byheart.memory import operations
+from byheart.team import proposals
 from byheart.web.dashboard.changes import editor_for, report
 from byheart.web.dashboard.visit import Visit
 
+_PROPOSALS = 20
 _ACTIONS = ("newer", "older", "merge", "both", "confirm", "keep", "archive", "again")
 
 
 def inbox(visit: Visit) -> Response:
-    return visit.page("review", inbox=visit.site.review.inbox(visit.caller))
+    waiting = proposals.list_all(visit.core, visit.caller)
+    waiting.sort(key=lambda proposal: not proposal.may_decide)
+    return visit.page(
+        "review",
+        proposals=waiting[:_PROPOSALS],
+        waiting=len(waiting),
+        inbox=visit.site.review.inbox(visit.caller),
+    )
+
+
+def decide(visit: Visit) -> Response:
+    core, caller, id = visit.core, visit.caller, visit.given("proposal")
+    match visit.one_of("action", ("merge", "reject", "withdraw")):
+        case "merge":
+            proposals.merge(core, caller, id)
+            return visit.done("Merged.")
+        case "reject":
+            proposals.reject(core, caller, id)
+            return visit.done("Rejected.")
+    operations.run(core, caller, "withdraw_proposal", {"id": id})
+    return visit.done("Withdrawn.")
 
 
 def settle(visit: Visit) -> Response:

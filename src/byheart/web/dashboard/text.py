@@ -47,8 +47,13 @@ def with_code(source: str) -> Markup:
     )
 
 
-def difference(before: object, after: object, only: str | None = None) -> Markup:
-    """Both in one text, or with `only` as `del` or `ins`, one of them with its own words marked."""
+def difference(
+    before: object, after: object, only: str | None = None, *, whole: bool = False
+) -> Markup:
+    """Both in one text, or with `only` as `del` or `ins`, one of them with its own words marked.
+
+    With `whole`, nothing that comes is cut: whoever merges it must be able to read it all.
+    """
     old, new = _plain(before), _plain(after)
     for pattern in (r"\w+(?:\.\d+)*|\s+|.", r".*\n|.+"):
         a, b = re.findall(pattern, old), re.findall(pattern, new)
@@ -59,7 +64,8 @@ def difference(before: object, after: object, only: str | None = None) -> Markup
         parts.append(Markup.escape(same if only else _shortened(same, _CONTEXT)))
         for tag, words in (("del", gone), ("ins", come)):
             if words and only in (None, tag):
-                parts.append(Markup("<{0}>{1}</{0}>").format(tag, _shortened(words, 20 * _CONTEXT)))
+                shown = words if whole and tag == "ins" else _shortened(words, 20 * _CONTEXT)
+                parts.append(Markup("<{0}>{1}</{0}>").format(tag, shown))
     return Markup().join(parts)
 
 

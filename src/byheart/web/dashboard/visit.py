@@ -1,6 +1,7 @@
 """One request of a signed-in person, and what comes before and after every page."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from byheart.errors import ByheartError, InvalidInput
-from byheart.memory import limits, parameters, scopes, secrets
+from byheart.memory import limits, parameters, secrets
 from byheart.memory.browsing import listing
 from byheart.memory.browsing.background import Background
 from byheart.memory.browsing.editing import Step
@@ -21,7 +22,7 @@ from byheart.memory.browsing.review import Review
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.health import Finding
-from byheart.web import pages
+from byheart.web import failures, pages
 from byheart.web.dashboard import text
 
 Identify = Callable[[Request], Caller | None]
@@ -56,15 +57,19 @@ class Site:
                     form = await pages.form(request)
                 return await run_in_threadpool(self._show, view, request, caller, form)
             except ByheartError as error:
-                return pages.render(
+                failure = failures.describe(error)
+                response = pages.render(
                     request,
                     "dashboard/outcome.html",
-                    status_code=pages.status_of(error),
+                    status_code=failure.status,
                     message=secrets.redact(str(error)),
                     failed=True,
+                    team=self.team,
                     undo=None,
                     onward=pages.local_path(form.get("back")),
                 )
+                response.headers.update(failure.headers)
+                return response
             finally:
                 await form.close()
 
@@ -118,13 +123,9 @@ class Visit:
             given=self.given,
             here=_address(self.request),
             projects=listing.project_names(self.core, self.caller),
-            scopes=self._scopes,
+            scopes=partial(listing.scope_names, self.core, self.caller),
             **context,
         )
-
-    def _scopes(self) -> list[str]:
-        absent = ("repo",) if self.site.team else ("team",)
-        return [scope for scope in scopes.SCOPES if scope not in absent]
 
     def done(self, message: str, undo: Sequence[Step] = (), onward: str | None = None) -> Response:
         """The answer to a change. The script shows it as a note over the page that follows."""

@@ -82,7 +82,8 @@ document.addEventListener("submit", async (event) => {
     filter(form);
   } else if (form.matches("[method=post]:not([data-plain])")) {
     event.preventDefault();
-    if (sending) return;
+    const { ask, askFor } = form.dataset;
+    if (sending || (ask && (!askFor || askFor === event.submitter?.value) && !confirm(ask))) return;
     sending = true;
     document.body.ariaBusy = "true";
     await send(form, event.submitter).catch(() => complain("The server does not answer. Is it still running?"));

@@ -1,0 +1,122 @@
+"""What a signed-in person sees of their organisation, and may do there, by role."""
+
+from msgspec import Struct
+
+from byheart import times
+from byheart.errors import InvalidInput, NotAllowed, NotFound
+from byheart.memory.caller import Caller
+from byheart.memory.core import Core
+from byheart.team import audit, members, rights, server, standing
+from byheart.team.credentials import keys, passwords
+
+_MOST_KEYS = 100
+
+
+class OpenInvite(Struct):
+    room: str
+    role: str
+    uses_left: int
+    expires_at: str
+
+
+def roster(core: Core, caller: Caller) -> list[members.Member]:
+    _require_person(core, caller)
+    return members.list_all(core, caller.org)
+
+
+def credentials(core: Core, caller: Caller, member: str) -> list[keys.Key]:
+    """Keys and connected apps, without their secrets. An admin sees those of any member."""
+    _require_self_or_admin(core, caller, member)
+    return keys.list_all(core, caller.org, member)
+
+
+def create_key(core: Core, caller: Caller, *, read_only: bool) -> str:
+    """Never for another member: a key reads its holder's private memories."""
+    if len(credentials(core, caller, caller.member)) >= _MOST_KEYS:
+        raise NotAllowed(f"You have {_MOST_KEYS} keys, which is the limit. Revoke one first.")
+    key = keys.create(core, caller.org, caller.member, read_only=read_only or caller.read_only)
+    _record(core, caller, "key.created", caller.member)
+    return key
+
+
+def revoke(core: Core, caller: Caller, member: str, id: str) -> None:
+    _require_self_or_admin(core, caller, member)
+    _record(core, caller, "key.revoked", f"{member} {keys.revoke(core, caller.org, member, id)}")
+
+
+def invite(core: Core, caller: Caller, name: str, *, admin: bool, read_only: bool) -> str:
+    """Add a member. Returns the secret of the link that sets their password.
+
+    Only under a name that was never used: the link would open that member's private memories.
+    """
+    _require_admin(core, caller, "add a member")
+    org, member = members.split(f"{caller.org}/{name}")
+    with server.reading(core) as tx:
+        if members.find(tx, org, member):
+            raise InvalidInput(
+                f"The name {member} is taken, or was. Choose another, or ask the server's operator."
+            )
+    members.add(core, org, member, admin=admin, read_only=read_only)
+    _record(core, caller, "member.invited", member)
+    return passwords.create_link(core, org, member)
+
+
+def set_admin(core: Core, caller: Caller, member: str, admin: bool) -> None:
+    _require_other(core, caller, member, "change a role")
+    members.set_admin(core, caller.org, member, admin)
+    _record(core, caller, "member.promoted" if admin else "member.demoted", member)
+
+
+def remove(core: Core, caller: Caller, member: str) -> None:
+    _require_other(core, caller, member, "remove a member")
+    members.remove(core, caller.org, member)
+    _record(core, caller, "member.dismissed", member)
+
+
+def invites(core: Core, caller: Caller) -> list[OpenInvite]:
+    """Those that the caller made, and that still work."""
+    with caller.acting(), core.store.read() as tx:
+        rows = tx.all("open_invites", org=caller.org, owner=caller.member, now=core.now())
+    return [OpenInvite(room, role, uses, times.iso(until)) for room, role, uses, until in rows]
+
+
+def end_invites(core: Core, caller: Caller, room: str) -> None:
+    _require_person(core, caller)
+    with server.writing(core) as tx:
+        seat = rights.seat(tx, caller, room)
+        if seat.role != "owner":
+            raise NotAllowed(f"Only the owner of {seat.name!r} can end its invites. Ask them.")
+        tx.run("delete_room_invites", room=seat.room, until=times.LATEST)
+        audit.record(tx, caller, "room.invites_ended", seat.room)
+
+
+def _require_person(core: Core, caller: Caller) -> None:
+    standing.require(core.store, caller, even_if_off=True)
+    if not caller.person:
+        raise NotAllowed("Only a person can do this. Sign in to the team server in a browser.")
+
+
+def _require_admin(core: Core, caller: Caller, what: str) -> None:
+    _require_person(core, caller)
+    standing.require_admin(core.store, caller, what)
+    standing.require_writer(caller, "Changing members")
+
+
+def _require_other(core: Core, caller: Caller, member: str, what: str) -> None:
+    """So that an organisation is never left without an admin by one click."""
+    _require_admin(core, caller, what)
+    if member == caller.member:
+        raise NotAllowed("You cannot do this to yourself. Ask another admin.")
+
+
+def _require_self_or_admin(core: Core, caller: Caller, member: str) -> None:
+    _require_person(core, caller)
+    if member != caller.member:
+        standing.require_admin(core.store, caller, "manage the keys of another member")
+        if not members.caller_for(core, caller.org, member):
+            raise NotFound(f"{caller.org} has no such member. The Team page lists them.")
+
+
+def _record(core: Core, caller: Caller, action: str, subject: str) -> None:
+    with caller.acting(), core.store.write() as tx:
+        audit.record(tx, caller, action, subject)
