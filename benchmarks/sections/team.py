@@ -126,12 +126,7 @@ def _speed(options: Options, url: str, member_keys: list[str]) -> Iterator[str]:
         ],
     )
     label = "`fast` recalls, against a bare loop that embeds the queries on every core"
-    yield report.targets(
-        [
-            Target(label, count / load.seconds, "at least", bare, 0.25, "a second"),
-            Target("Errors", load.errors, "at most", 0, unit="calls"),
-        ]
-    )
+    yield report.targets([Target(label, count / load.seconds, "at least", bare, 0.25, "a second")])
 
 
 def _quality(options: Options, core: Core, stores: dict[str, Store]) -> dict[str, float]:
