@@ -41,7 +41,9 @@ def test_every_named_statement_can_be_prepared(database):
     assert len(whole) > 100
 
 
-def test_both_databases_rank_alike(smart, open_memory, monkeypatch):
+@pytest.mark.parametrize("budget", [0, 10**6], ids=["by pgvector", "mirrored"])
+def test_both_databases_rank_alike(smart, open_memory, monkeypatch, budget):
+    monkeypatch.setattr("byheart.search.database_scan._MIRRORED_BYTES", budget)
     monkeypatch.delenv("BYHEART_DATABASE")
     handles = [smart, open_memory()]
     assert [h.status().store.startswith("postgresql") for h in handles] == [True, False]
@@ -50,7 +52,8 @@ def test_both_databases_rank_alike(smart, open_memory, monkeypatch):
     answers = []
     for handle in handles:
         ids = [handle.remember(text, at="2026-01-01").id for text in facts]
-        handle.recall("warm up")
+        for _ in range(4):
+            handle.recall("warm up")
         handle.forget(ids[:3])
         replies = [handle.recall(" ".join(text.split()[1:5]), explain=True) for text in facts[::4]]
         answers.append([memory for reply in replies for memory in reply.memories])

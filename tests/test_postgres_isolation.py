@@ -29,12 +29,12 @@ def everything(connection):
 
 def seen_by(agent):
     with agent.caller.acting(), agent.core.store.read() as tx:
-        return everything(tx.connection)
+        return everything(tx)
 
 
 def attempt(agent, statement):
     with agent.caller.acting(), agent.core.store.write() as tx:
-        return tx.connection.execute(statement).rowcount
+        return tx.execute(statement).rowcount
 
 
 def work(agent, scope):
@@ -63,7 +63,7 @@ WRITTEN = {"spaces", "memories", "tags", "changes", "links", "passages", "postin
 
 def test_every_table_has_a_forced_policy_and_the_role_cannot_bypass_it(core):
     with core.store.read() as tx:
-        tables = tx.connection.execute(
+        tables = tx.execute(
             "SELECT relname, relforcerowsecurity AND row_security_active(oid) "
             "AND EXISTS (SELECT FROM pg_policy WHERE polrelid = t.oid) FROM pg_class AS t "
             "WHERE relnamespace = 'byheart'::regnamespace AND relkind IN ('r', 'p', 'm')"
@@ -127,7 +127,7 @@ def test_a_connection_that_names_no_one_sees_nothing(core, database):
     work(join(core, "acme/ann"), "team")
     with psycopg.connect(database, options="-c search_path=byheart") as connection:
         assert not any(everything(connection).values())
-    with core.store.connections.take(b"", 1) as (used_before, _):
+    with core.store.connections.take("", 1) as (used_before, _):
         assert not any(everything(used_before).values())
 
 
@@ -152,5 +152,5 @@ def test_a_host_can_give_bytes_back_to_a_guests_organisation_and_sees_no_more_fo
     used = quota.usage(core, gil.caller).used
     with ann.caller.acting(), core.store.write() as tx:
         quota.charge(tx, "globex", -10)
-        assert not everything(tx.connection)["memories"]
+        assert not everything(tx)["memories"]
     assert quota.usage(core, gil.caller).used == used - 10

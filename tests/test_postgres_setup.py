@@ -31,7 +31,7 @@ def test_replicas_that_start_together_migrate_once_and_give_up_a_superusers_righ
     def start(_):
         with closing(PostgresStore(url)) as store, store.read() as tx:
             bound = "SELECT row_security_active('memories')"
-            return tx.connection.execute(bound).fetchone()[0]
+            return tx.execute(bound).fetchone()[0]
 
     with ThreadPoolExecutor(6) as threads:
         assert list(threads.map(start, range(6))) == [True] * 6

@@ -1,13 +1,15 @@
-"""Finds candidates on PostgreSQL, where pgvector compares the vectors and no process holds them.
+"""Finds candidates on PostgreSQL.
 
-A process keeps only a few numbers for each passage. They are checked against the space's count of
-changes in every search, so no replica answers from an old state.
+pgvector compares the vectors, so a process need hold only a few numbers for each passage. Spaces
+that it searches often, it mirrors whole, within a budget: that scan is many times faster. Both are
+caches, checked against the space's count of changes in every search.
 """
 
 import copy
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from byheart.search.candidates import Candidates, _Scan
@@ -17,24 +19,27 @@ from byheart.search.query import Query
 from byheart.store.base import Store, Transaction
 from byheart.store.rows import Space
 
-_KEPT_SPACES = 2000
+_KEPT_SPACES = 5000
+_MIRRORED_BYTES = 128_000_000
+_OFTEN = 3
 _SCORED = np.dtype([("slot", ">i4"), ("negative_dot", ">f4")])
 
 
 class _Outline(Mirror):
-    """A mirror without vectors. Threads share it, so a change is made to a copy."""
+    """A mirror, without vectors unless it is `whole`. Threads share it, so a change is made to a copy."""
 
+    whole = False
     changes = _summed_at = 0
 
     def current(self, tx: Transaction, space: Space, embedded: int) -> "_Outline":
-        """`embedded` is how many vectors the space has, or 0 in a search by keywords."""
+        """`embedded` is how many vectors pgvector has just compared in the space."""
         # The average of the vectors moves slowly, and reading it costs as much as a search.
         drift = max(space.changes - self._summed_at, abs(embedded - self.embedded))
         stale_sum = embedded and drift > embedded // 100
         if space.changes <= self.changes and not stale_sum:
             return self
         outline = copy.deepcopy(self)
-        outline.sync(tx, space, vectors=False)
+        outline.sync(tx, space, vectors=self.whole)
         outline.changes = max(self.changes, space.changes)
         if stale_sum:
             [(total, outline.embedded)] = tx.all("vector_total", space=space.id)
@@ -68,10 +73,16 @@ class _Searched(Mirror):
         return vectors
 
 
+class _Cache(Struct):
+    valid_for: tuple[int, str]
+    outlines: dict[int, _Outline] = {}
+    searches: dict[int, int] = {}
+
+
 class DatabaseFinder:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._outlines: dict[tuple[int, str, int], _Outline] = {}
+        self._cache = _Cache((0, ""))
 
     def find(
         self,
@@ -81,17 +92,33 @@ class DatabaseFinder:
         query: Query,
         allowed: Sequence[int] | None,
     ) -> Candidates | None:
+        cache, now = self._cache, (self._store.generation, epoch)
+        if cache.valid_for != now or len(cache.outlines) > _KEPT_SPACES:
+            cache = self._cache = _Cache(now)
+        width = 0 if query.vector is None else len(query.vector)
+        outlines = [_outline(cache, space, width) for space in spaces]
         scored: dict[int, bytes] = {}
-        if query.vector is not None:
+        if query.vector is not None and (remote := [o.space for o in outlines if not o.whole]):
             vector = str(to_int8(query.vector).tolist())
-            scored = dict(tx.all("similarities", spaces=[s.id for s in spaces], vector=vector))
-        mirrors = [self._mirror(tx, epoch, space, scored.get(space.id, b"")) for space in spaces]
+            scored = dict(tx.all("similarities", spaces=remote, vector=vector))
+        mirrors: list[Mirror] = []
+        for space, known in zip(spaces, outlines, strict=True):
+            dots = scored.get(space.id, b"")
+            outline = known.current(tx, space, len(dots) // _SCORED.itemsize)
+            if outline is not known:
+                cache.outlines[space.id] = outline
+            mirrors.append(outline if outline.whole else _Searched(outline, tx, dots))
         return _Scan(tx, mirrors, query, allowed).candidates()
 
-    def _mirror(self, tx: Transaction, epoch: str, space: Space, scored: bytes) -> Mirror:
-        key = (self._store.generation, epoch, space.id)
-        if len(self._outlines) > _KEPT_SPACES:
-            self._outlines = {}
-        known = self._outlines.get(key) or _Outline(space.id)
-        outline = self._outlines[key] = known.current(tx, space, len(scored) // _SCORED.itemsize)
-        return _Searched(outline, tx, scored)
+
+def _outline(cache: _Cache, space: Space, width: int) -> _Outline:
+    """`width` is that of the query's vector, or 0 if it has none."""
+    outline = cache.outlines.get(space.id) or _Outline(space.id)
+    if width and not outline.whole:
+        cache.searches[space.id] = cache.searches.get(space.id, 0) + 1
+        if cache.searches[space.id] % _OFTEN == 0:
+            held = sum(other.size for other in list(cache.outlines.values()) if other.whole)
+            if (held + space.slots) * width <= _MIRRORED_BYTES:
+                outline = _Outline(space.id)
+                outline.whole = True
+    return outline

@@ -8,11 +8,10 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.types.numeric import NumericBinaryLoader
 from psycopg_pool import ConnectionPool, PoolClosed
 
 from byheart.store.postgres import faults, schema
-from byheart.store.postgres.schema import Connection
+from byheart.store.postgres.driver import Connection
 
 AT_ONCE = 8
 """Threads of one process that use the database. The others queue."""
@@ -25,14 +24,6 @@ _DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 60_000,
 }
-
-
-class _Sums(NumericBinaryLoader):
-    """A sum of integers is an integer, as in SQLite."""
-
-    def load(self, data: Any) -> Any:
-        number = super().load(data)
-        return int(number) if number.as_tuple().exponent == 0 else float(number)
 
 
 class Connections:
@@ -57,16 +48,16 @@ class Connections:
         try:
             if self._pool is None:
                 # A pool hides why it cannot connect, so the first connection is made without it.
-                with psycopg.connect(**self._options) as connection:
+                with Connection.connect(**self._options) as connection:
                     session = schema.prepare(connection, self.location)
 
                 def configure(connection: Connection) -> None:
-                    connection.adapters.register_loader("numeric", _Sums)
                     connection.prepared_max = None
                     connection.execute(session)
 
                 self.generation += 1
                 self._pool = ConnectionPool(
+                    connection_class=Connection,
                     kwargs=self._options,
                     configure=configure,
                     min_size=1,
@@ -81,7 +72,7 @@ class Connections:
             self._opening.release()
 
     @contextmanager
-    def take(self, opening: bytes, seconds: float) -> Iterator[tuple[Connection, bytes | None]]:
+    def take(self, opening: str, seconds: float) -> Iterator[tuple[Connection, bytes | None]]:
         """A connection that has run `opening`, and the first value of that one's last result."""
         nested = getattr(self._thread, "inside", False)
         if not nested and not self._turns.acquire(timeout=seconds):
@@ -105,7 +96,7 @@ class Connections:
             if not nested:
                 self._turns.release()
 
-    def _start(self, opening: bytes) -> tuple[ConnectionPool[Connection], Connection, bytes | None]:
+    def _start(self, opening: str) -> tuple[ConnectionPool[Connection], Connection, bytes | None]:
         pool = self._pool or self._open()
         try:
             connection = pool.getconn()
@@ -113,7 +104,7 @@ class Connections:
             self._discard(pool)
             raise
         try:
-            return pool, connection, command(connection, opening)
+            return pool, connection, connection.command(opening)
         except BaseException as error:
             lost = connection.broken and isinstance(error, psycopg.Error)
             self._give_back(pool, connection)
@@ -124,7 +115,7 @@ class Connections:
     def _give_back(self, pool: ConnectionPool[Connection], connection: Connection) -> None:
         if connection.pgconn.transaction_status and not connection.broken:
             try:
-                command(connection, b"ROLLBACK")
+                connection.command("ROLLBACK")
             except psycopg.Error:
                 connection.close()
         if connection.closed:  # the others are likely dead too
@@ -143,13 +134,3 @@ class Connections:
 
 class _Lost(psycopg.OperationalError):
     """The connection had died while it was idle."""
-
-
-def command(connection: Connection, text: bytes) -> bytes | None:
-    """Several statements in one round trip, without the cost of a cursor."""
-    result = connection.pgconn.exec_(text)
-    if result.status == psycopg.pq.ExecStatus.FATAL_ERROR:
-        if connection.broken:
-            raise psycopg.OperationalError(result.get_error_message())
-        raise psycopg.errors.error_from_result(result)
-    return result.get_value(0, 0) if result.ntuples else None

@@ -9,7 +9,7 @@ from psycopg import sql
 
 from byheart.errors import InvalidInput, StoreError
 from byheart.store import queries, sqlite_file
-from byheart.store.postgres.schema import Connection
+from byheart.store.postgres.driver import Connection
 
 
 def _tables(file: sqlite3.Connection) -> dict[str, list[str]]:
@@ -84,4 +84,4 @@ def _fill(connection: Connection, file: sqlite3.Connection, table: str, columns:
     connection.execute(
         _compose("INSERT INTO {table} ({columns}) TABLE incoming; ANALYZE {table}", table, columns)
     )
-    connection.execute("DROP TABLE incoming")
+    connection.command("DROP TABLE incoming")  # a cursor would drop prepared statements too

@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import psycopg
 from psycopg import errors, sql
 
 from byheart.errors import StoreError
 from byheart.store.postgres import faults, translation
+from byheart.store.postgres.driver import Connection
 from byheart.store.sqlite_file import migrations
-
-Connection = psycopg.Connection[Any]
 
 LOCKS = int.from_bytes(b"byh\0")
 """The first of the classes of byheart's advisory locks."""

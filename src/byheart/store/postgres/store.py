@@ -4,21 +4,21 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import psycopg
 from psycopg import sql
 
 from byheart.errors import StoreError
 from byheart.store import identity, sqlite_backups
-from byheart.store.base import Row, Transaction
-from byheart.store.postgres import copying, faults, translation
-from byheart.store.postgres.connections import Connections, command
-from byheart.store.postgres.schema import LOCKS, STORE_LOCK, Connection
+from byheart.store.base import Transaction
+from byheart.store.postgres import copying, faults
+from byheart.store.postgres.connections import Connections
+from byheart.store.postgres.driver import Connection
+from byheart.store.postgres.schema import LOCKS, STORE_LOCK
 from byheart.store.sqlite import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS, SqliteStore
 from byheart.store.sqlite_file import migrations
 
@@ -26,33 +26,6 @@ _ORGANISATION_LOCKS, _BACKGROUND_LOCK = LOCKS + 1, f"{LOCKS}, 1"
 _REWRITTEN_BYTES = 16_000_000
 """Rewriting a table stops everyone who uses it, so only small ones are."""
 _OLD_READER_SECONDS = 5.0
-
-
-class _Transaction:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        self._cursor = psycopg.RawCursor(connection)
-
-    def _execute(self, name: str, parameters: dict[str, Any]) -> psycopg.RawCursor[Row]:
-        statement = translation.statement(name)
-        values = statement.bind(parameters)
-        return self._cursor.execute(statement.text, values, prepare=True, binary=True)
-
-    def run(self, name: str, /, **parameters: Any) -> int:
-        return self._execute(name, parameters).rowcount
-
-    def run_many(self, name: str, rows: Iterable[dict[str, Any]], /) -> None:
-        statement = translation.statement(name)
-        if values := [statement.bind(row) for row in rows]:
-            self._cursor.executemany(statement.text, values)
-
-    def all(self, name: str, /, **parameters: Any) -> list[Row]:
-        cursor = self._execute(name, parameters)
-        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
-
-    def batches(self, name: str, /, **parameters: Any) -> Iterator[list[Row]]:
-        if rows := self.all(name, **parameters):
-            yield rows
 
 
 @lru_cache(maxsize=4096)
@@ -86,25 +59,25 @@ class PostgresStore:
         return self.connections.generation
 
     @contextmanager
-    def _transaction(self, opening: str, seconds: float) -> Iterator[_Transaction]:
-        with self.connections.take(f"{opening}; TABLE format".encode(), seconds) as taken:
+    def _transaction(self, opening: str, seconds: float) -> Iterator[Connection]:
+        with self.connections.take(f"{opening}; TABLE format", seconds) as taken:
             connection, version = taken
             if int(version or 0) > len(migrations()):
                 raise faults.too_new(self.location, int(version or 0), len(migrations()))
-            yield _Transaction(connection)
+            yield connection
             if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.INERROR:
                 raise faults.busy(self.location)  # COMMIT would roll back, and not say so
-            command(connection, b"COMMIT")
+            connection.command("COMMIT")
 
     @contextmanager
-    def read(self) -> Iterator[_Transaction]:
+    def read(self) -> Iterator[Connection]:
         acting = _acting_as(identity.current.get())
         opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {acting}"
         with self._transaction(opening, LOCK_SECONDS) as tx:
             yield tx
 
     @contextmanager
-    def write(self, *, optional: bool = False) -> Iterator[_Transaction]:
+    def write(self, *, optional: bool = False) -> Iterator[Connection]:
         who = identity.current.get()
         seconds = OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
         opening = [
@@ -131,21 +104,20 @@ class PostgresStore:
 
     @contextmanager
     def background_turn(self) -> Iterator[bool]:
-        attempt = f"SELECT pg_try_advisory_lock({_BACKGROUND_LOCK})".encode()
+        attempt = f"SELECT pg_try_advisory_lock({_BACKGROUND_LOCK})"
         with self.connections.take(attempt, LOCK_SECONDS) as (connection, granted):
             try:
                 yield granted == b"t"
             finally:
-                command(connection, b"SELECT pg_advisory_unlock_all()")
+                connection.command("SELECT pg_advisory_unlock_all()")
 
     def scrub(self) -> bool:
-        with suppress(StoreError), self.connections.take(b"", LOCK_SECONDS) as (connection, _):
-            tx = _Transaction(connection)
-            if not _outwait_readers(tx):
+        with suppress(StoreError), self.connections.take("", LOCK_SECONDS) as (connection, _):
+            if not _outwait_readers(connection):
                 return False
             try:
                 connection.execute(f"SET lock_timeout = {int(OPTIONAL_LOCK_SECONDS * 1000)}")
-                for table, size, _ in tx.all("own_tables"):
+                for table, size, _ in connection.all("own_tables"):
                     _vacuum(connection, table, rewrite=size < _REWRITTEN_BYTES)
             finally:
                 connection.execute("RESET lock_timeout")
@@ -154,7 +126,7 @@ class PostgresStore:
 
     def backup(self, target: Path) -> int:
         with identity.acting_as(None), self.read() as tx:
-            return copying.to_file(tx.connection, target)
+            return copying.to_file(tx, target)
 
     def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
         """Only into an empty store, since there is no file to keep the earlier content in."""
@@ -165,7 +137,7 @@ class PostgresStore:
             with closing(SqliteStore(draft)) as store, store.write() as checked:
                 prepare(checked)
             with identity.acting_as(None), self.write() as tx:
-                copying.from_file(tx.connection, draft, self.location)
+                copying.from_file(tx, draft, self.location)
         return None
 
     def close(self) -> None:

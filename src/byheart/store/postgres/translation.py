@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import psycopg
 from msgspec import Struct
 
 from byheart.store import queries
@@ -65,13 +66,15 @@ def statement(name: str) -> Statement:
 
 def _encode(value: Any) -> str | bytes | None:
     """Values go as untyped text, so that the statement decides their type, as in SQLite."""
-    if value is None or isinstance(value, str | bytes):
+    if value is None or isinstance(value, bytes):
         return value
     if isinstance(value, bool):
         return "1" if value else "0"
     if isinstance(value, list | tuple):
-        return "{" + ",".join(map(_element, value)) + "}"
-    return str(value)
+        value = "{" + ",".join(map(_element, value)) + "}"
+    if "\0" in (text := str(value)):  # libpq would silently cut the text there
+        raise psycopg.DataError("A value holds a NUL character.")
+    return text
 
 
 def _element(value: object) -> str:
