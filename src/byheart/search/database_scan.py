@@ -26,7 +26,7 @@ _SCORED = np.dtype([("slot", ">i4"), ("negative_dot", ">f4")])
 
 
 class _Outline(Mirror):
-    """A mirror, without vectors unless it is `whole`. Threads share it, so a change is made to a copy."""
+    """A mirror, without vectors unless `whole`. Threads share it, so changes go to a copy."""
 
     whole = False
     changes = _summed_at = 0

@@ -57,7 +57,10 @@ class Connection(psycopg.Connection[Row]):
             self._named.add(name)
         values = statement.bind(parameters)
         formats = [isinstance(value, bytes) for value in values]
-        encoded = [value.encode() if isinstance(value, str) else value for value in values]
+        # psycopg's annotation leaves out None, which is how libpq is given NULL.
+        encoded: list[Any] = [
+            value.encode() if isinstance(value, str) else value for value in values
+        ]
         return self._checked(
             self.pgconn.exec_prepared(name.encode(), encoded, formats, pq.Format.BINARY)
         )
