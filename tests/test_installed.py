@@ -46,7 +46,7 @@ def test_what_one_client_saves_another_recalls_by_paraphrase(repo, models, tmp_p
         assert len(facts) > 1000
         path = write_lines(tmp_path / "facts.jsonl", ({"text": f.text, "at": f.at} for f in facts))
         subprocess.run([command, "import", path], check=True)
-        wanted["who has a pet rodent?"] = "guinea pig"
+        wanted["who makes things out of clay?"] = "pottery"
 
     async def call(tool, **arguments):
         server = StdioServerParameters(command=command, args=["serve"], env=dict(os.environ))

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -200,6 +201,16 @@ def test_the_server_exits_when_its_parent_is_killed_though_stdin_stays_open():
         [server] = psutil.Process(client.pid).children()
         client.kill()
         eventually(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE, 20)
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_server_that_is_ended_by_a_signal_keeps_its_counts(serve, name):
+    server = serve()
+    server.call("recall", query="anything")
+    server.process.send_signal(signal.Signals[name])
+    assert server.process.wait(30) == 128 + signal.Signals[name]
+    assert [counts["recalls"] for counts in cli_json("status")["clients"].values()] == [1]
 
 
 def test_twenty_sessions_leave_no_process(serve):

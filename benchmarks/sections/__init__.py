@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.options import Options
 from benchmarks.sections import (
+    dashboard,
+    dialects,
     folder,
     hooks,
     million,
@@ -12,6 +14,7 @@ from benchmarks.sections import (
     silence,
     speed,
     startup,
+    team,
     tending,
 )
 
@@ -25,4 +28,7 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "tending": tending.run,
     "folder": folder.run,
     "hooks": hooks.run,
+    "team": team.run,
+    "dialects": dialects.run,
+    "dashboard": dashboard.run,
 }

@@ -1,6 +1,7 @@
 """`byheart serve`: MCP over standard input and output, for as long as the client is there."""
 
 import os
+import signal
 import sys
 import threading
 import time
@@ -31,12 +32,14 @@ def serve(project: str | None = None, tools: str = "core", dialect: str | None =
         sys.exit(f"byheart: {error}")
     caller = local_caller(None, project)
     caller = replace(caller, session=caller.session or ids.new())
-    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(core, os.getppid()), daemon=True).start()
     threading.Thread(target=_work_in_background, args=(core,), daemon=True).start()
-    try:
-        _converse(core, caller, catalogue)
-    except KeyboardInterrupt:
-        os._exit(130)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # In a thread, since the interrupted one may hold a lock.
+        signal.signal(
+            number, lambda n, _: threading.Thread(target=_exit, args=(core, 128 + n)).start()
+        )
+    _converse(core, caller, catalogue)
     core.close()
     # Every acknowledged save is on disk. Nothing is gained by waiting for a download or a model.
     os._exit(0)
@@ -82,7 +85,7 @@ def _work_in_background(core: Core) -> None:
     upkeep.work_in_background(core)
 
 
-def _exit_with_parent(parent: int) -> None:
+def _exit_with_parent(core: Core, parent: int) -> None:
     """A killed client may leave stdin open in another process, so that no end of input comes."""
     if sys.platform == "win32":
         import _winapi
@@ -92,4 +95,12 @@ def _exit_with_parent(parent: int) -> None:
     else:
         while os.getppid() == parent:
             time.sleep(1)
-    os._exit(0)
+    _exit(core, 0)
+
+
+def _exit(core: Core, code: int) -> NoReturn:
+    """Many clients end a server by a signal. `doctor` goes by the counts, so they are kept."""
+    try:
+        core.activity.flush()
+    finally:
+        os._exit(code)

@@ -83,10 +83,10 @@ def recommend_tools(core: Core, caller: Caller, args: RecommendTools) -> Recomme
     found = retrieval.search(
         core, caller, None, None, args.task, ACTIVE, 200, within=lambda tx: spaces(tx, caller)
     )
-    # The search gives a limited number of hits. An outcome with a hit's very task is as similar.
+    # Some outcomes have no vector yet, or miss the cut. The best hit for a task speaks for all.
     likeness = {
         row.stored.text: min(max((row.hit.meaning or row.hit.keywords) - 0.25, 0) / 0.35, 1)
-        for row in found.rows
+        for row in reversed(found.rows)
     }
     with core.store.read() as tx:
         rows = {m.seq: m for m in memories.newest(tx, spaces(tx, caller), ACTIVE, _READ)}

@@ -11,10 +11,9 @@ CUES = (
 """Words of which every such statement has one, to find them by."""
 
 _PHRASE = r"([^,;\n]{2,120}?)(?:[.!](?:\s|$)|[,;\n]|$| because | since )"
-_WHO = (
-    r"(?:\b(?:i|we|user|team)(?: really| would| strongly|'d)? |^(?:correction: )?(?:please )?|"
-    r"(?<=[.,;:!] ))"
-)
+_WHO = r"\b(?:i|we|user|team)(?: really| would| strongly|'d)? "
+# A note often leaves out who. A bare "like" there means "such as".
+_CLAUSE = r"(?:^(?:correction: )?(?:please )?|(?<=[.,;:!] ))(?!like )"
 # A setting has one value at a time.
 _SETTINGS = (
     (
@@ -41,12 +40,12 @@ _SETTINGS = (
 )
 # These gather: a new value stands beside the earlier ones.
 _LISTS = (
-    ("user/preference", rf"{_WHO}(?:prefers?|likes?|wants?) {_PHRASE}"),
+    ("user/preference", rf"(?:{_WHO}|{_CLAUSE})(?:prefers?|likes?|wants?) {_PHRASE}"),
     ("tool/recommendation", rf"\b(?:always|usually) uses? {_PHRASE}"),
     (
         "user/avoid",
-        rf"{_WHO}(?:never|avoids?|don't|do not|doesn't|does not|dislikes?) (?:(?:uses?|likes?|"
-        rf"wants?) )?{_PHRASE}",
+        rf"(?:{_WHO}|{_CLAUSE})(?:never|avoids?|don't|do not|doesn't|does not|dislikes?) "
+        rf"(?:(?:uses?|likes?|wants?) )?{_PHRASE}",
     ),
 )
 SETTINGS = frozenset(key for key, *_ in _SETTINGS)
