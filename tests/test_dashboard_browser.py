@@ -203,16 +203,16 @@ def test_every_page_keeps_markup_as_text_and_is_accessible(browser, acme, tmp_pa
     acme.run("root", "link", source=id, target=other, type=MARKUP)
     # A member's name cannot hold markup, but that of an imported author can.
     person = replace(members.require(acme.core, "acme", "root"), person=True)
-    file = write_lines(tmp_path / "a.jsonl", [{"id": "x", "text": "Theirs.", "author": MARKUP}])
+    file = write_lines(tmp_path / "a.jsonl", [{"id": "x", "text": "Imported.", "author": MARKUP}])
     with person.acting():
         importing.import_file(acme.core, person, file)
-    [theirs] = acme.run("root", "recall", query="theirs").memories
+    [theirs] = acme.run("root", "recall", query="imported").memories
     assert theirs.author == MARKUP
     client = {"client_id": "app", "client": MARKUP, "audience": acme.url, "request": {}}
     code = grants.allow(acme.core, person, read_only=True, **client)
     grants.exchange(acme.core, issued.find(acme.core, code, "code"))
     paths = (
-        f"/?q={MARKUP} theirs",
+        f"/?q={MARKUP} imported",
         f"/memory?id={id}",
         f"/memory/edit?id={id}",
         "/review",

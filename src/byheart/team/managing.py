@@ -75,7 +75,8 @@ def remove(core: Core, caller: Caller, member: str) -> None:
 
 def invites(core: Core, caller: Caller) -> list[OpenInvite]:
     """Those that the caller made, and that still work."""
-    with caller.acting(), core.store.read() as tx:
+    _require_person(core, caller)
+    with server.reading(core) as tx:
         rows = tx.all("open_invites", org=caller.org, owner=caller.member, now=core.now())
     return [OpenInvite(room, role, uses, times.iso(until)) for room, role, uses, until in rows]
 
