@@ -56,6 +56,15 @@ def test_look_alikes_are_no_conflict(smart, pair):
     assert not any(hit.maybe_outdated_by for hit in hits + saves[1].similar)
 
 
+def test_an_update_in_other_words_goes_first_unless_the_old_value_is_asked_for(smart):
+    old = "Git hooks are managed by Lefthook; pre-commit only checks staged files."
+    new = "Husky installs the git hooks, with lint-staged doing the pre-commit checks."
+    for text in (old, "Branches are named after their ticket", new):
+        smart.remember(text)
+    assert texts(smart.recall("What manages our git hooks?"))[:2] == [new, old]
+    assert texts(smart.recall("Are git hooks managed by Lefthook?"))[0] == old
+
+
 def test_any_version_can_be_brought_back(memory):
     id = memory.remember("One", tags=["a"]).id
     memory.revise(id, text="Two")

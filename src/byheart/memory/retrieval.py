@@ -1,6 +1,6 @@
 """A search from query to ranked memories, for recall and whatever else needs one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -10,20 +10,16 @@ from byheart.memory import scopes, views
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.projects import Project
-from byheart.memory.tending import conflicts, fading
-from byheart.memory.tending.conflicts import Verdict
+from byheart.memory.tending import fading, updates
 from byheart.records import Match, Memory
 from byheart.search import backlog, reranking
-from byheart.search.hits import Found, Hit
+from byheart.search.hits import Hit
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Filter, Space, Stored
 
 # Recent saves that have no vector yet get one before the search, up to this many passages.
 _CATCH_UP = 32
-_COMPARED = 10
-# An update goes first unless the query fits the older wording this much better.
-_GIVES_WAY = {Verdict.OUTDATES: 10.0, Verdict.RIVAL: 0.7}
 
 
 class Result(Struct):
@@ -75,7 +71,7 @@ def search(
         for hit in head:
             fading.weigh(hit, stored[hit.seq], now)
         head.sort(key=lambda hit: -hit.score)
-        outdated = _put_updates_first(head, stored, found, query.terms)
+        outdated = updates.put_first(head, stored, found, query.terms)
         hits = head + found.hits[reranking.DEPTH :]
         position = _resume(hits, after)
         page = hits[position : position + limit]
@@ -93,35 +89,6 @@ def search(
     return Results(
         rows, found.match if rows else "none", note or unread or unranked, position, more
     )
-
-
-def _put_updates_first(
-    hits: list[Hit], stored: Mapping[int, Stored], found: Found, asked: Sequence[str]
-) -> dict[int, str]:
-    """Move each likely update above what it outdates. Returns its id, by the older one's `seq`."""
-    compared = [hit for hit in hits[:_COMPARED] if conflicts.is_comparable(stored[hit.seq])]
-    compared.sort(key=lambda hit: (hit.at, hit.seq))
-    similarities = found.similarities([hit.seq for hit in compared])
-    outdated = {}
-    for later, new in enumerate(compared):
-        for earlier, old in enumerate(compared[:later]):
-            older, newer = stored[old.seq], stored[new.seq]
-            if older.at == newer.at and older.created_at == newer.created_at:
-                continue  # they came together, so neither is the later word
-            similarity = similarities[earlier][later] or conflicts.overlap(older, newer)
-            if not (verdict := conflicts.judge(older, newer, similarity)):
-                continue
-            if verdict == Verdict.OUTDATES:
-                outdated[old.seq] = newer.id
-            elif conflicts.is_asked_for(older, newer, asked):
-                continue
-            gap, place = old.score - new.score, hits.index(old)
-            if gap < _GIVES_WAY[verdict] and hits.index(new) > place:
-                hits.remove(new)
-                hits.insert(place, new)
-                new.add("newer", max(gap, 0))
-                new.strong |= old.strong and verdict == Verdict.OUTDATES
-    return outdated
 
 
 def _resume(hits: Sequence[Hit], after: tuple[int, int] | None) -> int:

@@ -52,27 +52,41 @@ def is_asked_for(older: Stored, newer: Stored, asked: Sequence[str]) -> bool:
 
 
 def judge(older: Stored, newer: Stored, similarity: float) -> Verdict:
-    if similarity < _AFTER_PAST or older.partition != newer.partition or older.key != newer.key:
-        return Verdict.APART
-    if not is_comparable(older) or not is_comparable(newer):
+    if similarity < _AFTER_PAST or _are_separate(older, newer):
         return Verdict.APART
     old, new = claim_of(older), claim_of(newer)
-    if any(a and b and a.isdisjoint(b) for a, b in zip(old.contrasts, new.contrasts, strict=True)):
-        return Verdict.APART
     if old.is_past and not new.is_past:
         return Verdict.OUTDATES if similarity >= _SAME_POINT else Verdict.RIVAL
     if similarity < RELATED or old.is_event:
         return Verdict.APART
     if old.audience - set(new.words) and new.audience - set(old.words):
         return Verdict.APART
-    matcher = SequenceMatcher(None, old.words, new.words, autojunk=False)
-    if matcher.ratio() >= 0.5 and (verdict := _in_the_same_words(old, new, matcher)) is not None:
-        return verdict
-    return _reworded(old, new, similarity)
+    verdict = _in_the_same_words(old, new)
+    return _reworded(old, new, similarity) if verdict is None else verdict
 
 
-def _in_the_same_words(old: Claim, new: Claim, matcher: "SequenceMatcher[str]") -> Verdict | None:
+def is_undecided(older: Stored, newer: Stored) -> bool:
+    """Whether their words leave it open that both are true."""
+    old, new = claim_of(older), claim_of(newer)
+    return (
+        not (_are_separate(older, newer) or old.is_event) and _in_the_same_words(old, new) is None
+    )
+
+
+def _are_separate(older: Stored, newer: Stored) -> bool:
+    if older.partition != newer.partition or older.key != newer.key:
+        return True
+    if not is_comparable(older) or not is_comparable(newer):
+        return True
+    groups = zip(claim_of(older).contrasts, claim_of(newer).contrasts, strict=True)
+    return any(a and b and a.isdisjoint(b) for a, b in groups)
+
+
+def _in_the_same_words(old: Claim, new: Claim) -> Verdict | None:
     """One changed value is an update. A changed subject is another fact."""
+    matcher = SequenceMatcher(None, old.words, new.words, autojunk=False)
+    if matcher.ratio() < 0.5:
+        return None
     changes = [
         (set(old.words[a:b]) - set(new.words), set(new.words[c:d]) - set(old.words))
         for operation, a, b, c, d in matcher.get_opcodes()
