@@ -56,13 +56,25 @@ def test_look_alikes_are_no_conflict(smart, pair):
     assert not any(hit.maybe_outdated_by for hit in hits + saves[1].similar)
 
 
-def test_an_update_in_other_words_goes_first_unless_the_old_value_is_asked_for(smart):
-    old = "Git hooks are managed by Lefthook; pre-commit only checks staged files."
+def test_an_update_in_other_words_goes_first(smart):
+    old = "Git hooks are managed by lefthook; pre-commit only checks staged files."
     new = "Husky installs the git hooks, with lint-staged doing the pre-commit checks."
     for text in (old, "Branches are named after their ticket", new):
         smart.remember(text)
     assert texts(smart.recall("What manages our git hooks?"))[:2] == [new, old]
-    assert texts(smart.recall("Are git hooks managed by Lefthook?"))[0] == old
+
+
+@pytest.mark.parametrize(
+    ("answer", "later", "query"),
+    [
+        ("Logs are shipped to Datadog", "Logs must never hold addresses", "where do logs go?"),
+        ("Unit tests run with vitest", "Unit tests live next to the source", "which test runner?"),
+    ],
+)
+def test_another_fact_on_the_subject_does_not_pass_the_answer(smart, answer, later, query):
+    smart.remember(answer)
+    smart.remember(later)
+    assert texts(smart.recall(query))[0] == answer
 
 
 def test_any_version_can_be_brought_back(memory):

@@ -65,12 +65,13 @@ def judge(older: Stored, newer: Stored, similarity: float) -> Verdict:
     return _reworded(old, new, similarity) if verdict is None else verdict
 
 
-def is_undecided(older: Stored, newer: Stored) -> bool:
-    """Whether their words leave it open that both are true."""
+def may_be_reworded(older: Stored, newer: Stored) -> bool:
+    """Whether their words differ too much to show if the newer one is an update."""
     old, new = claim_of(older), claim_of(newer)
-    return (
-        not (_are_separate(older, newer) or old.is_event) and _in_the_same_words(old, new) is None
-    )
+    if _are_separate(older, newer) or old.is_event:
+        return False
+    # Something else said of the same subject is mostly another fact about it.
+    return old.subject != new.subject and _in_the_same_words(old, new) is None
 
 
 def _are_separate(older: Stored, newer: Stored) -> bool:

@@ -56,12 +56,9 @@ def _later_twin(
     if twin not in hits[:3] or first.meaning - twin.meaning >= _TWIN_BEHIND:
         return None
     older, newer = stored[first.seq], stored[twin.seq]
-    if not _is_later(newer, older) or not conflicts.is_undecided(older, newer):
+    if not _is_later(newer, older) or not conflicts.may_be_reworded(older, newer):
         return None
-    # Statements about a subject that has many, such as a person, add up.
-    subject = conflicts.claim_of(older).subject
-    shared = sum(conflicts.claim_of(stored[hit.seq]).subject == subject for hit in to_first)
-    return None if (subject and shared > 2) or conflicts.is_asked_for(older, newer, asked) else twin
+    return None if conflicts.is_asked_for(older, newer, asked) else twin
 
 
 def _is_later(memory: Stored, other: Stored) -> bool:

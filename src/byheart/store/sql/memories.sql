@@ -39,9 +39,6 @@ UNION ALL
 -- name: memories_after
 {select_memories} WHERE seq > :after ORDER BY seq LIMIT :limit
 
--- name: expired_memories
-{select_memories} WHERE expires_at <= :now AND expires_at IS NOT NULL
-
 -- name: pinned_memories
 {select_memories} WHERE seq IN (SELECT seq FROM memories WHERE pinned = 1 AND space IN :spaces)
     AND state = 'active'
