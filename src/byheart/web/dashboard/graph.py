@@ -15,6 +15,7 @@ from byheart.web.dashboard.visit import Visit
 _LINE = 24
 _LETTER, _LINE_HEIGHT, _PADDING, _GAP = 6.7, 15, 9, 18
 _AREA_EACH = 21_000
+_LINK_LABEL = (60, 30)
 
 
 class Box(Struct):
@@ -60,8 +61,13 @@ def _box(node: Node) -> Box:
     lines = textwrap.wrap(label, _LINE, max_lines=2 if node.is_memory else 1, placeholder="…")
     if lines in ([], ["…"]):  # one long word, such as a path
         lines = [f"…{label[1 - _LINE :]}"]
-    letters = max(len(line) + sum(ord(c) > 0x2E7F for c in line) for line in lines)
+    letters = max(sum(map(_breadth, line)) for line in lines)
     return Box(node, lines, round(letters * _LETTER) + 2 * _PADDING, len(lines) * _LINE_HEIGHT + 10)
+
+
+def _breadth(character: str) -> float:
+    """In small letters."""
+    return 2 if ord(character) > 0x2E7F else 1.25 if character.isupper() else 1
 
 
 def _lay_out(found: Neighbourhood) -> list[Box]:
@@ -77,7 +83,9 @@ def _lay_out(found: Neighbourhood) -> list[Box]:
     points -= points.min(0)
     side = (len(boxes) * _AREA_EACH) ** 0.5
     points *= np.array([1.35, 0.7]) * side / np.maximum(points.max(0), 0.01)
+    linked = {end for edge in found.edges if edge.type for end in (edge.source, edge.target)}
     sizes = np.array([(box.width, box.height) for box in boxes]) + _GAP
+    sizes[[box.node.key in linked for box in boxes]] += _LINK_LABEL
     _separate(points, sizes)
     points -= (points - sizes / 2).min(0) - _GAP / 2
     for box, (x, y) in zip(boxes, points.round().astype(int).tolist(), strict=True):

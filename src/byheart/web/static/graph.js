@@ -1,6 +1,7 @@
 // Pans and zooms the graph by its viewBox, and lights up a node's neighbours.
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const upright = matchMedia("(orientation: portrait)");
 const graph = () => document.querySelector("svg.graph");
 
 function pan(svg, dx, dy) {
@@ -21,6 +22,18 @@ function zoom(svg, factor, at) {
   view.y = y - (y - view.y) / factor;
   view.width /= factor;
   view.height /= factor;
+}
+
+// On a phone the whole would be too small to read, so show the node in the middle.
+function frame(svg, whole) {
+  svg.setAttribute("viewBox", whole);
+  const { a: scale } = svg.getScreenCTM();
+  if (scale >= 0.6) return;
+  zoom(svg, 0.85 / scale);
+  const centre = (svg.querySelector(".central") ?? svg.querySelector(".node")).getBBox();
+  const view = svg.viewBox.baseVal;
+  view.x = centre.x + (centre.width - view.width) / 2;
+  view.y = centre.y + (centre.height - view.height) / 2;
 }
 
 function highlight(svg, node) {
@@ -66,15 +79,8 @@ function attach() {
     button.onclick = () => (factor ? zoom(svg, factor) : svg.setAttribute("viewBox", whole));
   }
 
-  // On a phone the whole would be too small to read, so start at the node in the middle.
-  const { a: scale } = svg.getScreenCTM();
-  if (scale < 0.6) {
-    zoom(svg, 0.85 / scale);
-    const centre = (svg.querySelector(".central") ?? svg.querySelector(".node")).getBBox();
-    const view = svg.viewBox.baseVal;
-    view.x = centre.x + (centre.width - view.width) / 2;
-    view.y = centre.y + (centre.height - view.height) / 2;
-  }
+  frame(svg, whole);
+  upright.onchange = () => svg.isConnected && frame(svg, whole);
 }
 
 document.addEventListener("keydown", (event) => {
