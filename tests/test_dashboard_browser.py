@@ -211,22 +211,17 @@ def test_every_page_keeps_markup_as_text_and_is_accessible(browser, acme, tmp_pa
     client = {"client_id": "app", "client": MARKUP, "audience": acme.url, "request": {}}
     code = grants.allow(acme.core, person, read_only=True, **client)
     grants.exchange(acme.core, issued.find(acme.core, code, "code"))
-    paths = (
-        f"/?q={MARKUP} imported",
-        f"/memory?id={id}",
-        f"/memory/edit?id={id}",
-        "/review",
-        "/activity",
-    )
-    paths += (f"/graph?id={id}", f"/transfer?tag={MARKUP}", "/team")
+    paths = [f"/?q={MARKUP} imported", f"/memory?id={id}", f"/memory/edit?id={id}", "/review"]
+    paths += ["/activity", f"/graph?id={id}", f"/transfer?tag={MARKUP}", "/team"]
     with tab(browser) as page:
         acme.sign_in(page, "root")
+        client = {"client_name": MARKUP, "redirect_uris": [f"{acme.url}/callback"]}
+        client_id = page.request.post(f"{acme.url}/register", data=client).json()["client_id"]
+        paths.append(f"/consent?client_id={client_id}&code_challenge=x")
         for path in paths:
             page.goto(acme.url + path)
             expect(page.locator("[data-poll]")).to_have_count(0)
-            assert MARKUP in page.locator("main").text_content(), path
-            planted = "main :is(img, script, [onerror], [href^='javascript'])"
-            assert page.locator(planted).count() == 0, path
+            require_markup_as_text(page)
             page.emulate_media(color_scheme="light")
             page.set_viewport_size({"width": 1200, "height": 800})
             assert serious_findings(page) == [], path
@@ -234,6 +229,15 @@ def test_every_page_keeps_markup_as_text_and_is_accessible(browser, acme, tmp_pa
             page.set_viewport_size({"width": 360, "height": 800})
             assert serious_findings(page) == [], path
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-        for path in ("/?kind=fact", f"/memory?id={theirs.id}"):
+        for path in ("/?kind=fact", f"/memory?id={theirs.id}", f"/memory?id={id}"):
             page.goto(acme.url + path)
-            assert MARKUP in page.locator("main").text_content(), path
+            require_markup_as_text(page)
+        page.get_by_role("button", name="Erase").click()
+        expect(page.locator("h1")).to_have_text("Erase 1 memory?")
+        require_markup_as_text(page)
+
+
+def require_markup_as_text(page):
+    assert MARKUP in page.locator("main").text_content(), page.url
+    planted = "main :is(img, script, [onerror], [href^='javascript'])"
+    assert page.locator(planted).count() == 0, page.url

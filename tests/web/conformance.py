@@ -1,20 +1,22 @@
 """Holds a server on loopback against the MCP conformance suite and schemathesis.
 
-    python -m tests.web.conformance
+    python -m tests.web.conformance [--postgres] [WORD...]
 
-It needs Node 22 or later and uv on PATH, and fetches both tools. So pytest does not run it.
+The words choose checks by their names. It needs Node 22 or later and uv on PATH, and fetches both
+tools. So pytest does not run it.
 """
 
 import os
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.postgres import Cluster
 from tests.support import cli_json
 from tests.web.process import serving
 
@@ -62,9 +64,12 @@ def signed_in(url, key):
 
 
 def main():
-    with TemporaryDirectory() as folder:
+    words = [word for word in sys.argv[1:] if word != "--postgres"]
+    with TemporaryDirectory() as folder, ExitStack() as stack:
         env = {"HOME": folder, "BYHEART_HOME": folder, "BYHEART_SEARCH": "keyword"}
         env["BYHEART_DATABASE"] = env["BYHEART_PUBLIC_URL"] = ""
+        if "--postgres" in sys.argv:
+            env["BYHEART_DATABASE"] = stack.enter_context(Cluster(fsync="off")).url("postgres")
         key = cli_json("team", "add", "acme/ana", env=env)["key"]
         log = Path(folder, "log")
         with serving(log, "--rate-limit", 0, env=env) as (_, url), signed_in(url, key) as relay:
@@ -82,7 +87,7 @@ def main():
                 *("--checks", "not_a_server_error,response_schema_conformance,ignored_auth"),
                 *("--max-examples", "40"),
             ]
-            wanted = {n: c for n, c in checks.items() if all(word in n for word in sys.argv[1:])}
+            wanted = {n: c for n, c in checks.items() if all(word in n for word in words)}
             codes = {name: subprocess.run(c, cwd=folder).returncode for name, c in wanted.items()}
         lines = log.read_text(encoding="utf-8").splitlines()
         errors = [line for line in lines if '"level":"error"' in line or '"status":5' in line]

@@ -77,3 +77,14 @@ class Visitor(TestClient):
 
 def error_of(response):
     return response.status_code, response.json()["error"]["code"]
+
+
+def form_actions(browser, routes):
+    """For each form that has several buttons, their values. Its refusal of no value lists them."""
+    found, fields = {}, {"csrf": browser.cookies["byheart_csrf"]}
+    for route in routes:
+        if route.methods == {"POST"} and not route.path.startswith(("/v1/", "/mcp")):
+            refusal = browser.post(route.path, data=fields).text
+            if listed := re.search(r"action\S* must be one of: ([\w, ]+)", refusal):
+                found[route.path] = set(listed[1].split(", "))
+    return found

@@ -4,6 +4,7 @@ The calls are derived from the application's routes and the tools' schemas, so a
 as soon as it exists.
 """
 
+import itertools
 import re
 
 import pytest
@@ -15,7 +16,7 @@ from byheart.memory import operations, parameters
 from byheart.team import members, vault
 from byheart.team.credentials import keys
 from byheart.web import pages
-from tests.web.support import HELLO
+from tests.web.support import HELLO, form_actions
 
 WORDS = {"private": "amberword", "team": "birchword", "room": "cedarword"}
 """Each is in Ana's memories of one reach, and in no request."""
@@ -182,6 +183,39 @@ def test_a_member_reads_only_what_is_shared_with_them_and_changes_nothing(world,
                 agent.call("join_room", code=world.invite)
     assert read == {"agent": MAY_READ[who], "browser": MAY_READ[who]}
     assert world.as_ana_sees_it() == before
+
+
+@pytest.mark.parametrize("who", MAY_READ)
+def test_no_button_of_any_form_changes_what_is_not_ones_own(world, routes, who):
+    """A person who is an admin may change the team, and settle what was shared with it."""
+    agent, browser = world.enter(who)
+    why = {"reason": "Because"}
+    proposal = world.team.member("acme/pam").call("revise", id=world.ids["team"], text="No", **why)
+    [key] = keys.list_all(world.team.core, "acme", "ana")
+    aimed = why | {"csrf": browser.cookies["byheart_csrf"], "sure": "1", "to": "user"}
+    aimed |= {"room": world.room, "member": "ana", "proposal": proposal["proposal"]}
+    targets = [world.ids["private"], world.ids["room"], list(world.ids.values())]
+    spared = {"off", "leave_room"}  # which would blunt the attempts after them
+    if who == "an admin":
+        spared |= {"remove", "revoke"}
+        aimed["proposal"], targets[-1] = UNKNOWN, targets[:2]
+    else:
+        targets.append(world.ids["team"])
+    before, pressed = world.as_ana_sees_it(), set()
+    for path, actions in form_actions(browser, routes).items():
+        ids = [key.id] if path.startswith("/team") else targets
+        for action, id in itertools.product(sorted(actions - spared), ids):
+            response = browser.post(path, data=aimed | {"action": action, "id": id})
+            assert response.status_code < 500, (path, action)
+            reaches = {reach for reach, word in WORDS.items() if word in response.text}
+            assert reaches <= MAY_READ[who], (path, action)
+            pressed.add(action)
+    assert pressed >= {"erase", "move", "newer", "merge", "promote", "archive_room", "end_invites"}
+    assert world.as_ana_sees_it() == before
+    assert "pam" in [
+        waiting["proposer"] for waiting in world.ana.call("list_proposals")["proposals"]
+    ]
+    agent.call("join_room", code=world.invite)
 
 
 @pytest.mark.parametrize("who", MAY_READ)
