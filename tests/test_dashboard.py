@@ -228,6 +228,21 @@ def test_repeats_stale_anchors_and_faded_memories(clock, ui, memory, repo):
     assert "Nothing needs you" in settled(ui, "/review")
 
 
+@pytest.mark.sqlite_only
+def test_a_reworded_repeat_is_offered_but_not_a_look_alike_or_a_log(models, ui, smart):
+    same = (
+        "Catalog background jobs run on Celery.",
+        "Catalog's background jobs are run by Celery.",
+    )
+    ids = [smart.remember(text).id for text in same]
+    smart.remember("Ledger background jobs run on Quartz.")
+    for text in ("Deployed the storefront to staging.", "The storefront was deployed to staging."):
+        smart.remember(text, kind="log")
+    assert listed(settled(ui, "/review")) == ids
+    ui.submit("/review/settle", action="both", id=ids)
+    assert "Nothing needs you" in settled(ui, "/review")
+
+
 def test_review_does_not_wait_for_a_survey_and_drops_what_has_gone(ui, memory, monkeypatch):
     monkeypatch.setattr(findings, "_IN_PROCESS", 0)  # as in a large store
     ids = [memory.remember(f"The CI pipeline uses Node {n}.").id for n in (18, 22)]

@@ -16,7 +16,7 @@ from byheart.errors import StoreError
 from byheart.memory import anchors, projects
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.memory.tending import tidy
+from byheart.memory.tending import conflicts, tidy
 from byheart.memory.tending.survey import survey
 from byheart.repo.code import Code
 from byheart.store.rows import Space, Stored
@@ -25,6 +25,8 @@ KINDS = ("conflicts", "repeats", "stale", "faded")
 _KEPT = 500
 _GROUP = 20
 _IN_PROCESS = 2000
+_REWORDED_FROM = 1.0
+"""A cosine of about 0.9 with the default model."""
 _one_at_a_time = threading.Lock()
 
 
@@ -79,8 +81,9 @@ def _survey(core: Core, caller: Caller, spaces: Sequence[Space], now: int) -> Fi
     by_id, checkouts = {space.id: space for space in spaces}, Checkouts(core, caller)
     found: dict[str, list[list[Stored]]] = {kind: [] for kind in KINDS}
     for place in places.values():
-        surveyed = survey(core, place, 1.0)
+        surveyed = survey(core, place, _REWORDED_FROM)
         groups = tidy.findings(surveyed, now)
+        groups["repeats"] += _reworded(surveyed.clusters)
         groups["stale"] = [[m] for m in surveyed.memories if checkouts.stale(by_id[m.space], m)]
         for kind in KINDS:
             found[kind] += groups[kind]
@@ -91,6 +94,12 @@ def _survey(core: Core, caller: Caller, spaces: Sequence[Space], now: int) -> Fi
         },
         {kind: len(found[kind]) for kind in KINDS},
     )
+
+
+def _reworded(clusters: list[list[Stored]]) -> list[list[Stored]]:
+    """Too unsure for `tidy` to merge. They come in pairs, so that a person reads both."""
+    pairs = ([first, other] for first, *others in clusters for other in others)
+    return [pair for pair in pairs if all(map(conflicts.is_comparable, pair))]
 
 
 def _main() -> None:
