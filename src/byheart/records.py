@@ -159,6 +159,8 @@ class Status(Struct, kw_only=True, omit_defaults=True):
     """What in the memory folders could not be read, as `file:line: cause`."""
     recoverable: list[str] = []
     """Saves of scope `repo` whose file is in no working tree and no commit."""
+    server: str | None = None
+    """The team server that this project uses, after `byheart login`."""
     member: str | None = None
     """On a team server: who the caller is, as ORG/MEMBER."""
     rooms: list[str] = []

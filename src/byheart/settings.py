@@ -22,6 +22,10 @@ class Settings(Struct, frozen=True):
     def config_path(self) -> Path:
         return self.home / "config.toml"
 
+    @property
+    def login_path(self) -> Path:
+        return self.home / "login.json"
+
 
 def expand(path: str | os.PathLike[str]) -> Path:
     """An absolute path. Clients pass `~` as typed, since no shell runs in between."""

@@ -13,6 +13,7 @@ from starlette.routing import Route
 from byheart.mcp import dialects, native
 from byheart.mcp.dialects import uuids
 from byheart.memory import operations, parameters
+from byheart.memory.remote import serving
 from byheart.team import members, vault
 from byheart.team.credentials import keys
 from byheart.web import pages
@@ -102,6 +103,8 @@ class World:
 
 
 def schema_of(operation):
+    if operation in serving.ROUTES:
+        return parameters.schema(serving.ROUTES[operation][1], advanced=False)
     return parameters.schema(operations.find(operation).arguments, advanced=False)
 
 

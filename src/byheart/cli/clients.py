@@ -61,7 +61,8 @@ def doctor(as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.encode({"clients": clients.examined, "findings": findings}))
     else:
-        for subject in dict.fromkeys(["store", "search", *clients.examined]):
+        server = ["team server"] * core.logged_in(caller)
+        for subject in dict.fromkeys(["store", "search", *server, *clients.examined]):
             unknown = subject == "search" and findings and findings[0].check == "damaged-store"
             if not unknown and all(finding.subject != subject for finding in findings):
                 click.echo(f"{click.style('ok', fg='green')}       {subject}")

@@ -105,6 +105,8 @@ def status(reply: Status) -> str:
         "Store": reply.store,
     }
     lines = [f"{name:<10}{value}" for name, value in rows.items()]
+    if reply.server:
+        lines.append(f"Server    {reply.server}")
     if reply.member:
         lines.append(f"Member    {reply.member}")
     if reply.rooms:

@@ -10,7 +10,7 @@ import msgspec
 from byheart.cli import context, display, flags
 from byheart.cli.context import printable
 from byheart.errors import InvalidInput
-from byheart.memory import operations, parameters
+from byheart.memory import operations, parameters, scopes
 from byheart.memory.extra_arguments import Tidy
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ _DISPLAYS: dict[str, Callable[[Any], str]] = {
 
 def _run(name: str, given: dict[str, Any]) -> Any:
     core, caller = context.open_core(), context.caller()
-    if name == "tidy":
+    if name == "tidy" and not scopes.is_shared(given.get("scope")):
         from byheart.memory.tending.tidy import tidy
 
         with context.progress_bars() as progress:

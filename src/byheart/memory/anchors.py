@@ -90,11 +90,11 @@ def find(
         seq
         for seq, files, anchors in rows
         if anchors.get(_PROJECT) in here
-        and any(file in former or any(_covers(file, path) for path in wanted) for file in files)
+        and any(file in former or any(covers(file, path) for path in wanted) for file in files)
     ]
 
 
-def _covers(anchor: str, named: str) -> bool:
+def covers(anchor: str, named: str) -> bool:
     anchor = posixpath.normpath(anchor)
     return (
         anchor == named

@@ -2,6 +2,8 @@
 
 from itertools import zip_longest
 
+from msgspec import Struct
+
 from byheart import times
 from byheart.memory import projects, scopes
 from byheart.memory.caller import Caller
@@ -14,6 +16,7 @@ from byheart.store.rows import Stored
 Line = tuple[Stored, str]
 
 _KINDS = ("preference", "task", "decision")
+_GROUPS = ("proposed", "pinned", *_KINDS)
 _CLOSED = {"done", "closed", "complete", "completed", "cancelled", "canceled", "resolved"}
 _CLOSED |= {"dropped", "finished", "fixed", "wontfix"}
 _TEXT = 280
@@ -21,6 +24,16 @@ _MOST = 40
 """More lines than a briefing has room for."""
 _BESIDE_PINS = 600
 """The room that the other kinds get before a long list of pins does."""
+
+
+class Gathered(Struct):
+    """What one store has for a briefing."""
+
+    memories: list[tuple[Stored, str]]
+    """Each with its scope: the newest of each kind."""
+    total: int
+    proposals: list[Waiting]
+    note: str | None = None
 
 
 def line(memory: Stored, scope: str, length: int, remark: str = "") -> str:
@@ -51,14 +64,14 @@ def _remark(memory: Stored, proposal: Waiting | None) -> str:
     return "pinned" if memory.pinned else ""
 
 
-def choose(core: Core, caller: Caller, room: int) -> tuple[list[Line], int]:
-    """The lines that fit, and how many memories do not. In each kind the oldest go first."""
+def gather(core: Core, caller: Caller) -> Gathered:
     project = projects.locate(core.store, caller, None)
-    groups: dict[str, list[int]] = {name: [] for name in ("proposed", "pinned", *_KINDS)}
-    proposed = {p.memory: p for p in waiting(core, caller) if p.may_decide}
+    groups: dict[str, list[int]] = {name: [] for name in _GROUPS}
+    proposals = waiting(core, caller)
+    proposed = [proposal.memory for proposal in proposals if proposal.may_decide]
     with core.store.read() as tx:
         spaces = scopes.visible(tx, caller, project)
-        groups["proposed"] = [m.seq for m in scopes.lookup(tx, caller, list(proposed)).values()]
+        groups["proposed"] = [m.seq for m in scopes.lookup(tx, caller, proposed).values()]
         for seq, kind, pinned, status in tx.all(
             "briefing_candidates", spaces=[s.id for s in spaces], kinds=_KINDS, now=core.now()
         ):
@@ -66,25 +79,36 @@ def choose(core: Core, caller: Caller, room: int) -> tuple[list[Line], int]:
                 continue
             if pinned or kind != "task" or status.lower() not in _CLOSED:
                 groups["pinned" if pinned else kind].append(seq)
-        stored = memories.by_seq(tx, (seq for group in groups.values() for seq in group[:_MOST]))
+        seqs = [seq for group in groups.values() for seq in group[:_MOST]]
+        stored = memories.by_seq(tx, seqs)
         if proposed:  # they wait in every project and room
             spaces += scopes.shared(tx, caller)
         labels = scopes.labels(tx, caller, spaces)
-    lines = {
-        seq: line(memory, labels[memory.space], _TEXT, _remark(memory, proposed.get(memory.id)))
-        for seq, memory in stored.items()
-    }
-    urgent, pins, *others = (group[:_MOST] for group in groups.values())
-    in_turn = [seq for turn in zip_longest(*others) for seq in turn if seq is not None]
+    found = [(stored[seq], labels[stored[seq].space]) for seq in seqs]
+    return Gathered(found, sum(map(len, groups.values())), proposals)
+
+
+def choose(room: int, *sources: Gathered) -> tuple[list[Line], int]:
+    """The lines that fit, and how many memories do not. In each kind the oldest go first."""
+    proposed = {p.memory: p for source in sources for p in source.proposals if p.may_decide}
+    found = sorted((entry for s in sources for entry in s.memories), key=lambda e: -e[0].at)
+    groups: dict[str, list[int]] = {name: [] for name in _GROUPS}
+    lines = []
+    for number, (memory, scope) in enumerate(found):
+        group = "proposed" if memory.id in proposed else "pinned" if memory.pinned else memory.kind
+        groups.setdefault(group, []).append(number)
+        lines.append(line(memory, scope, _TEXT, _remark(memory, proposed.get(memory.id))))
+    urgent, pins, *others = groups.values()
+    in_turn = [number for turn in zip_longest(*others) for number in turn if number is not None]
     chosen: set[int] = set()
     turns = [(urgent[:2], 0), (pins, _BESIDE_PINS), (in_turn[:3], 0), (pins, 0), (in_turn, 0)]
-    for seqs, reserve in (*turns, (urgent, 0)):
-        for seq in seqs:
-            if seq not in chosen:
-                if len(lines[seq]) + 1 > room - reserve:
+    for numbers, reserve in (*turns, (urgent, 0)):
+        for number in numbers:
+            if number not in chosen:
+                if len(lines[number]) + 1 > room - reserve:
                     break
-                room -= len(lines[seq]) + 1
-                chosen.add(seq)
-    ordered = [seq for group in groups.values() for seq in group[:_MOST] if seq in chosen]
-    total = sum(map(len, groups.values()))
-    return [(stored[seq], lines[seq]) for seq in ordered], total - len(ordered)
+                room -= len(lines[number]) + 1
+                chosen.add(number)
+    ordered = [number for group in groups.values() for number in group if number in chosen]
+    total = sum(source.total for source in sources)
+    return [(found[number][0], lines[number]) for number in ordered], total - len(ordered)

@@ -12,6 +12,8 @@ from byheart.store import memories
 from byheart.store.rows import EVERY_STATE
 from byheart.team import standing
 
+_NOT_THE_SERVER = "This covered this machine only. Forget the team server's memories by id."
+
 
 def select(
     core: Core, caller: Caller, args: Selection, *, everything: bool, erase: bool
@@ -52,4 +54,7 @@ def forget_all(
         elsewhere = [memory for memory in rows if memory.seq in fileless]
         forget.apply(Writer(tx, caller, core.now(), reason), targets, erase, elsewhere)
     ids = list(dict.fromkeys(memory.id for memory in rows))
-    return forget.finish(core, Forgotten(ids, [], []), erase)
+    reply = forget.finish(core, Forgotten(ids, [], []), erase)
+    if core.logged_in(caller):
+        reply.note = " ".join(filter(None, [reply.note, _NOT_THE_SERVER]))
+    return reply

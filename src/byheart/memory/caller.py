@@ -21,6 +21,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     session: str | None = None
     client: str | None = None
     read_only: bool = False
+    shared_only: bool = False
+    """Recall leaves out their private memories, which they keep on their own machine."""
     admin: bool = False
     person: bool = False
     """Signed in to a browser. No key or token, and so no agent, ever is."""

@@ -15,17 +15,19 @@ from byheart.store.rows import Stored
 _KEPT_SECONDS = 14 * 86_400
 _HELD = "held-"
 COMPACTED = "compacted"
+REMOTE = "r"
+"""Ends the edition of a memory that is on the team server."""
 
 
 def edition(memory: Stored) -> str:
     """Changes with the text, and is too short to reveal it."""
-    return f"{memory.digest & 0xFFFF:04x}"
+    return f"{memory.digest & 0xFFFF:04x}{REMOTE * (memory.seq < 0)}"
 
 
 class Conversation:
     def __init__(self, home: Path, session: str | None, began: float) -> None:
         """With no `session` it holds nothing. `began` is when this hook started."""
-        self._root, self._began = home / "conversations", began
+        self._root, self.began = home / "conversations", began
         self._folder = None
         if session:
             plain = "".join(c for c in session if c.isascii() and c.isalnum())[:64]
@@ -73,7 +75,7 @@ class Conversation:
         for name in self.marks():
             with suppress(OSError):
                 assert self._folder
-                if name.startswith(_HELD) and (self._folder / name).stat().st_mtime < self._began:
+                if name.startswith(_HELD) and (self._folder / name).stat().st_mtime < self.began:
                     self.unmark(name)
         self.mark(COMPACTED)
 

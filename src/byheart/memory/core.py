@@ -1,5 +1,6 @@
 """What every operation works with. One core serves any number of callers and threads."""
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from byheart import times
 from byheart.errors import InvalidInput
 from byheart.memory.activity import Activity
+from byheart.memory.caller import Caller
 from byheart.settings import Settings
 from byheart.store.base import Store
 from byheart.store.sqlite import SqliteStore
@@ -53,6 +55,10 @@ class Core:
 
         shelf = Shelf(self.settings.models, self._downloads)
         return Engine(self.store, shelf, self.settings.search)
+
+    def logged_in(self, caller: Caller) -> bool:
+        """Whether calls may go on to a team server. A dashboard shows its own store alone."""
+        return not (caller.in_team or caller.person) and os.path.exists(self.settings.login_path)
 
     def now(self) -> int:
         return times.now()

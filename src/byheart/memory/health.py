@@ -41,6 +41,10 @@ def examine(core: Core, caller: Caller) -> list[Finding]:
         problem, _, fix = str(error).partition(". ")
         name = "no-database" if core.settings.database else "damaged-store"
         findings.append(Finding("store", name, f"{problem}.", fix))
+    if core.logged_in(caller):
+        from byheart.memory.remote import joining
+
+        findings += joining.examine(core)
     return findings
 
 

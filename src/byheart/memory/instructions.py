@@ -1,5 +1,7 @@
 """What a server tells the agent before its first turn."""
 
+import time
+
 import msgspec
 
 from byheart.errors import ByheartError
@@ -33,6 +35,11 @@ def instructions(core: Core, caller: Caller, tools: rules.Tools = rules.NATIVE) 
     try:
         with caller.acting():
             pins = pinned(core, caller)
+        if core.logged_in(caller):
+            from byheart.memory.remote import glancing
+
+            if server := glancing.glance(core, caller, time.time()):
+                guide, pins = server.instruct(guide, pins)
         if caller.in_team:
             from byheart.memory import briefing
 

@@ -122,7 +122,12 @@ def run(
         function = getattr(import_module(f"{package}.{operation.module}"), name)
         options = {"retry_key": retry_key} if name in ("remember", "remember_many") else {}
         with caller.acting():
-            reply = function(core, caller, parsed, **options)
+            if core.logged_in(caller):
+                from byheart.memory.remote import routing
+
+                reply = routing.run(core, caller, operation, parsed, function)
+            else:
+                reply = function(core, caller, parsed, **options)
     except ByheartError as error:
         from byheart.memory import secrets
 

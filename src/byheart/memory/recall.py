@@ -15,6 +15,11 @@ from byheart.repo.files import Problem
 from byheart.store import memories
 from byheart.store.rows import Filter
 
+BAD_CURSOR = (
+    "`cursor` is not one that this recall gave. Pass it unchanged with the same query, or leave "
+    "it out to start again."
+)
+
 
 def recall(core: Core, caller: Caller, args: Recall) -> Recalled:
     where = selection.to_filter(args)
@@ -107,7 +112,4 @@ def _read_cursor(cursor: str | None, prefix: str) -> tuple[int, int] | None:
         first, second = map(int, cursor[1:].split("_"))
         if cursor[0] == prefix and max(abs(first), abs(second)) < 2**62:
             return first, second
-    raise InvalidInput(
-        "`cursor` is not one that this recall gave. Pass it unchanged with the same query, or "
-        "leave it out to start again."
-    )
+    raise InvalidInput(BAD_CURSOR)

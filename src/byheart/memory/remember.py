@@ -132,12 +132,16 @@ def _outdated(tx: Transaction, caller: Caller, replaces: Sequence[str]) -> list[
         return []
     found = scopes.lookup(tx, caller, replaces)
     if missing := [id for id in replaces if id not in found]:
-        raise NotFound(
-            f"Not saved: `replaces` names {', '.join(map(repr, missing[:5]))}, and there is no "
-            "such memory. Use `recall` to find the right id, or leave `replaces` out."
-        )
+        raise nothing_to_replace(missing)
     heads = (writing.current(tx, caller, memory) for memory in found.values())
     return list({head.seq: head for head in heads}.values())
+
+
+def nothing_to_replace(missing: Sequence[str]) -> NotFound:
+    return NotFound(
+        f"Not saved: `replaces` names {', '.join(map(repr, missing[:5]))}, and there is no such "
+        "memory. Use `recall` to find the right id, or leave `replaces` out."
+    )
 
 
 def _twin(

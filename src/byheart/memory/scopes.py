@@ -82,7 +82,8 @@ def visible(
             "everywhere": int(scope == "all"),
         }
         rows += tx.all("shared_spaces_here", org=caller.org, owner=caller.member, **here)
-    return [space for row in rows if scope in (None, "all", (space := Space(*row)).scope)]
+    spaces = [space for row in rows if scope in (None, "all", (space := Space(*row)).scope)]
+    return [space for space in spaces if space.shared] if caller.shared_only else spaces
 
 
 def _room(tx: Transaction, caller: Caller, scope: str) -> list[Space]:

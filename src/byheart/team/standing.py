@@ -36,5 +36,5 @@ def require_team(caller: Caller, what: str) -> None:
         raise InvalidInput(
             f"{what} needs a team server, and none is connected here. Connect to one with "
             "`byheart login URL`, start one with `byheart team serve`, or share through git with "
-            "the scope `repo`."
+            "the scope `repo`. Import, export and forgetting by filter never use a login."
         )

@@ -11,9 +11,10 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from byheart.errors import ByheartError, InvalidInput
-from byheart.memory import operations
+from byheart.memory import operations, parameters
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.remote import serving
 from byheart.web import failures, openapi
 from byheart.web.failures import Failure, json_response
 from byheart.web.site import LARGEST_BODY, Site
@@ -32,6 +33,10 @@ def routes(site: Site) -> list[BaseRoute]:
         *(
             endpoint(site, "POST", f"/v1/{operation.name}", partial(_operate, operation.name))
             for operation in (*operations.CORE, *operations.extra())
+        ),
+        *(
+            endpoint(site, "POST", f"/v1/{name}", partial(_serve_login, name))
+            for name in serving.ROUTES
         ),
     ]
 
@@ -67,6 +72,13 @@ def _operate(
 ) -> object:
     retry_key = request.headers.get("idempotency-key")
     return operations.run(core, caller, name, given, retry_key=retry_key)
+
+
+def _serve_login(
+    name: str, core: Core, caller: Caller, request: Request, given: dict[str, Any]
+) -> object:
+    function, arguments = serving.ROUTES[name]
+    return function(core, caller, parameters.parse(arguments, given))
 
 
 def _arguments(body: bytes) -> dict[str, Any]:

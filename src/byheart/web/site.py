@@ -49,7 +49,12 @@ class Site:
             raise self._challenge(request, sent=bool(token))
         request.state.member = caller.full_name  # for the log
         self._members.charge(caller.full_name)
-        return replace(caller, project=_project(request), client=caller.client or _client(request))
+        return replace(
+            caller,
+            project=_project(request),
+            client=caller.client or _client(request),
+            shared_only=request.headers.get("byheart-scopes") == "shared",
+        )
 
     def charge_stranger(self, request: Request) -> None:
         self._strangers.charge(request.client and request.client.host)

@@ -74,27 +74,40 @@ def get(core: Core, caller: Caller, id: str) -> Stored:
 def get_many(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Stored]:
     _prepare(core, caller, None)
     with core.store.read() as tx:
-        return scopes.lookup(tx, caller, ids)
+        found = scopes.lookup(tx, caller, ids)
+    if core.logged_in(caller):
+        from byheart.memory.remote import finding, team
+
+        if server := team.find(core, caller):
+            found |= finding.get(server, [id for id in ids if id not in found])
+    return found
 
 
 def search(
     core: Core, caller: Caller, query: str, among: Among, limit: int, least: float = 0.0
 ) -> list[Held]:
     """The best hits of at least this likeness, in recall's order. They count as used."""
-    found = rank(core, caller, query, among, limit, least)
+    found = rank(core, caller, query, among, limit, least, with_team=True)
     count_as_recalled(core, caller, found)
     return found
 
 
 def count_as_recalled(core: Core, caller: Caller, found: Sequence[Held]) -> None:
-    core.activity.used(held.memory.seq for held in found)
+    core.activity.used(held.memory.seq for held in found if held.memory.seq > 0)
     core.activity.count(caller, "recall")
 
 
 def rank(
-    core: Core, caller: Caller, query: str, among: Among, limit: int, least: float = 0.0
+    core: Core,
+    caller: Caller,
+    query: str,
+    among: Among,
+    limit: int,
+    least: float = 0.0,
+    *,
+    with_team: bool = False,
 ) -> list[Held]:
-    """Like `search`, for hits that the caller will not be shown."""
+    """Like `search`, but nothing counts as used. Only `with_team` is a team server asked too."""
     project = _prepare(core, caller, among.project)
     with core.store.read() as tx:
         spaces = {space.id: space for space in among.spaces(tx, caller, project)}
@@ -107,12 +120,31 @@ def rank(
     rows = [row for page in pages for row in page if row.stored.space in spaces]
     if len(pages) > 1:
         rows.sort(key=lambda row: -row.hit.score)
-    hits = (_held(row.stored, spaces, project, _likeness(row.hit)) for row in rows)
+    hits = [_held(row.stored, spaces, project, _likeness(row.hit)) for row in rows]
+    if with_team and core.logged_in(caller):
+        hits = _with_team(core, caller, query, among, wanted, hits)
     found = list(islice((h for h in filter(among.admits, hits) if h.likeness >= least), limit))
     # The order knows more than likeness does, and callers expect scores to fall with it.
     for n in reversed(range(len(found) - 1)):
         found[n].likeness = max(found[n].likeness, found[n + 1].likeness)
     return found
+
+
+def _with_team(
+    core: Core, caller: Caller, query: str, among: Among, limit: int, ours: list[Held]
+) -> list[Held]:
+    """The server's memories count as having no partition."""
+    from byheart.memory.remote import finding, team
+
+    server = team.find(core, caller, among.project)
+    common = among.partitions is None or "" in among.partitions
+    if not (server and server.has(among.scope) and common and "active" in among.where.states):
+        return ours
+    stored = [held.memory for held in ours]
+    return [
+        ours[row] if isinstance(row, int) else Held(row[0], row[1], False, _likeness(row[2]))
+        for row in finding.search(server, query, among.scope, among.where, limit, stored)
+    ]
 
 
 def _likeness(hit: Hit) -> float:

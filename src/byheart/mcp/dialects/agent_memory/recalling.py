@@ -19,7 +19,7 @@ def hits(
     core: Core, caller: Caller, query: str, among: Among, limit: int
 ) -> list[tuple[Held, float]]:
     """With their scores. A correction comes before what it corrects, even if it is no hit."""
-    found = finding.rank(core, caller, query, among, 2 * limit + 10)
+    found = finding.rank(core, caller, query, among, 2 * limit + 10, with_team=True)
     scored = sorted(((h, h.likeness * h.memory.confidence) for h in found), key=lambda p: -p[1])
     corrections = ties.corrections(core, caller, [held.memory for held in found])
     ordered: dict[int, tuple[Held, float]] = {}
