@@ -1,9 +1,12 @@
 """What reaches an agent: over MCP, in a dialect, and through hooks."""
 
 import json
+import time
 from contextlib import closing
 
+import httpx2
 import pytest
+from httpx2 import Client
 
 from byheart import settings
 from byheart.mcp import dialects, native
@@ -91,7 +94,7 @@ def test_what_the_agent_recalled_itself_is_not_sent_again(mine, ben):
     assert FREEZE in prompt("deploys freeze", session_id="two")
 
 
-def test_a_server_that_hangs_is_left_out_and_then_spared(mine, relay, monkeypatch):
+def test_a_server_that_hangs_is_left_out_and_then_spared(mine, relay, home, monkeypatch):
     monkeypatch.setattr(glancing, "SECONDS", 1.2)
     mine.remember(FREEZE, pin=True)
     relay.faults += ["hang"] * 9
@@ -100,6 +103,17 @@ def test_a_server_that_hangs_is_left_out_and_then_spared(mine, relay, monkeypatc
     assert "team server" in briefing
     assert FREEZE in prompt("deploys freeze", session_id="two")
     assert len(relay.requests) == 1
+    run("logout")
+    assert not list(home.glob("login*"))
+
+
+def test_a_slow_machine_does_not_pass_for_a_server_that_hangs(mine, ben, monkeypatch):
+    ben.share(FREEZE)
+    with monkeypatch.context() as slow:
+        slow.setattr(glancing, "SECONDS", 1.2)
+        slow.setattr(httpx2, "Client", lambda **options: time.sleep(2) or Client(**options))
+        assert "gave no memories" in context("SessionStart")
+    assert FREEZE in prompt("deploys freeze")
 
 
 @pytest.mark.parametrize(

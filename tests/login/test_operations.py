@@ -27,7 +27,8 @@ def test_only_shared_scopes_are_sent(mine, shop, relay, ana, ben, home):
     file = put(shop / "src" / "pay.py", "pass\n")
     mine.remember("Birchword", scope="team", project=shop, files=[str(file)])
     mine.remember("Everywhere", scope="team", project="*")
-    assert ben.call("recall", query="birchword")["memories"][0]["files"] == ["src/pay.py"]
+    [shared] = ben.call("recall", query="birchword")["memories"]
+    assert (shared["files"], shared["source"]) == (["src/pay.py"], "python")
     assert ben.texts(project="another") == ["Everywhere"]
     assert str(shop) not in "".join(relay.requests)
     ana.call("remember", text="Saved from a web client")

@@ -10,6 +10,8 @@ TITLES = {
     "opencode": "OpenCode",
     "devin": "Devin",
 }
+KNOWN = (*TITLES, "cli", "python")
+"""With byheart's own command and library."""
 
 # The first that fits wins: Cursor, for one, says `cursor-vscode`.
 _BEGINNINGS = {

@@ -86,4 +86,4 @@ def _project(request: Request) -> str | None:
 def _client(request: Request) -> str:
     """Without sessions, a client's name comes with each request or not at all."""
     name = client_names.canonical(request.headers.get("user-agent", "")[:100])
-    return name if name in client_names.TITLES else "http"
+    return name if name in client_names.KNOWN else "http"

@@ -1,5 +1,6 @@
 """Requests to the team server. Everything that leaves this machine for it passes through here."""
 
+import math
 import os
 import threading
 import time
@@ -34,6 +35,8 @@ class Unreachable(errors.StoreError):
 
     unsure = False
     """Whether the request may have taken effect all the same."""
+    waited = 0.0
+    """For how many seconds the request was out, if its time ran out."""
 
 
 class Rejected(errors.NotAllowed):
@@ -56,6 +59,7 @@ class _Answer(Struct):
     pause: float = 0.0
     problem: str = "gave no answer in time"
     sent: bool = True
+    waited: float = 0.0
 
 
 class Connection:
@@ -64,7 +68,7 @@ class Connection:
         self._headers = {
             "Authorization": f"Bearer {login.key}",
             "Content-Type": "application/json",
-            "User-Agent": client if client and client in client_names.TITLES else "byheart",
+            "User-Agent": client if client and client in client_names.KNOWN else "byheart",
             "Byheart-Project": " ".join((project or "").split()),
             "Byheart-Scopes": "all" if login.private else "shared",
         }
@@ -92,26 +96,28 @@ class Connection:
                 return msgspec.json.decode(answer.body, type=reply)
         error = self._error(answer)
         if isinstance(error, Unreachable):
-            error.unsure = unsure
+            error.unsure, error.waited = unsure, answer.waited
         raise error
 
     def _post(self, name: str, body: bytes, headers: dict[str, str], deadline: float) -> _Answer:
         """In a thread, since no timeout covers looking up a name, or a reply that trickles."""
         answers: list[_Answer] = []
+        began = math.inf
         import httpx2
 
         def post(seconds: float) -> None:
+            nonlocal began
             try:
-                response = httpx2.post(
-                    f"{self.login.url}/v1/{name}",
-                    content=body,
+                with httpx2.Client(
                     headers=[(k.encode(), v.encode(errors="replace")) for k, v in headers.items()],
                     timeout=httpx2.Timeout(seconds, connect=min(seconds, 5)),
                     follow_redirects=False,
                     trust_env=not is_loopback(self.login.url),  # a proxy would see plain http
-                )
+                ) as client:
+                    began = time.monotonic()  # making a client is slow, and not the server's doing
+                    response = client.post(f"{self.login.url}/v1/{name}", content=body)
             except httpx2.ReadTimeout:
-                answers.append(_Answer())
+                pass
             # The last three come from the environment's settings for proxies and certificates.
             except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:
                 lost = (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError)
@@ -127,7 +133,7 @@ class Connection:
         thread = threading.Thread(target=post, args=(seconds,), daemon=True)
         thread.start()
         thread.join(seconds)
-        return answers[0] if answers else _Answer()
+        return answers[0] if answers else _Answer(waited=max(time.monotonic() - began, 0))
 
     def _error(self, answer: _Answer) -> errors.ByheartError:
         url = self.login.url

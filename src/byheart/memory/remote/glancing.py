@@ -9,6 +9,7 @@ from byheart.errors import ByheartError
 from byheart.memory import anchors, briefing, limits, secrets
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.remote import login as logins
 from byheart.memory.remote import rows
 from byheart.memory.remote import team as teams
 from byheart.memory.remote.connection import Unreachable
@@ -31,24 +32,20 @@ class Glance:
 
     def __init__(self, team: Team, deadline: float) -> None:
         self._team, self._deadline = team, deadline
-        self._silence = team.core.settings.login_path.with_suffix(".silent")
+        self._silence = logins.silence_path(team.core.settings)
 
     def _call(self, name: str, arguments: dict[str, Any], reply: type[T]) -> T | None:
         with suppress(OSError):
             if 0 <= time.time() - self._silence.stat().st_mtime < _REST_SECONDS:
                 return None
-        seconds = self._deadline - time.time()
         try:
-            return self._team.call(name, arguments, reply, seconds)
+            return self._team.call(name, arguments, reply, self._deadline - time.time())
         except ByheartError as error:
             # A server that hangs would otherwise hold up every prompt and every file read.
-            if isinstance(error, Unreachable) and seconds > SECONDS / 2 and self._is_late():
+            if isinstance(error, Unreachable) and error.waited > SECONDS / 3:
                 with suppress(OSError):
                     self._silence.touch()
             return None
-
-    def _is_late(self) -> bool:
-        return time.time() > self._deadline - 0.05
 
     def instruct(
         self, guide: str, pins: list[tuple[Stored, str]]

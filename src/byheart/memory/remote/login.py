@@ -94,6 +94,11 @@ def check_key(given: str) -> str:
     return key
 
 
+def silence_path(settings: Settings) -> Path:
+    """Its time is when the server last hung."""
+    return settings.login_path.with_suffix(".silent")
+
+
 def load(settings: Settings) -> Login | None:
     path = settings.login_path
     if not os.path.exists(path):
@@ -113,6 +118,7 @@ def save(settings: Settings, login: Login | None) -> None:
     """All or nothing, and never readable by others. None logs out."""
     path = settings.login_path
     try:
+        silence_path(settings).unlink(missing_ok=True)
         if login is None:
             path.unlink(missing_ok=True)
             return
