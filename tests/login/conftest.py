@@ -79,9 +79,11 @@ def ben(member):
 class Relay(ThreadingHTTPServer):
     """Stands before the server and records what passes. `faults` spoil the next requests."""
 
-    def __init__(self, target):
+    def __init__(self, target, tls=None):
         super().__init__(("127.0.0.1", 0), _Forward)
-        self.target, self.url = target, f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.target, self.url = target, f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}"
         self.requests, self.faults = [], []
         self.stopped = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()

@@ -1,12 +1,13 @@
 import json
 import shutil
+import ssl
 import subprocess
 import sys
 
 import pytest
 
 from byheart.errors import InvalidInput
-from tests.login.conftest import PROJECT, run
+from tests.login.conftest import PROJECT, Relay, run
 from tests.support import cli, every_byte, git, make_repo, posix_only, texts
 from tests.test_hooks import context, prompt
 
@@ -127,6 +128,24 @@ def test_plain_http_never_passes_a_proxy(mine, new_relay, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     assert mine.remember("Shared", scope="team").result == "saved"
     assert proxy.requests == []
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_a_certificate_must_be_trusted(server, shop, ana, ben, tmp_path, monkeypatch, request):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -addext subjectAltName=IP:127.0.0.1"
+    command = [*make.split(), "-subj", "/CN=team", "-out", certificate, "-keyout", key]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    request.addfinalizer((relay := Relay(server[0], tls)).stop)
+    monkeypatch.setenv("no_proxy", "*")
+    assert "SSL_CERT_FILE" in run("login", relay.url, key=ana.key, code=1)
+    assert relay.requests == []
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    run("login", relay.url, key=ana.key)
+    run("remember", "Sent over TLS", "--scope", "team")
+    assert ben.texts() == ["Sent over TLS"]
 
 
 def test_doctor_names_each_fault(mine, relay, member, home):

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from byheart import errors
 from byheart.memory import client_names, secrets
-from byheart.memory.remote.login import Login, is_loopback
+from byheart.memory.remote.login import Login
 
 T = TypeVar("T")
 
@@ -112,7 +112,7 @@ class Connection:
                     headers=[(k.encode(), v.encode(errors="replace")) for k, v in headers.items()],
                     timeout=httpx2.Timeout(seconds, connect=min(seconds, 5)),
                     follow_redirects=False,
-                    trust_env=not is_loopback(self.login.url),  # a proxy would see plain http
+                    trust_env=self.login.url.startswith("https"),  # a proxy would see plain http
                 ) as client:
                     began = time.monotonic()  # making a client is slow, and not the server's doing
                     response = client.post(f"{self.login.url}/v1/{name}", content=body)
@@ -139,6 +139,8 @@ class Connection:
         url = self.login.url
         server, advice = f"The team server {url}", "Try again later, or run `byheart doctor`."
         if answer.status == 0:
+            if "certificate" in answer.problem.lower():
+                advice = "If a private authority signed it, name its file in SSL_CERT_FILE."
             return Unreachable(f"{server} {self._clean(answer.problem, 200)}. {advice}")
         if 300 <= answer.status < 400:
             return Unreachable(

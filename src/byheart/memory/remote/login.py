@@ -53,7 +53,7 @@ def project_name(checkout: Checkout) -> str:
     return (Path(origin) if origin else checkout.upstream().main).name.removesuffix(".git")
 
 
-def is_loopback(url: str) -> bool:
+def _is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         return ip_address(host).is_loopback
@@ -77,7 +77,7 @@ def check_url(given: str) -> str:
             "Give the team server's URL with no path and no key in it, such as "
             "https://memory.example.com."
         )
-    if url.startswith("http:") and not is_loopback(url):
+    if url.startswith("http:") and not _is_loopback(url):
         raise InvalidInput(
             "Plain http would show your key and memories to the network, so it works only for "
             "localhost. Use the server's https URL."
