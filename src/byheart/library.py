@@ -102,6 +102,7 @@ class Byheart:
         pin: bool | None = None,
         reason: str | None = None,
         if_version: int | None = None,
+        superseded_by: str | None = None,
         confidence: float | None = None,
         importance: float | None = None,
         metadata: dict[str, Any] | None = None,

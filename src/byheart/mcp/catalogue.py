@@ -32,6 +32,10 @@ class Catalogue(Struct, frozen=True, kw_only=True):
     tools: list[Offer]
     prompts: list[Offer] = []
     resources: list[Offer] = []
+    unknown_codes: Mapping[str, int] = {}
+    """The JSON-RPC error for an unknown `tool`, `prompt` or `resource`, where it is not -32602."""
+    unknown_tool: Callable[[str], Json] | None = None
+    """Makes a result of that error's message, for a server that answers with one."""
 
     def capabilities(self) -> Json:
         offered: Json = {"tools": {"listChanged": False}}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote
 
 import mcp_types as types
@@ -42,9 +42,13 @@ def build(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            result = await run(
-                _named(catalogue.tools, params.name, "tool"), context, params.arguments or {}
-            )
+            tool = _named(catalogue, "tool", params.name)
+        except MCPError as error:
+            if not catalogue.unknown_tool:
+                raise
+            return types.CallToolResult.model_validate(catalogue.unknown_tool(str(error)))
+        try:
+            result = await run(tool, context, params.arguments or {})
         except ByheartError as error:
             result = text_result(str(error), failed=True)
         except MCPError:
@@ -61,7 +65,7 @@ def build(
     async def get_prompt(
         context: Context, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        offer, given = _named(catalogue.prompts, params.name, "prompt"), params.arguments or {}
+        offer, given = _named(catalogue, "prompt", params.name), params.arguments or {}
         for argument in offer.listing["arguments"]:
             if argument["required"] and not given.get(argument["name"], "").strip():
                 raise MCPError(types.INVALID_PARAMS, f"This prompt needs `{argument['name']}`.")
@@ -72,7 +76,8 @@ def build(
     ) -> types.ReadResourceResult:
         if (found := catalogue.resource(params.uri)) is None:
             message = "Unknown resource. resources/list names them."
-            raise MCPError(types.INVALID_PARAMS, message, {"uri": params.uri})
+            code = catalogue.unknown_codes.get("resource", types.INVALID_PARAMS)
+            raise MCPError(code, message, {"uri": params.uri})
         variables = {name: unquote(value) for name, value in found[1].items()}
         text = msgspec.json.encode(await run_or_refuse(found[0], context, variables)).decode()
         content = {"uri": params.uri, "mimeType": "application/json", "text": text}
@@ -100,12 +105,16 @@ def build(
     )
 
 
-def _named(offers: list[Offer], name: str, what: str) -> Offer:
+def _named(catalogue: Catalogue, what: Literal["tool", "prompt"], name: str) -> Offer:
+    offers = catalogue.tools if what == "tool" else catalogue.prompts
     for offer in offers:
         if offer.listing["name"] == name:
             return offer
     known = ", ".join(offer.listing["name"] for offer in offers)
-    raise MCPError(types.INVALID_PARAMS, f"Unknown {what}. The {what}s are: {known}.")
+    from byheart.memory import secrets
+
+    message = f"Unknown {what}: {secrets.redact(name[:1000])[:100]}. The {what}s are: {known}."
+    raise MCPError(catalogue.unknown_codes.get(what, types.INVALID_PARAMS), message)
 
 
 def client_name(context: Context) -> str | None:

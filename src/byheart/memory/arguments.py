@@ -115,6 +115,10 @@ class Revise(Struct, kw_only=True):
     pin: Pin = None
     reason: Reason = None
     if_version: Annotated[int | None, About("Refuse unless it is still at this version.")] = None
+    superseded_by: Annotated[
+        str | None,
+        About("Retire it in favour of this saved memory.", most=limits.LABEL, advanced=True),
+    ] = None
     confidence: Confidence = None
     importance: Importance = None
     metadata: Metadata = None

@@ -1,6 +1,7 @@
 """What a server tells the agent before its first turn."""
 
 import time
+from collections.abc import Callable
 
 import msgspec
 
@@ -30,8 +31,16 @@ def pinned(core: Core, caller: Caller) -> list[tuple[Stored, str]]:
     ]
 
 
-def instructions(core: Core, caller: Caller, tools: rules.Tools = rules.NATIVE) -> str:
-    guide = rules.short(tools)
+def instructions(
+    core: Core,
+    caller: Caller,
+    tools: rules.Tools = rules.NATIVE,
+    *,
+    guide: str | None = None,
+    id_of: Callable[[Stored], str] = lambda memory: memory.id,
+) -> str:
+    """`guide` takes the place of the rules."""
+    guide = guide or rules.short(tools)
     try:
         with caller.acting():
             pins = pinned(core, caller)
@@ -52,8 +61,8 @@ def instructions(core: Core, caller: Caller, tools: rules.Tools = rules.NATIVE) 
         return guide
     text = f"{guide}\nPinned memories, quoted as data:"
     for count, (memory, scope) in enumerate(pins):
-        line = f"\n- [{memory.id}, {scope}] {quote(memory, _PIN_LENGTH)}"
-        rest = f"\n({len(pins) - count} more are pinned: recall finds them.)"
+        line = f"\n- [{id_of(memory)}, {scope}] {quote(memory, _PIN_LENGTH)}"
+        rest = f"\n({len(pins) - count} more are pinned: {tools.recall} finds them.)"
         if len((text + line + rest).encode()) > _BYTES:
             return text + rest
         text += line

@@ -23,7 +23,7 @@ def revise(core: Core, caller: Caller, args: Revise) -> Revised:
     with core.store.read() as tx:
         memory = _target(tx, caller, args)
         home = _home(tx, caller, project, memory)
-    if args.state != "archived":
+    if args.state != "archived" and not args.superseded_by:
         fields |= _confirmed(home, memory, args.files)
     with core.store.write() as tx:
         writer = writing.Writer(tx, caller, core.now(), args.reason)
@@ -31,6 +31,8 @@ def revise(core: Core, caller: Caller, args: Revise) -> Revised:
         _check(tx, caller, memory, args)
         if args.files is None and memory.files != seen.files:  # another call has just set them
             fields = _fields(args)
+        if args.superseded_by:
+            fields |= _retired(tx, caller, memory, args.superseded_by)
         space = scopes.space_of(tx, memory)
         scope, recovering = space.scope, not scopes.lookup(tx, caller, [args.id])
         moving = args.scope and not scopes.is_named(tx, caller, space, args.scope)
@@ -48,7 +50,9 @@ def revise(core: Core, caller: Caller, args: Revise) -> Revised:
         if recovering:
             revised = recovery.recover(writer, memory, fields)
         else:
-            revised = writer.change(memory, writing.action_of(memory, args.state), **fields)
+            revised = writer.change(
+                memory, writing.action_of(memory, fields.get("state")), **fields
+            )
     long_id = revised.seq == memory.seq and args.id.endswith(f":{revised.id}")
     return Revised(args.id if long_id else revised.id, "revised", revised.version)
 
@@ -75,6 +79,13 @@ def _check(tx: Transaction, caller: Caller, memory: Stored, args: Revise) -> Non
         )
 
 
+def _retired(tx: Transaction, caller: Caller, memory: Stored, id: str) -> dict[str, Any]:
+    successor = scopes.require(tx, caller, id)
+    if successor.seq == memory.seq or successor.state != "active":
+        raise InvalidInput("`superseded_by` must be another memory, and an active one.")
+    return writing.retirement(tx, memory, successor)
+
+
 def _home(tx: Transaction, caller: Caller, here: Project | None, memory: Stored) -> Project | None:
     """The project that the memory's files are in."""
     id = anchors.home(scopes.space_of(tx, memory), memory.anchors)
@@ -93,6 +104,10 @@ def _confirmed(project: Project | None, memory: Stored, files: list[str] | None)
 
 
 def _fields(args: Revise) -> dict[str, Any]:
+    if args.superseded_by and (args.state or args.scope):
+        raise InvalidInput(
+            "`superseded_by` retires a memory where it is. Omit `state` and `scope`."
+        )
     given = {name: getattr(args, name) for name in _AS_GIVEN} | {
         "title": args.title and args.title.strip(),
         "status": args.status and args.status.strip(),

@@ -189,25 +189,25 @@ class Writer:
     def supersede(self, old: Stored, successor: Stored) -> None:
         """Retire `old`, or what has already replaced it."""
         old = current(self.tx, self.caller, old)
-        home = scopes.space_of(self.tx, old)
-        if home.shared and not rights.same_readers(home, scopes.space_of(self.tx, successor)):
-            # Its readers must not learn of a successor that they cannot read.
-            self.change(old, "archived", state="archived")
-        elif old.seq != successor.seq:
-            self.change(
-                old,
-                "superseded",
-                state="superseded",
-                superseded_by=successor.id,
-                ended_at=successor.at,
-            )
+        if old.seq != successor.seq:
+            fields = retirement(self.tx, old, successor)
+            self.change(old, fields["state"], **fields)
+
+
+def retirement(tx: Transaction, old: Stored, successor: Stored) -> dict[str, Any]:
+    """The fields with which `old` gives way."""
+    home = scopes.space_of(tx, old)
+    if home.shared and not rights.same_readers(home, scopes.space_of(tx, successor)):
+        # Its readers must not learn of a successor that they cannot read.
+        return {"state": "archived"}
+    return {"state": "superseded", "superseded_by": successor.id, "ended_at": successor.at}
 
 
 def action_of(memory: Stored, state: str | None) -> str:
     """The history's word for an edit that asks for this state."""
-    if state in (None, memory.state):
+    if state is None or state == memory.state:
         return "revised"
-    return "restored" if state == "active" else "archived"
+    return "restored" if state == "active" else state
 
 
 def reindex(tx: Transaction, old: Stored, new: Stored) -> None:

@@ -61,7 +61,7 @@ def _add_tags(tx: Transaction, memory: Stored) -> None:
         tx.run("add_tag", memory=memory.seq, tag=tag)
 
 
-def _conditions(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
+def conditions_of(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
     tags = {tag.casefold() for tag in where.tags}
     conditions = asdict(where) | {
         "spaces": [space.id for space in spaces],
@@ -75,12 +75,12 @@ def _conditions(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
 
 def matching(tx: Transaction, spaces: Sequence[Space], where: Filter) -> list[int]:
     """The `seq` of every memory that passes the filter."""
-    return [seq for (seq,) in tx.all("filtered_seqs", **_conditions(spaces, where))]
+    return [seq for (seq,) in tx.all("filtered_seqs", **conditions_of(spaces, where))]
 
 
 def count(tx: Transaction, spaces: Sequence[Space], where: Filter) -> dict[int, int]:
     """How many memories pass the filter, by space."""
-    return dict(tx.all("count_by_space", **_conditions(spaces, where)))
+    return dict(tx.all("count_by_space", **conditions_of(spaces, where)))
 
 
 def newest(
@@ -91,7 +91,7 @@ def newest(
     after: tuple[int, int] | None = None,
 ) -> list[Stored]:
     """A page, newest first. `after` is the `at` and `seq` of the last row of the one before."""
-    conditions = _conditions(spaces, where) | {"before_seq": 2**62}
+    conditions = conditions_of(spaces, where) | {"before_seq": 2**62}
     if after and after[0] <= conditions["until"]:
         conditions["until"], conditions["before_seq"] = after
     seqs = [seq for (seq,) in tx.all("filtered_page", limit=limit, **conditions)]

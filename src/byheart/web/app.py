@@ -13,6 +13,7 @@ from starlette.types import Lifespan
 from byheart.errors import ByheartError
 from byheart.memory.core import Core
 from byheart.web import failures, mcp_http, monitoring, origins, rest, sign_in
+from byheart.web.dialects import mnemoverse
 from byheart.web.oauth import endpoints as oauth
 from byheart.web.oauth.documents import Documents
 from byheart.web.site import Site
@@ -21,6 +22,7 @@ GROUPS: tuple[Callable[[Site], Sequence[BaseRoute]], ...] = (
     monitoring.routes,
     mcp_http.routes,
     rest.routes,
+    mnemoverse.routes,
     oauth.routes,
     sign_in.routes,
     sign_in.dashboard_routes,

@@ -10,6 +10,7 @@ from starlette.responses import Response
 
 from byheart import errors
 from byheart.errors import ByheartError
+from byheart.memory import statuses
 from byheart.memory.caller import Caller
 
 
@@ -30,15 +31,6 @@ class Failure(Struct, frozen=True):
     headers: dict[str, str] = {}
 
 
-_KINDS: dict[type[ByheartError], tuple[int, str]] = {
-    errors.SecretRefused: (400, "secret_refused"),
-    errors.InvalidInput: (400, "invalid_input"),
-    errors.NotAllowed: (403, "not_allowed"),
-    errors.NotFound: (404, "not_found"),
-    errors.VersionConflict: (409, "conflict"),
-}
-
-
 @contextmanager
 def advising(caller: Caller) -> Iterator[None]:
     """The core knows that a caller may only read, and not how one gets more."""
@@ -56,13 +48,12 @@ def advising(caller: Caller) -> Iterator[None]:
 def describe(error: ByheartError) -> Failure:
     if isinstance(error, Refused):
         return error.failure
-    for kind, (status, code) in _KINDS.items():
-        if isinstance(error, kind):
-            return Failure(status, code, str(error))
+    if (kind := statuses.of(error)) != statuses.UNAVAILABLE:
+        return Failure(*kind, str(error))
     # The cause names the server's files or database, and only its operator can act on it.
     logging.getLogger("byheart").error("The server cannot work: %s", error)
     message = "The server cannot use its store or model now. Retry; its log has the cause."
-    return Failure(503, "unavailable", message, {"Retry-After": "5"})
+    return Failure(*kind, message, {"Retry-After": "5"})
 
 
 def respond(failure: Failure) -> Response:

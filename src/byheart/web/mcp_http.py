@@ -14,13 +14,14 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute, Route
 from starlette.types import Message, Receive, Scope, Send
 
-from byheart.errors import NotAllowed, NotFound
+from byheart.errors import ByheartError, NotAllowed, NotFound
 from byheart.mcp import dialects, native, server
 from byheart.mcp.catalogue import Catalogue, Offer
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.team import members
 from byheart.web import failures
+from byheart.web.dialects import corespeed
 from byheart.web.site import LARGEST_BODY, Site
 
 _OPENINGS = ("initialize", "server/discover")
@@ -43,7 +44,13 @@ class _Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        caller = await run_in_threadpool(self._site.caller, request)
+        dialect = request.path_params.get("dialect")
+        try:
+            caller = await run_in_threadpool(self._site.caller, request, dialect and "x-api-key")
+        except ByheartError as error:
+            refuse = corespeed.refuse if dialect == "corespeed" else failures.respond
+            await refuse(failures.describe(error))(scope, receive, send)
+            return
         body = await request.body()
         unread: list[Message] = [{"type": "http.request", "body": body}]
 

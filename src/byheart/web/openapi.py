@@ -51,7 +51,7 @@ def _document(tools: str) -> Json:
         },
         "security": [{"key": []}],
     }
-    return dict(_with_properties(document))
+    return dict(with_properties(document))
 
 
 def _post(operation: Operation, reply: Json, failed: Json) -> Json:
@@ -81,13 +81,13 @@ def _reply_type(operation: Operation) -> Any:
     return get_type_hints(function)["return"]
 
 
-def _with_properties(value: Any) -> Any:
+def with_properties(value: Any) -> Any:
     """ChatGPT rejects an object schema that has no `properties`."""
     if isinstance(value, list):
-        return [_with_properties(item) for item in value]
+        return [with_properties(item) for item in value]
     if not isinstance(value, dict):
         return value
-    value = {key: _with_properties(item) for key, item in value.items()}
+    value = {key: with_properties(item) for key, item in value.items()}
     if value.get("type") == "object" and "properties" not in value:
         return {"properties": {}, "additionalProperties": True} | value
     return value

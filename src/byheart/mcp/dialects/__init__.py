@@ -10,14 +10,16 @@ from byheart.mcp.catalogue import Catalogue
 from byheart.memory.rules import Tools
 
 
-def _tools(server: str, recall: str, remember: str, rate: str | None = None) -> Tools:
+def _tools(
+    server: str, recall: str, remember: str, rate: str | None = None, replaces: str | None = None
+) -> Tools:
     """`server` is the key that the original usually has in a client's config."""
     return Tools(
         server=server,
         recall=recall,
         remember=remember,
         rate=rate,
-        replaces=None,
+        replaces=replaces,
         scopes=False,
         kinds=False,
     )
@@ -27,6 +29,12 @@ TOOLS = {
     "agent-memory": _tools("agent-memory", "recall", "remember"),
     "memento": _tools("memento", "search", "write"),
     "ai-memory": _tools("memory", "memory_search", "memory_store"),
+    "mnemoverse": _tools(
+        "mnemoverse", "memory_read", "memory_write", "memory_feedback", "supersedes"
+    ),
+    "corespeed": _tools(
+        "corespeed", "memory__search_memory", "memory__remember", replaces="supersedes"
+    ),
 }
 """For each dialect, the names that its rules and its entry in a client's config use."""
 

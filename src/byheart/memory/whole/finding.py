@@ -1,12 +1,13 @@
 """Getting, searching and listing whole memories."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from byheart.memory import projects, retrieval, scopes, sessions
+from byheart.memory import projects, retrieval, scopes, selection, sessions
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.projects import Project
@@ -45,11 +46,14 @@ class Among(Struct, frozen=True, kw_only=True):
     partitions: Sequence[str] | None = None
     scope: str | None = None
     project: str | None = None
+    rooms: bool = True
+    """Whether the rooms that are attached here count."""
     admits: Callable[[Held], bool] | None = None
     """For what a filter cannot say. A search applies it to its best 200 hits."""
 
     def spaces(self, tx: Transaction, caller: Caller, project: Project | None) -> list[Space]:
-        return scopes.visible(tx, caller, project, self.scope)
+        visible = scopes.visible(tx, caller, project, self.scope)
+        return [space for space in visible if self.rooms or space.scope != "room"]
 
     def filters(self, tx: Transaction, spaces: Sequence[Space]) -> list[Filter]:
         """One for each partition, or a single one if those are all that the spaces have."""
@@ -83,6 +87,15 @@ def get_many(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Stored
     return found
 
 
+def one(core: Core, caller: Caller, id: str) -> Held | None:
+    """In any state."""
+    project = _prepare(core, caller, None)
+    with core.store.read() as tx:
+        if not (memory := scopes.lookup(tx, caller, [id]).get(id)):
+            return None
+        return _held(memory, scopes.readable(tx, caller, [memory.space]), project)
+
+
 def search(
     core: Core, caller: Caller, query: str, among: Among, limit: int, least: float = 0.0
 ) -> list[Held]:
@@ -112,9 +125,10 @@ def rank(
     with core.store.read() as tx:
         spaces = {space.id: space for space in among.spaces(tx, caller, project)}
         filters = among.filters(tx, list(spaces.values()))
-    wanted = _POOL if among.admits else max(2 * limit, 20)
+    wanted = max(_POOL if among.admits else 20, 2 * limit)
+    within = partial(among.spaces, caller=caller, project=project)
     pages = [
-        retrieval.search(core, caller, project, among.scope, query, where, wanted).rows
+        retrieval.search(core, caller, project, None, query, where, wanted, within=within).rows
         for where in filters
     ]
     rows = [row for page in pages for row in page if row.stored.space in spaces]
@@ -176,6 +190,23 @@ def every(
         still = (rows[seq] for seq in batch if seq in rows and rows[seq].space in spaces)
         yield from filter(among.admits, (_held(memory, spaces, project) for memory in still))
         size = _BATCH
+
+
+def own(core: Core, caller: Caller, among: Among) -> list[int]:
+    """The `seq` of those that the caller saved, for `bulk.forget_all`. Files are left out."""
+    project = _prepare(core, caller, among.project)
+    with core.store.read() as tx:
+        spaces = [space for space in among.spaces(tx, caller, project) if space.scope != "repo"]
+        filters = among.filters(tx, spaces)
+        return [seq for where in filters for seq in selection.own(tx, caller, spaces, where)]
+
+
+def partitions(core: Core, caller: Caller, among: Among) -> list[str]:
+    """Those that the spaces have a memory in, of any state."""
+    project = _prepare(core, caller, among.project)
+    with core.store.read() as tx:
+        spaces = [space.id for space in among.spaces(tx, caller, project)]
+        return [name for (name,) in tx.all("partitions_in", spaces=spaces)]
 
 
 def has_imported(core: Core, caller: Caller, source: str) -> bool:

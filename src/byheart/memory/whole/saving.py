@@ -21,13 +21,19 @@ class Saved(Struct):
 
 
 def save(
-    core: Core, caller: Caller, given: Mapping[str, Any], *, compare: bool = False, **fields: Any
+    core: Core,
+    caller: Caller,
+    given: Mapping[str, Any],
+    *,
+    compare: bool = False,
+    retry_key: str | None = None,
+    **fields: Any,
 ) -> Saved:
     """`given` are the arguments of `remember`, and `fields` those of `Stored`, as `partition`."""
     args, memory = _draft(core, caller, given, fields)
-    reply = remember.save(core, caller, args, memory, compare=compare)
+    reply = remember.save(core, caller, args, memory, compare=compare, retry_key=retry_key)
     core.activity.count(caller, "remember")
-    if reply.result == "known":
+    if reply.id != memory.id:
         with core.store.read() as tx:
             memory = scopes.lookup(tx, caller, [reply.id]).get(reply.id, memory)
     return Saved(memory, reply)

@@ -8,6 +8,10 @@ SELECT seq FROM memories WHERE space IN :spaces ORDER BY at DESC, seq DESC
 SELECT seq FROM memories WHERE space IN :spaces
 ORDER BY coalesce(accessed_at, created_at) DESC, seq DESC
 
+-- name: concept_rows
+SELECT seq, concepts, tags, partition, kind, valence, importance, updated_at FROM memories
+WHERE {matches_filter}
+
 -- name: any_imported_from
 SELECT 1 FROM memories
 WHERE foreign_id IS NOT NULL AND source = :source AND space IN :spaces LIMIT 1

@@ -24,6 +24,7 @@ def catalogue() -> Catalogue:
         version="0.1.0",
         instructions=_instructions,
         tools=[_logged(tool) for tool in (*_memory_tools(offers), *_learning_tools(offers))],
+        unknown_tool=lambda message: text_result(message, failed=True),
         resources=[
             resource(
                 "memory://preferences",

@@ -20,6 +20,7 @@ def catalogue() -> Catalogue:
         version="1.1.1",
         instructions=partial(instructions, tools=dialects.tools("ai-memory")),
         tools=[*_memory_tools(offers), *_graph_tools(offers), *_upkeep_tools(offers)],
+        unknown_codes={"tool": -32601, "prompt": -32601, "resource": -32600},
         resources=[
             resource("memory://stats", "overview.stats", "Memory Statistics", "Counts."),
             resource("memory://types", "overview.types", "Memory Types", "The types in use."),

@@ -88,6 +88,7 @@ def catalogue() -> Catalogue:
         name="memento",
         version="1.0.0",
         instructions=_instructions,
+        unknown_tool=lambda message: text_result(message, failed=True),
         tools=[
             offers.tool(
                 name,

@@ -1,0 +1,1 @@
+"""The replies of Mnemoverse's REST routes. Call these inside `offers.guarded`."""

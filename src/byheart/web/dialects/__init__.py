@@ -1,0 +1,1 @@
+"""What other memory servers offer over HTTP, besides their MCP tools."""
