@@ -1,13 +1,16 @@
 import json
+import re
+from functools import partial
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from byheart.cli.main import cli
-from byheart.clients import probe
+from byheart.clients import launch, probe
 from byheart.mcp import dialects
 from tests.support import put
+from tests.test_hooks import answer
 
 
 @pytest.fixture
@@ -74,3 +77,30 @@ def test_here_also_writes_mementos_config_and_protocol_once(repo, setup):
     assert (repo / ".memento.toml").read_bytes() == b'memory_dir = "docs/memory"\n'
     assert agents.read_bytes().startswith(b"# Ours\n\n")
     assert agents.read_bytes().count(b"## Memory Protocol (Memento)") == 1
+
+
+def test_init_does_what_mementos_does_even_outside_git():
+    for outcome in ("Created", "Unchanged"):
+        done = CliRunner().invoke(cli, ["init", "--dialect", "memento"], catch_exceptions=False)
+        assert done.output.split()[:4] == [outcome, ".memento.toml", outcome, "AGENTS.md"]
+    assert read(".memento.toml") == 'memory_dir = "docs/memory"\n'
+    assert read("AGENTS.md").count("## Memory Protocol (Memento)") == 1
+
+
+@pytest.mark.parametrize("name", dialects.NAMES)
+def test_the_reminder_knows_the_dialects_tool(name, setup):
+    tools = dialects.tools(name)
+    setup("claude-code", "--dialect", name, "--remind")
+    [group] = json.loads(read(".claude/settings.json"))["hooks"]["PostToolUse"]
+    words = launch.split(group["hooks"][0]["command"])
+    flags, tool = words[words.index("--remind") :], f"mcp__{tools.server}__{tools.remember}"
+    assert re.search(group["matcher"], tool)
+
+    def reminder(session, tool, reply):
+        say = partial(answer, "claude-code", *flags, session_id=session)
+        say(hook_event_name="PostToolUse", tool_name=tool, tool_response=reply)
+        return say(hook_event_name="Stop").get("reason", "")
+
+    assert reminder("saved", tool, "Stored") == ""
+    assert f"`{tools.remember}`" in reminder("failed", tool, {"isError": True})
+    assert f"`{tools.remember}`" in reminder("another server", "mcp__files__write", "Written")

@@ -74,6 +74,7 @@ def doctor(as_json: bool) -> None:
 
 @click.command()
 @click.option("--client", metavar="NAME", help="The client whose event this is.")
+@click.option("--dialect", metavar="NAME", help="The dialect whose tool names the agent has.")
 @click.option("--remind", is_flag=True, help="Answer the end of a turn with a reminder, once.")
 @click.option("--outcomes", is_flag=True, help="Record whether the tool call worked.")
 @click.option("--home", help="As BYHEART_HOME, which a client may not pass on.")

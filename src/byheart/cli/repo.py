@@ -6,16 +6,25 @@ from byheart.cli import context, display
 
 
 @click.command()
-def init() -> None:
+@click.option(
+    "--dialect", type=click.Choice(["memento"]), help="Do what that server's own init does."
+)
+def init(dialect: str | None) -> None:
     """Set this repository up for shared memory. It is safe to repeat.
 
     Writes .byheart.toml, the memory rules into AGENTS.md, and a pointer to them into CLAUDE.md.
     """
+    from byheart.memory.memento import setting_up as memento
     from byheart.memory.repo_scope import setting_up
 
-    for name, outcome in setting_up.init(context.caller().folder).items():
+    folder = context.caller().folder
+    outcomes = memento.init(folder) if dialect and folder else setting_up.init(folder)
+    for name, outcome in outcomes.items():
         click.echo(f"{outcome.capitalize():<10}{name}")
-    click.echo('Commit these. To share a memory: byheart remember "..." --scope repo')
+    if dialect:
+        click.echo(f"Commit these. To connect your clients: byheart setup --dialect {dialect}")
+    else:
+        click.echo('Commit these. To share a memory: byheart remember "..." --scope repo')
 
 
 @click.command()

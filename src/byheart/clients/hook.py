@@ -16,14 +16,14 @@ from byheart import settings, text_files
 from byheart.clients import payloads
 from byheart.clients.payloads import Event
 from byheart.errors import InvalidInput
-from byheart.memory import hook_log, operations, surfacing
+from byheart.memory import hook_log, operations, rules, surfacing
 from byheart.memory.caller import Caller, local_caller
 from byheart.memory.conversation import Conversation
 from byheart.memory.core import Core
 
 # The promise is two seconds, and the system needs some of that to start and end a process.
 SECONDS = 1.7
-_VALUES = ("--client", "--home", "--models", "--search")
+_VALUES = ("--client", "--dialect", "--home", "--models", "--search")
 _SWITCHES = ("--outcomes", "--remind")
 
 
@@ -84,11 +84,12 @@ def open_core(options: dict[str, str]) -> Core:
 
 
 def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> bytes:
-    event = payloads.read(options.get("--client", ""), _decode(data))
+    tools = _tools(options.get("--dialect"))
+    event = payloads.read(options.get("--client", ""), _decode(data), tools)
     caller = local_caller(event.client, session=event.session)
     if event.folder:
         caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
-    conversation = Conversation(core.settings.home, event.session, began)
+    conversation = Conversation(core.settings.home, event.session, began, tools)
     if event.outcome and "--outcomes" in options:
         operations.run(core, caller, "record_outcome", event.outcome)
     if event.moment == "stop":
@@ -100,6 +101,14 @@ def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> b
         return b""
     core.activity.count(caller, "injected", len(text))
     return payloads.reply(event, text)
+
+
+def _tools(dialect: str | None) -> rules.Tools:
+    if not dialect:
+        return rules.NATIVE
+    from byheart.mcp import dialects
+
+    return dialects.tools(dialect)
 
 
 def _decode(data: bytes) -> dict[str, Any]:
@@ -125,7 +134,7 @@ def _context(core: Core, caller: Caller, conversation: Conversation, event: Even
     if event.moment == "prompt":
         return surfacing.at_prompt(core, caller, conversation, event.prompt)
     if event.moment == "tool":
-        if event.seen:
+        if event.seen or event.saved:
             surfacing.note_seen(core, caller, conversation, event.seen, saved=event.saved)
         return surfacing.at_files(core, caller, conversation, event.paths)
     return ""

@@ -57,7 +57,7 @@ def of(client: Client, choices: Choices) -> Iterator[Part]:
         # Hooks must open the store that a hand-written entry names.
         inherited = {} if choices.here else servers.variables(entry)
         how = Launch(choices.launch.command, inherited | choices.launch.variables)
-        yield _hooks(client, client.hooks, how, choices)
+        yield _hooks(client, client.hooks, how, choices, dialect)
     if client.approvals:
         part = _approvals(client, client.approvals, name, harmless(dialect))
         yield part if choices.approve else replace(part, add=lambda text: text)
@@ -139,9 +139,13 @@ def _rules(client: Client, path: Path, tools: rules.Tools) -> Iterator[Part]:
         yield _listed(client.servers, "rules", ("instructions",), [str(path)])
 
 
-def _hooks(client: Client, path: Path, how: Launch, choices: Choices) -> Part:
+def _hooks(client: Client, path: Path, how: Launch, choices: Choices, dialect: str | None) -> Part:
     present = {word for handler in hook_config.installed(client) for word in handler.words}
     extras = [f for f in ("--outcomes", "--remind") if choices.extras.get(f, f in present)]
+    if dialect:
+        extras += ["--dialect", dialect]
+        own = f"show|{dialects.tools(dialect).remember})"
+        client = replace(client, matcher=client.matcher and client.matcher.replace("show)", own))
     words = hook_config.command(client, how, extras)
     if client.hook_style == "plugin":
         return _whole_file(path, "hooks", hook_config.plugin(words))

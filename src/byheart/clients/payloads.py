@@ -9,12 +9,14 @@ from msgspec import Struct
 
 from byheart.clients.events import EVENTS, Moment
 from byheart.errors import InvalidInput
+from byheart.memory.rules import NATIVE, Tools
 
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$"
 _READER = r"(?:^|[;&|]\s*)(?:cat|sed|head|tail|nl|Get-Content)\s([^;&|\n]*)"
 _WORD = r"""'[^']*'|"[^"]*"|\S+"""
 _OWN = r"[-_:/](recall|remember|show)$"
+_FAILED = r'"(isError|is_error)\\*": ?true'
 _MOST_PATHS = 20
 
 
@@ -42,7 +44,7 @@ def _text(fields: dict[str, Any], *keys: str) -> str:
     return next((v for key in keys if isinstance(v := fields.get(key), str) and v), "")
 
 
-def read(client: str, fields: dict[str, Any]) -> Event:
+def read(client: str, fields: dict[str, Any], tools: Tools) -> Event:
     # Cursor and Devin also run the hooks that were written for Claude Code.
     if client == "claude-code" and "cursor_version" in fields:
         client = "cursor"
@@ -72,11 +74,26 @@ def read(client: str, fields: dict[str, Any]) -> Event:
         tool=_text(fields, "tool_name", "toolName"),
         continued=bool(fields.get("stop_hook_active") or fields.get("loop_count")),
     )
+    if tools != NATIVE and _is_saving(event.tool, tools):
+        event.saved = moment == "tool" and not re.search(_FAILED, _result(fields))
+        return event
     if moment == "tool":
         _read_tool(event, fields)
     if moment in ("tool", "failed") and event.tool and not re.search(_OWN, event.tool):
         event.outcome = _outcome(event, fields)
     return event
+
+
+def _is_saving(tool: str, tools: Tools) -> bool:
+    """A name such as `write` is also other servers', so there the server's name must match too."""
+    server = "" if "mem" in tools.remember else f"(?:{tools.server}|byheart|^MCP)"
+    return bool(re.search(f"{server}[-_:/]+{tools.remember}$", tool))
+
+
+def _result(fields: dict[str, Any]) -> str:
+    """Each client wraps a tool's reply in its own way, some as JSON inside a string."""
+    found = [fields.get(key) for key in ("tool_response", "tool_output", "tool_result")]
+    return msgspec.json.encode(found).decode()
 
 
 def _outcome(event: Event, fields: dict[str, Any]) -> dict[str, Any]:
@@ -106,10 +123,8 @@ def _outcome(event: Event, fields: dict[str, Any]) -> dict[str, Any]:
 
 def _read_tool(event: Event, fields: dict[str, Any]) -> None:
     if own := re.search(_OWN, event.tool):
-        result = [fields.get(key) for key in ("tool_response", "tool_output", "tool_result")]
-        # Each client wraps the reply in its own way, some as JSON inside a string.
-        event.seen = re.findall(r'"id\\*": ?\\*"([^"\\]+)', msgspec.json.encode(result).decode())
-        event.saved = own[1] == "remember"
+        event.seen = re.findall(r'"id\\*": ?\\*"([^"\\]+)', _result(fields))
+        event.saved = own[1] == "remember" and bool(event.seen)
         return
     given = fields.get("tool_input")
     arguments = given if isinstance(given, dict) else {"command": given}

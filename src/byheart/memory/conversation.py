@@ -10,6 +10,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from byheart.memory import rules
 from byheart.store.rows import Stored
 
 _KEPT_SECONDS = 14 * 86_400
@@ -25,8 +26,11 @@ def edition(memory: Stored) -> str:
 
 
 class Conversation:
-    def __init__(self, home: Path, session: str | None, began: float) -> None:
+    def __init__(
+        self, home: Path, session: str | None, began: float, tools: rules.Tools = rules.NATIVE
+    ) -> None:
         """With no `session` it holds nothing. `began` is when this hook started."""
+        self.tools = tools
         self._root, self.began = home / "conversations", began
         self._folder = None
         if session:
