@@ -1,4 +1,4 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -6,6 +6,8 @@ from byheart import settings
 from byheart.memory.caller import local_caller
 from byheart.memory.core import Core
 from tests.dialects.support import connected
+from tests.teams import join
+from tests.web.support import Team
 
 
 @pytest.fixture
@@ -17,9 +19,18 @@ def connect(home, monkeypatch):
     with ExitStack() as stack:
 
         def one(name, caller=None):
+            """`caller` may be ORG/MEMBER, who is then added to the team."""
             if not cores:
                 cores.append(Core(settings.load()))
                 stack.callback(cores[0].close)
+            if isinstance(caller, str):
+                caller = join(cores[0], caller).caller
             return stack.enter_context(connected(cores[0], caller or local_caller("test"), name))
 
         yield one
+
+
+@pytest.fixture
+def team(home, both_databases):
+    with ExitStack() as stack:
+        yield Team(stack.enter_context(closing(Core(settings.load(), "never"))), stack)

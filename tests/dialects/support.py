@@ -15,8 +15,8 @@ _TEXTS = ("content", "memory", "text", "body")
 class Session:
     """A connected client. `used` names the tools, prompts and URIs that it has asked for."""
 
-    def __init__(self, portal, client, name, catalogue):
-        self._portal, self._client = portal, client
+    def __init__(self, portal, client, name, catalogue, core, caller):
+        self._portal, self._client, self.core, self.caller = portal, client, core, caller
         self.name, self.catalogue, self.used = name, catalogue, set()
 
     def result(self, tool, /, **arguments):
@@ -30,6 +30,12 @@ class Session:
 
     def json(self, tool, /, **arguments):
         return json.loads(self.text(tool, **arguments))
+
+    def data(self, tool, /, **arguments):
+        """The structured reply, which the client has held to the tool's output schema."""
+        result = self.result(tool, **arguments)
+        assert not result.is_error, result.content
+        return result.structured_content
 
     def error(self, tool, /, **arguments):
         result = self.result(tool, **arguments)
@@ -83,4 +89,4 @@ def connected(core, caller, name):
     with ExitStack() as stack:
         portal = stack.enter_context(start_blocking_portal())
         client = stack.enter_context(portal.wrap_async_context_manager(Client(sdk_server)))
-        yield Session(portal, client, name, catalogue)
+        yield Session(portal, client, name, catalogue, core, caller)

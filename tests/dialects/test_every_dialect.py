@@ -103,6 +103,29 @@ def test_it_lists_its_tools_before_anything_heavy_loads(name, serve, tmp_path):
 _SERVE = "from byheart.mcp import stdio; stdio._QUIET_SECONDS = 600; stdio.serve(dialect=%r)"
 
 
+@pytest.mark.parametrize(
+    ("name", "codes"),
+    {
+        "agent-memory": [None, -32602, -32602],
+        "ai-memory": [-32601, -32601, -32600],
+        "corespeed": [-32602],
+        "memento": [None],
+        "mnemoverse": [None, -32602, -32602],
+    }.items(),
+)
+@pytest.mark.sqlite_only
+def test_an_unknown_tool_prompt_or_resource_fails_as_in_the_original(name, codes, connect):
+    """None stands for a result with `isError`."""
+    session = connect(name)
+    for ask, code in zip((session.error, session.prompt, session.resource), codes, strict=False):
+        if code is None:
+            assert "Unknown tool: no://such" in ask("no://such")
+            continue
+        with pytest.raises(MCPError, match="Unknown") as raised:
+            ask("no://such")
+        assert raised.value.code == code
+
+
 def test_an_unknown_dialect_names_the_known_ones():
     assert "ai-memory" in cli("serve", "--dialect", "mem", code=1).stderr
 

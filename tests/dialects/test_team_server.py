@@ -1,24 +1,14 @@
 """Every dialect at /mcp/NAME, called by members who must not reach each other's memories."""
 
 import re
-from contextlib import ExitStack, closing
 
 import pytest
 
-from byheart import settings
 from byheart.mcp import dialects
 from byheart.mcp.dialects import uuids
-from byheart.memory.core import Core
-from tests.web.support import Team
 
 PRIVATE = "Payroll is signed by Quillfeather"
 _PLAIN = {"number": 0.5, "integer": 1, "boolean": True, "object": {"tags": ["taken"]}}
-
-
-@pytest.fixture
-def team(home, both_databases):
-    with ExitStack() as stack:
-        yield Team(stack.enter_context(closing(Core(settings.load(), "never"))), stack)
 
 
 def filled(schema, id):

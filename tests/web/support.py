@@ -83,7 +83,7 @@ def form_actions(browser, routes):
     """For each form that has several buttons, their values. Its refusal of no value lists them."""
     found, fields = {}, {"csrf": browser.cookies["byheart_csrf"]}
     for route in routes:
-        if route.methods == {"POST"} and not route.path.startswith(("/v1/", "/mcp")):
+        if route.methods == {"POST"} and not route.path.startswith(("/v1/", "/mcp", "/api/")):
             refusal = browser.post(route.path, data=fields).text
             if listed := re.search(r"action\S* must be one of: ([\w, ]+)", refusal):
                 found[route.path] = set(listed[1].split(", "))

@@ -11,12 +11,13 @@ import pytest
 from starlette.routing import Route
 
 from byheart.mcp import dialects, native
-from byheart.mcp.dialects import uuids
+from byheart.mcp.dialects import offers, uuids
 from byheart.memory import operations, parameters
 from byheart.memory.remote import serving
 from byheart.team import members, vault
 from byheart.team.credentials import keys
 from byheart.web import pages
+from byheart.web.dialects import mnemoverse
 from tests.web.support import HELLO, form_actions
 
 WORDS = {"private": "amberword", "team": "birchword", "room": "cedarword"}
@@ -29,7 +30,10 @@ MAY_READ = {
 }
 SHUT_OUT = ("a removed member", "a revoked key", "nobody")
 OPEN = ("/healthz", "/metrics", "/openapi.json", "/sign-in", "/sign-out", "/.well-known/")
+OPEN += ("/api/v1/health", "/api/v1/openapi.json")
+KEYED = ("/v1/", "/mcp", "/api/v1/memory/", "/api/v1/vault/")
 UNKNOWN = "z000000000"
+_IDS = r"(^|_)ids?$|Ids?$|^(source|target|replaces|supersedes|superseded_by)$"
 
 
 class World:
@@ -79,13 +83,17 @@ class World:
         """A call that aims at this memory, or else at its scope."""
         aimed = {"room": self.room, "member": "acme/ana", "project": "shop", "reason": "Because"}
         aimed |= {"scope": scope, "query": "lantern", "text": "The lantern is by the door"}
+        aimed |= {"room_id": self.room, "seeds": ["lantern"], "concepts": ["lantern", "door"]}
+        aimed |= {"domain": f"xroom:{self.room}" if scope.startswith("room:") else "general"}
         plain = {"string": "lantern", "integer": 1, "number": 1, "boolean": True, "object": {}}
         given, properties = {}, schema.get("properties", {})
         for name, about in properties.items():
             if "session" in name.lower() or (name == "source" and "target" not in properties):
                 continue  # not a memory's id
-            if re.search(r"(^|_)ids?$|Ids?$|^(source|target|replaces)$", name):
+            if name != "room_id" and re.search(_IDS, name):
                 given[name] = [id] if about.get("type") == "array" else id
+            elif name == "scope" and "enum" in about:  # a dialect's own words
+                given[name] = about["enum"][-1]
             elif name in aimed:
                 given[name] = aimed[name]
             elif name in schema.get("required", ()):
@@ -138,10 +146,26 @@ def as_any_route(world, visitor, route, reaches):
                 yield path, visitor.request(method, path, data=query | form)
 
 
+def as_mnemoverse_route(world, agent, route, reaches):
+    [method] = route.methods - {"HEAD"}
+    arguments = mnemoverse.ROUTES[f"{method} {route.path.removeprefix(mnemoverse.BASE)}"][1]
+    for given in world.variants(offers.schema(arguments), reaches):
+        yield route.path, agent.request(method, _filled(route.path, given), json=given)
+
+
+def _filled(path, given):
+    return re.sub(r"\{(\w+).*?\}", lambda name: given[name[1]], path)
+
+
 def calls(world, agent, browser, route, reaches):
-    if route.path.startswith("/v1/"):
+    if route.path in mnemoverse.RELAYED:
+        for given in world.variants(offers.schema(mnemoverse.RELAYED[route.path][1]), reaches):
+            yield route.path, agent.post(route.path, json=given)
+    elif route.path.startswith("/v1/"):
         for given in world.variants(schema_of(route.path.removeprefix("/v1/")), reaches):
             yield route.path, agent.post(route.path, json=given)
+    elif route.path.startswith(mnemoverse.BASE) and route.path not in OPEN:
+        yield from as_mnemoverse_route(world, agent, route, reaches)
     elif route.path == "/mcp/{dialect}":
         for name in dialects.NAMES:
             yield from over_mcp(world, agent, f"/mcp/{name}", dialects.catalogue(name), reaches)
@@ -244,7 +268,7 @@ def test_without_a_live_credential_every_route_refuses(world, routes, who):
     for route in routes:
         for name, response in calls(world, agent, browser, route, ["team"]):
             assert not any(word in response.text for word in WORDS.values()), name
-            if route.path.startswith(("/v1/", "/mcp")):
+            if route.path.startswith(KEYED):
                 assert response.status_code == 401, name
             elif not route.path.startswith(OPEN):
                 sent_away = response.headers.get("location", "").startswith("/sign-in")
@@ -256,7 +280,7 @@ def test_anas_own_key_opens_no_page(world, routes):
     before, agent = world.as_ana_sees_it(), world.team.visitor(world.ana.key)
     agent.cookies["byheart_session"] = agent.key
     for route in routes:
-        if not route.path.startswith(("/v1/", "/mcp", *OPEN)):
+        if not route.path.startswith((*KEYED, *OPEN)):
             for name, response in as_any_route(world, agent, route, ["private"]):
                 assert response.status_code >= 300, name
                 assert "byheart_session" not in response.headers.get("set-cookie", ""), name

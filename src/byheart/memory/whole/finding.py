@@ -15,6 +15,7 @@ from byheart.search.hits import Hit
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import ACTIVE, EVERY_STATE, Filter, Space, Stored
+from byheart.team import rights
 
 __all__ = ["EVERY_STATE", "Filter", "Stored"]
 
@@ -75,11 +76,13 @@ def get(core: Core, caller: Caller, id: str) -> Stored:
         return scopes.require(tx, caller, id)
 
 
-def get_many(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Stored]:
+def get_many(
+    core: Core, caller: Caller, ids: Sequence[str], *, with_team: bool = True
+) -> dict[str, Stored]:
     _prepare(core, caller, None)
     with core.store.read() as tx:
         found = scopes.lookup(tx, caller, ids)
-    if core.logged_in(caller):
+    if with_team and core.logged_in(caller):
         from byheart.memory.remote import finding, team
 
         if server := team.find(core, caller):
@@ -158,6 +161,7 @@ def _with_team(
     return [
         ours[row] if isinstance(row, int) else Held(row[0], row[1], False, _likeness(row[2]))
         for row in finding.search(server, query, among.scope, among.where, limit, stored)
+        if isinstance(row, int) or among.rooms or not row[1].startswith(rights.ROOM)
     ]
 
 

@@ -46,6 +46,12 @@ ROUTES: dict[str, tuple[Reply, type[Struct], Effect]] = {
     "DELETE /memory/domain/{domain:path}": (writing.delete_domain, args.Domain, "deletes"),
     "GET /vault/secrets": (overview.vault, NoArguments, "reads"),
 }
+RELAYED = {
+    f"/v1/mnemoverse/{reply.__name__}": (reply, arguments, effect)
+    for reply, arguments, effect in ROUTES.values()
+    if "domain" in arguments.__struct_fields__
+}
+"""What a machine that has logged in asks about a room. It needs POST, and our own errors."""
 
 
 def routes(site: Site) -> list[BaseRoute]:
@@ -71,6 +77,8 @@ def routes(site: Site) -> list[BaseRoute]:
                 site, method, BASE + path, handler, key_header="x-api-key", refuse=_refuse
             )
         )
+    for path, declared in RELAYED.items():
+        found.append(rest.endpoint(site, "POST", path, partial(_answer, *declared)))
     return found
 
 

@@ -26,7 +26,7 @@ def unlink(core: Core, caller: Caller, args: arguments.Unlink) -> Json:
 def listed(core: Core, caller: Caller, args: arguments.One) -> Json:
     shown = shapes.show(core, caller, args.id)
     # `show` has room for only some of them. If the memory is in this store, all can be had.
-    held = finding.get_many(core, caller, [uuids.decode(args.id)]).values()
+    held = finding.get_many(core, caller, [uuids.decode(args.id)], with_team=False).values()
     more = [links.view(tie.link) for tie in ties.around(core, caller, held)]
     found = _shown(core, caller, shown.links + [one for one in more if one not in shown.links])
     count = views.fitting(found, REPLY)

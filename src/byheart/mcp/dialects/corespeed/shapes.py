@@ -19,7 +19,7 @@ def show(core: Core, caller: Caller, id: str, offset: int = 0) -> Shown:
 def ids(core: Core, caller: Caller, native: Iterable[str | None]) -> dict[str, str]:
     """The UUID for each id. An imported memory keeps the one that it came with."""
     wanted = list(filter(None, native))
-    held = finding.get_many(core, caller, wanted)
+    held = finding.get_many(core, caller, wanted, with_team=False)
     imported = {id: uuids.shown(memory) for id, memory in held.items() if memory.foreign_id}
     return {id: imported.get(id) or uuids.encode(id) for id in wanted}
 

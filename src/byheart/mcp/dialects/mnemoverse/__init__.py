@@ -104,6 +104,7 @@ def catalogue() -> Catalogue:
         instructions=partial(
             instructions, tools=dialects.tools("mnemoverse"), guide=_GUIDE, id_of=uuids.shown
         ),
+        unknown_tool=lambda message: text_result(message, failed=True),
         tools=[_tool(offers, *declared) for declared in _TOOLS],
         resources=[
             offers.resource(

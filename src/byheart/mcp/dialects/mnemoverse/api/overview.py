@@ -9,7 +9,7 @@ from byheart import times
 from byheart.errors import InvalidInput
 from byheart.mcp.catalogue import Json
 from byheart.mcp.dialects.mnemoverse import arguments
-from byheart.mcp.dialects.mnemoverse.api import domains
+from byheart.mcp.dialects.mnemoverse.api import domains, relay
 from byheart.memory import operations, parameters
 from byheart.memory.arguments import NoArguments
 from byheart.memory.caller import Caller
@@ -36,6 +36,7 @@ def stats(core: Core, caller: Caller, args: NoArguments) -> Json:
     }
 
 
+@relay.for_rooms
 def graph(core: Core, caller: Caller, args: arguments.Graph) -> Json:
     parameters.check_size("an item of seeds", max(args.seeds, key=len), None, 200)
     least = args.min_weight if args.min_weight is not None else 0.05 if args.depth > 1 else 0.0

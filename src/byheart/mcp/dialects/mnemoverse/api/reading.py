@@ -11,7 +11,7 @@ from byheart.errors import InvalidInput, NotFound
 from byheart.mcp.catalogue import Json
 from byheart.mcp.dialects import uuids
 from byheart.mcp.dialects.mnemoverse import arguments
-from byheart.mcp.dialects.mnemoverse.api import domains
+from byheart.mcp.dialects.mnemoverse.api import domains, relay
 from byheart.memory import selection, views
 from byheart.memory.arguments import Selection
 from byheart.memory.caller import Caller
@@ -24,13 +24,13 @@ _VARIED = 200
 _EXPANDED = 10
 
 
+@relay.for_rooms
 def read(core: Core, caller: Caller, args: arguments.RestRead) -> Json:
     began, among = time.perf_counter(), _among(caller, args)
     query = " ".join([args.query, *(args.concepts or ())])
     varying = args.diversity > 0 and args.top_k < _VARIED
-    hits = finding.rank(
-        core, caller, query, among, _VARIED if varying else args.top_k, args.min_relevance
-    )
+    wanted = _VARIED if varying else args.top_k
+    hits = finding.rank(core, caller, query, among, wanted, args.min_relevance, with_team=True)
     if varying:
         hits = wording.varied(hits, args.top_k, args.diversity)
     named, linked = _concepts(query, hits)
@@ -87,6 +87,7 @@ def _associated(
     return [replace(held, likeness=relevance) for held in found]
 
 
+@relay.for_rooms
 def recent(core: Core, caller: Caller, args: arguments.Recent) -> Json:
     among = _among(caller, args)
     if args.cursor:

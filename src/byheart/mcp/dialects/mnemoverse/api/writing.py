@@ -8,7 +8,7 @@ from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound
 from byheart.mcp.catalogue import Json
 from byheart.mcp.dialects import offers, uuids
 from byheart.mcp.dialects.mnemoverse import arguments
-from byheart.mcp.dialects.mnemoverse.api import domains
+from byheart.mcp.dialects.mnemoverse.api import domains, relay
 from byheart.mcp.dialects.mnemoverse.wording import literal
 from byheart.memory import bulk, operations, rate, secrets
 from byheart.memory.caller import Caller
@@ -18,6 +18,7 @@ from byheart.memory.whole import concepts, finding, saving, wording
 _DELETED = "deleted with Mnemoverse's tools"
 
 
+@relay.for_rooms
 def write(core: Core, caller: Caller, args: arguments.RestWrite, *, compare: bool = True) -> Json:
     domain = args.domain or domains.GENERAL
     where, warning = domains.destination(domain), _misspelled(core, caller, domain)
@@ -88,6 +89,7 @@ def _failed(index: int, error: ByheartError) -> Json:
     return {"index": index, **_refused(message), "error": message}
 
 
+@relay.for_rooms
 def feedback(core: Core, caller: Caller, args: arguments.RestFeedback) -> Json:
     asked = {id: uuids.decode(id) for id in args.memory_ids}
     ids = list(asked.values())
@@ -103,11 +105,18 @@ def feedback(core: Core, caller: Caller, args: arguments.RestFeedback) -> Json:
     if named and args.outcome > 0:
         own = finding.own(core, caller, domains.room_or_all(args.domain))
         edges = sum(concepts.extend(core, caller, rated[seq], named) for seq in rated.keys() & own)
+    valences = [memory.valence for memory in rated.values()]
+    missing = [id for id, native in asked.items() if native not in found]
+    if missing and (
+        there := relay.ask(core, caller, "feedback", replace(args, memory_ids=missing))
+    ):
+        valences += [there["avg_valence"]] * there["updated_count"]
+        missing = there["missing"]
     return {
-        "updated_count": len(rated),
-        "avg_valence": round(fmean([memory.valence for memory in rated.values()] or [0]), 3),
+        "updated_count": len(valences),
+        "avg_valence": round(fmean(valences or [0]), 3),
         "coactivation_edges": edges,
-        "missing": [id for id, native in asked.items() if native not in found],
+        "missing": missing,
     }
 
 
@@ -123,6 +132,7 @@ def delete(core: Core, caller: Caller, args: arguments.One) -> Json:
     }
 
 
+@relay.for_rooms
 def delete_domain(core: Core, caller: Caller, args: arguments.Domain) -> Json:
     among = domains.among(args.domain)
     # Writes have the scope `user`. What other tools keep for a project is not theirs to clear.
