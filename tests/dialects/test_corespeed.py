@@ -119,6 +119,7 @@ def test_a_likely_conflict_is_pointed_out_and_superseded_in_one_step(connect):
     cs = connect("corespeed")
     old = remember(cs, "CI uses Node 18")
     assert cs.data("memory__remember", memory="CI uses Node 20")["similar"][0]["id"] == old
+    assert "`supersedes` names" in cs.error("memory__remember", memory="x", supersedes=[FOREIGN])
     remember(cs, "CI uses Node 22", supersedes=[old])
     assert sorted(search(cs, "CI Node")) == ["CI uses Node 20", "CI uses Node 22"]
 

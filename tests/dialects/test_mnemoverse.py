@@ -113,6 +113,7 @@ def test_only_a_true_repeat_is_refused_and_a_correction_retires_the_old_fact(con
     repeat = session.text("memory_write", content="The request timeout is 30 seconds")
     assert repeat.startswith("NOT STORED") and old in repeat
     write(session, "The request timeout is 30 seconds", domain="staging")
+    assert "Use `memory_read`" in session.error("memory_write", content="x", supersedes=[FOREIGN])
     new = session.data("memory_write", content="The request timeout is 90 seconds")
     assert new["stored"] and 0 < new["importance"] < 0.5 and old in new["reason"]
     assert write(session, "The request timeout is 90 seconds", supersedes=[old]) == new["memory_id"]

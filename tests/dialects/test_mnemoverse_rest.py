@@ -35,6 +35,7 @@ def test_every_route_has_its_effect(team):
     found = api("POST /memory/read", query="invoices")
     hit, associated = found["items"]
     assert hit.items() >= (given | {"atom_id": id, "metadata": {"n": 1}}).items()
+    assert hit["provenance"] == {"agent_name": None, "is_external": False}
     assert hit["relevance"] >= 0.7 > associated["relevance"]
     assert (found["query_concepts"], found["expanded_concepts"]) == (["invoices"], ["db"])
     for narrowing in ({"include_associations": False}, {"min_relevance": 0.7}, {"top_k": 1}):

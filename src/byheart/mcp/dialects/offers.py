@@ -87,6 +87,11 @@ def guarded(core: Core, caller: Caller, effect: Effect, work: Callable[[], Any])
         raise
 
 
+def renamed(message: str, names: Mapping[str, str]) -> str:
+    """The core's message, with a dialect's names for the tools and arguments that it quotes."""
+    return re.sub(r"`(\w+)`", lambda quoted: f"`{names.get(quoted[1], quoted[1])}`", message)
+
+
 def protocol_error(code: int, message: str) -> NoReturn:
     """Ends a call with a JSON-RPC error instead of a result."""
     from mcp import MCPError

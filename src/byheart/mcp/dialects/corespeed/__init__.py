@@ -9,13 +9,21 @@ from byheart.mcp import dialects
 from byheart.mcp.catalogue import Catalogue, Json, json_result
 from byheart.mcp.dialects import uuids
 from byheart.mcp.dialects.corespeed import arguments as args
-from byheart.mcp.dialects.offers import Effect, Offers
+from byheart.mcp.dialects.offers import Effect, Offers, renamed
 from byheart.memory import statuses
 from byheart.memory.arguments import NoArguments
 from byheart.memory.instructions import instructions
 from byheart.team.arguments import ListProposals
 from byheart.version import VERSION
 
+_NAMES = {
+    "recall": "memory__search",
+    "show": "memory__get",
+    "list_proposals": "memory__list_proposals",
+    "withdraw_proposal": "memory__withdraw_proposal",
+    "text": "memory",
+    "replaces": "supersedes",
+}
 # The guide's name comes first, and then the plugin's.
 _TOOLS: tuple[tuple[str, str, type[Struct], Effect, str], ...] = (
     (
@@ -120,7 +128,7 @@ def catalogue() -> Catalogue:
 def error_body(status: int, code: str, message: str) -> Json:
     kinds = {401: "authentication", 403: "permission", 429: "rate_limit", 503: "api"}
     kind = kinds.get(status, "invalid_request")
-    return {"error": {"type": f"{kind}_error", "code": code, "message": message}}
+    return {"error": {"type": f"{kind}_error", "code": code, "message": renamed(message, _NAMES)}}
 
 
 def _failed(error: ByheartError) -> Json:

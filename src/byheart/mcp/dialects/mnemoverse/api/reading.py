@@ -147,6 +147,7 @@ def _item(caller: Caller, held: Held, domain: str | None) -> Json:
     memory, content = held.memory, _content(held)
     if len(content) > arguments.CONTENT:  # which only other tools can save
         content = f"{content[: arguments.CONTENT]}… [cut: {len(content):,} characters in all]"
+    agent = None if memory.source == "http" else memory.source  # which names no client
     return {
         "atom_id": uuids.shown(memory),
         "content": content,
@@ -156,7 +157,7 @@ def _item(caller: Caller, held: Held, domain: str | None) -> Json:
         "domain": domain if held.scope == "room" else domains.name(memory.partition),
         "metadata": memory.metadata,
         "created_at": times.iso(memory.at),
-        "provenance": {"agent_name": memory.source, "is_external": _is_external(caller, held)},
+        "provenance": {"agent_name": agent, "is_external": _is_external(caller, held)},
     }
 
 
