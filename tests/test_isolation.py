@@ -179,7 +179,9 @@ def test_each_sees_exactly_their_share(world, role):
     assert agent.status().memories == agent.stats().memories == here
     assert agent.status().store == "team server"
     with agent.caller.acting():
-        told = [text for _, text in briefing.choose(world.core, agent.caller, 2000)[0]]
+        told = [
+            text for _, text in briefing.choose(2000, briefing.gather(world.core, agent.caller))[0]
+        ]
     guide = instructions.instructions(world.core, agent.caller)
     assert ("Tapir" in guide) == (role == "author")  # only one's own pins
     exports = [
@@ -227,7 +229,7 @@ def test_the_other_ways_in_close_too(world, how, tmp_path):
         lambda: list(exporting.export(core, agent.caller, Selection())),
         lambda: importing.import_file(core, agent.caller, file),
         lambda: bulk.select(core, agent.caller, Selection(), everything=True, erase=True),
-        lambda: briefing.choose(core, agent.caller, 2000),
+        lambda: briefing.choose(2000, briefing.gather(core, agent.caller)),
         lambda: proposals.merge(core, agent.person, world.proposal),
         lambda: vault.list_all(core, agent.caller),
     ):

@@ -142,7 +142,8 @@ def test_a_revision_waits_for_a_person(core, ann, bob, ada):
     waiting = [[p.may_decide for p in agent.status().proposals] for agent in (ann, ada, bob)]
     assert waiting == [[True], [True], [False]]
     with ann.caller.acting():
-        assert "a proposal by bob" in briefing.choose(core, ann.caller, 2000)[0][0][1]
+        lines, _ = briefing.choose(2000, briefing.gather(core, ann.caller))
+    assert "a proposal by bob" in lines[0][1]
     for caller in (ann.caller, ada.caller, bob.person):
         for decide in (proposals.merge, proposals.reject):
             with pytest.raises(NotAllowed):
