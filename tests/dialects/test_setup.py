@@ -104,3 +104,24 @@ def test_the_reminder_knows_the_dialects_tool(name, setup):
     assert reminder("saved", tool, "Stored") == ""
     assert f"`{tools.remember}`" in reminder("failed", tool, {"isError": True})
     assert f"`{tools.remember}`" in reminder("another server", "mcp__files__write", "Written")
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    {
+        "mnemoverse": {"command": "npx", "args": ["-y", "@mnemoverse/mcp-memory-server@latest"]},
+        "corespeed": {
+            "type": "http",
+            "url": "https://corespeed.example/mcp",
+            "headers": {"a": "b"},
+        },
+    }.items(),
+)
+def test_a_hosted_service_gives_way_and_comes_back(name, entry, setup):
+    put(Path.home() / ".claude.json", json.dumps({"mcpServers": {name: entry}}))
+    setup("claude-code", "--dialect", name)
+    [(key, ours)] = servers().items()
+    assert (key, ours["type"], ours["args"][-1]) == (name, "stdio", name)
+    assert not ours.keys() & {"url", "headers"}
+    setup("claude-code", "--remove")
+    assert servers() == {name: entry}
