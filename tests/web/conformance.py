@@ -21,7 +21,7 @@ from tests.support import cli_json
 from tests.web.process import serving
 
 SUITE = ["npx", "--yes", "@modelcontextprotocol/conformance@0.2.0-alpha.12"]
-SCHEMATHESIS = ["uv", "tool", "run", "schemathesis@4"]
+SCHEMATHESIS = ["uv", "tool", "run", "--from", "schemathesis>=4,<5", "schemathesis"]
 _BOTH = ("tools-list", "resources-list", "prompts-list", "dns-rebinding-protection")
 SCENARIOS = {
     "2025-11-25": (*_BOTH, "server-initialize", "ping"),
