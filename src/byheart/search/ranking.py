@@ -74,6 +74,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         embedded,
         words,
         query.terms,
+        int((found.holders[: len(query.terms)] == 0).sum()),
         found.searched,
         parts.get("date"),
         parts.get("neighbours"),

@@ -1,7 +1,8 @@
 """Decides whether anything answers the query.
 
 It goes by calibrated similarity and by shared words, so it needs no reranker. The more passages
-are searched, the closer the nearest one comes by chance, so the bar rises with their number.
+are searched, the closer the nearest one comes by chance, so the bar rises with their number. It
+also rises when the query's words occur in none of them.
 """
 
 import math
@@ -18,10 +19,12 @@ from byheart.search.models.embedder import Floats
 Mask = NDArray[np.bool_]
 
 # How near the nearest of n unrelated passages comes, as measured: about a + b ln n.
-_CHANCE = 0.095, 0.029
-# Above this, a hit also counts if it stands this clear of the crowd behind it.
-_PLAUSIBLE, _CLEAR, _CROWD = 0.27, 0.14, 20
-_STRONG, _ABOVE_CHANCE = 0.34, 0.06
+_CHANCE = 0.095, 0.032
+# A query with an answer tends to have this share of words that the store lacks. More moves the bar.
+_USUALLY_ABSENT, _ABSENCE = 0.35, 0.2
+# A missing word says nothing in a store of up to the first size, and counts fully from the second.
+_VOCABULARY = math.log(20), math.log(150)
+_STRONG, _ABOVE_CHANCE = 0.34, 0.04
 # The tail is cut where it is unrelated, or far behind the best.
 _KEPT, _BEHIND = 0.15, 0.45
 _WORDS = 0.35
@@ -45,6 +48,8 @@ class Evidence(Struct):
     embedded: Mask
     words: Keywords
     terms: list[str]
+    absent: int
+    """How many of the terms no searched passage holds."""
     searched: int
     dated: Floats | None
     lent: Floats | None
@@ -56,9 +61,10 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
     several = words.matched >= min(len(evidence.terms), 2)
     weight = evidence.meaning + _WORDS * words.score * several
     chance = _CHANCE[0] + _CHANCE[1] * math.log(evidence.searched)
+    bar = chance + _foreignness(evidence)
     strong = np.where(
         embedded,
-        weight >= max(_STRONG, chance + _ABOVE_CHANCE),
+        weight >= max(_STRONG, chance + _ABOVE_CHANCE, bar),
         several & (words.score >= _STRONG_WORDS),
     )
     if _SMALL_TALK.issuperset(evidence.terms):
@@ -67,7 +73,7 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
     by_words = (words.score >= _WEAK_WORDS) | (
         words.matched >= min(2, max(len(evidence.terms) / 5, 1))
     )
-    weak = np.where(embedded, weight >= _bar(weight, chance), by_words)
+    weak = np.where(embedded, weight >= bar, by_words)
     kept = np.where(
         embedded,
         (weight >= max(min(_KEPT, chance), _BEHIND * min(weight.max(), 1)))
@@ -84,8 +90,7 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
     return "strong" if strong.any() else "weak", kept, strong
 
 
-def _bar(weight: Floats, chance: float) -> float:
-    if chance <= _PLAUSIBLE or len(weight) <= _CROWD:
-        return min(chance, _PLAUSIBLE)
-    crowd = float(np.partition(weight, -_CROWD)[-_CROWD])
-    return min(chance, max(_PLAUSIBLE, crowd + _CLEAR))
+def _foreignness(evidence: Evidence) -> float:
+    share = evidence.absent / (len(evidence.terms) + 1)  # one or two words are little to go by
+    telling = np.interp(math.log(evidence.searched), _VOCABULARY, (0, 1))
+    return float(telling * _ABSENCE * (share - _USUALLY_ABSENT))
