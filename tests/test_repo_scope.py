@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -79,6 +80,32 @@ def test_an_edit_that_keeps_size_and_time_is_seen(memory, repo):
         assert texts(memory.recall("timeout")) == [f"The timeout is {number} s"]
     path.unlink()
     assert texts(memory.recall("timeout")) == []
+
+
+def test_changes_are_seen_in_a_folder_that_has_long_been_at_rest(memory, repo):
+    folder = repo / "docs/memory"
+
+    def timeouts():
+        """Twice, since the second call relies on what the first one listed."""
+        time.sleep(0.06)
+        first, second = (sorted(texts(memory.recall("timeout"))) for _ in range(2))
+        assert first == second
+        return [text.split()[-1] for text in first]
+
+    put(folder / "fact/a.md", entry("a", "The timeout is 1"))
+    assert timeouts() == ["1"]
+    put(folder / "fact/a.md", entry("a", "The timeout is 2"))
+    assert timeouts() == ["2"]
+    put(folder / "fact/b.md", entry("b", "The timeout is 3"))
+    assert timeouts() == ["2", "3"]
+    (folder / "new").mkdir()
+    assert timeouts() == ["2", "3"]
+    put(folder / "new/c.md", entry("c", "The timeout is 4"))
+    assert timeouts() == ["2", "3", "4"]
+    (folder / "fact/a.md").unlink()
+    assert timeouts() == ["3", "4"]
+    folder.rename(repo / "elsewhere")
+    assert timeouts() == []
 
 
 def test_a_hand_edit_is_a_new_version_and_reading_rewrites_nothing(memory, repo):

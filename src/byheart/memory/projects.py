@@ -140,12 +140,12 @@ def _matches(
     tx: Transaction, caller: Caller, checkout: Checkout, origin: str
 ) -> tuple[tuple[str, str, str, str] | None, list[str]]:
     """This clone's own record, and the projects of other clones of the same repository."""
-    markers = checkout.markers()
+    markers, source = checkout.markers(), checkout.upstream()
     rows = tx.all(
         "matching_checkouts",
         org=caller.org,
         owner=caller.member,
-        markers=markers + checkout.upstream().markers(),
+        markers=markers if source is checkout else markers + source.markers(),
         origin=origin,
     )
     own = next((row for row in rows if row[0] in markers), None)

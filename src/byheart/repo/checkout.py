@@ -24,10 +24,10 @@ class Checkout(Struct, frozen=True):
 
     def markers(self) -> list[str]:
         """What identifies this clone wherever it moves, best first."""
-        written = _read(self.git / _MARKER_FILE).strip()
+        written = _read(f"{self.git}/{_MARKER_FILE}").strip()
         # A sandbox may keep `.git` read-only. A file that git writes only once stands in then.
         with suppress(OSError):
-            stat = (self.git / "description").stat()
+            stat = os.stat(f"{self.git}/description")
             return [*filter(None, [written]), f"{stat.st_ino}-{stat.st_mtime_ns}"]
         return [written or str(self.git)]
 
@@ -55,8 +55,10 @@ class Checkout(Struct, frozen=True):
 
 
 def find(folder: Path) -> Checkout | None:
-    folder = Path(os.path.realpath(folder))
-    return next(filter(None, map(_at, (folder, *folder.parents))), None)
+    place = os.path.realpath(folder)
+    while not (found := _at(place)) and (parent := os.path.dirname(place)) != place:
+        place = parent
+    return found
 
 
 def normalise_origin(url: str) -> str:
@@ -69,18 +71,19 @@ def normalise_origin(url: str) -> str:
     return f"{(address[1] or address[2]).lower()}/{path}"
 
 
-def _at(root: Path) -> Checkout | None:
-    git = root / ".git"
+def _at(root: str | Path) -> Checkout | None:
+    """Every call comes through here, so paths stay strings: `Path` costs several times more."""
+    git = os.path.join(root, ".git")
     if os.path.isfile(git):  # a linked worktree or a submodule
-        git = root / _read(git).removeprefix("gitdir:").strip()
-    if not os.path.isfile(git / "HEAD"):
+        git = os.path.join(root, _read(git).removeprefix("gitdir:").strip())
+    if not os.path.isfile(f"{git}/HEAD"):
         return None
-    git = Path(os.path.realpath(git / _read(git / "commondir").strip()))
+    git = os.path.realpath(os.path.join(git, _read(f"{git}/commondir").strip()))
     section = re.search(
-        r'^\s*\[remote "origin"\]((?s:.*?))(?=^\s*\[|\Z)', _read(git / "config"), re.M
+        r'^\s*\[remote "origin"\]((?s:.*?))(?=^\s*\[|\Z)', _read(f"{git}/config"), re.M
     )
     url = section and re.search(r'^\s*url\s*=\s*"?(.*?)"?\s*$', section[1], re.M | re.I)
-    return Checkout(root, git, url[1].replace("\\\\", "\\") if url else "")
+    return Checkout(Path(root), Path(git), url[1].replace("\\\\", "\\") if url else "")
 
 
 def _local_path(checkout: Checkout) -> Path | None:
@@ -90,8 +93,9 @@ def _local_path(checkout: Checkout) -> Path | None:
     return Path(os.path.realpath(checkout.main / remote))
 
 
-def _read(path: Path) -> str:
+def _read(path: str) -> str:
     try:
-        return path.read_text(encoding="utf-8", errors="replace")
+        with open(path, "rb", buffering=0) as file:
+            return file.readall().decode(errors="replace").replace("\r\n", "\n")
     except (OSError, ValueError):
         return ""

@@ -57,9 +57,10 @@ class Text(Struct, frozen=True):
 def inside(root: Path, path: Path) -> Path | None:
     """Where the path really leads, unless that is outside the working tree."""
     real = Path(os.path.realpath(path))
-    if not real.is_relative_to(root):
+    try:
+        return None if ".git" in map(str.lower, real.relative_to(root).parts) else real
+    except ValueError:
         return None
-    return None if ".git" in map(str.lower, real.relative_to(root).parts) else real
 
 
 def _real(root: Path, name: str) -> Path:

@@ -17,6 +17,7 @@ from byheart.repo import files, folders, git
 from byheart.repo.code import Code
 from byheart.repo.files import BadFile, Problem
 from byheart.repo.folders import Folder
+from byheart.repo.listing import scan
 
 
 class Checked(Struct):
@@ -47,7 +48,7 @@ def _folders(root: Path, start: Path) -> list[Folder | Problem]:
 
 def _check_folder(folder: Folder, code: Code, checked: Checked) -> None:
     homes: dict[str, tuple[str, mapping.Read]] = {}
-    for name in sorted(folders.scan(folder)):
+    for name in sorted(scan(folder)):
         read, problems = mapping.read(folder, name)
         checked.problems += problems
         path, text = folder.file(name), ""

@@ -8,7 +8,7 @@ from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
 from byheart.memory.repo_scope import places
 from byheart.repo.files import Problem
-from byheart.repo.folders import scan, signature_of
+from byheart.repo.listing import signature_now, signature_of
 from byheart.store.base import Store
 
 
@@ -20,12 +20,14 @@ def follow(store: Store, caller: Caller, project: Project) -> Project:
         if isinstance(folder, Problem):
             problems.append(folder)
             continue
-        listing = scan(folder)
+        signature = signature_now(folder)
         with store.read() as tx:
             indexed = places.find(tx, caller, project, folder)
-        if not listing and not indexed:
+        if signature is None and not indexed:
             continue
-        if not indexed or not indexed.signature or indexed.signature != signature_of(listing):
+        if signature is None:
+            signature = signature_of({})
+        if not indexed or not indexed.signature or indexed.signature != signature:
             from byheart.memory.repo_scope import reading
 
             try:

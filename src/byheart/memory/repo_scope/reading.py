@@ -12,7 +12,8 @@ from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
 from byheart.memory.repo_scope import mapping, places
 from byheart.repo.files import Problem
-from byheart.repo.folders import Folder, scan, signature_of
+from byheart.repo.folders import Folder
+from byheart.repo.listing import scan, signature_of
 from byheart.search import indexing, passages
 from byheart.search.passages import Passage
 from byheart.store import folders, memories
