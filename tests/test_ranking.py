@@ -30,7 +30,18 @@ def test_quality_and_silence_on_the_coding_set(smart, tmp_path):
     assert share >= 0.83 and mrr >= 0.68
     assert quality(smart, store, [q for q in answerable if q.type == "typo"])[1] >= 0.9
     off_topic = [smart.recall(q.query).match for q in store.questions if q.type == "off_topic"]
-    assert off_topic.count("none") >= 0.85 * len(off_topic)
+    assert off_topic.count("none") >= 0.9 * len(off_topic)
+
+
+@needs_data
+def test_questions_on_other_subjects_get_silence_and_answerable_ones_do_not(smart, tmp_path):
+    store = next(sets.locomo_facts(DATA))
+    load(tmp_path, store.items)
+    answerable, trivia = (
+        fmean(smart.recall(q.query).match == "none" for q in questions[::3])
+        for questions in (store.questions, next(sets.xquad(DATA, "en")).questions)
+    )
+    assert answerable <= 0.02 and trivia >= 0.87
 
 
 @needs_data

@@ -24,7 +24,7 @@ _CHANCE = 0.095, 0.032
 _USUALLY_ABSENT, _ABSENCE = 0.35, 0.2
 # A missing word says nothing in a store of up to the first size, and counts fully from the second.
 _VOCABULARY = math.log(20), math.log(150)
-_STRONG, _ABOVE_CHANCE = 0.34, 0.04
+_STRONG, _ABOVE_CHANCE = 0.32, 0.02
 # The tail is cut where it is unrelated, or far behind the best.
 _KEPT, _BEHIND = 0.15, 0.45
 _WORDS = 0.35
