@@ -51,11 +51,6 @@ def cli() -> None:
     default="core",
     help="`all` adds links, tidying, preferences and tool outcomes to the seven tools.",
 )
-@click.option(
-    "--tools",
-    type=click.Choice(["core", "all"]),
-    help="all adds links, tidying and more to the seven.",
-)
 @click.option("--dialect", metavar="NAME", help="Offer another memory server's tools instead.")
 def serve(**options: Any) -> None:
     """Serve MCP over standard input and output."""
