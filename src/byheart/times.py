@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from byheart.errors import InvalidInput
 
@@ -36,6 +37,7 @@ def to_datetime(instant: int) -> datetime:
     return _EPOCH + timedelta(microseconds=instant)
 
 
+@lru_cache(maxsize=64)  # an import writes the same few times over and over
 def iso(instant: int) -> str:
     precision = (
         "microseconds" if instant % 1000 else "milliseconds" if instant % SECOND else "seconds"

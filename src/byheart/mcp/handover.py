@@ -1,6 +1,7 @@
 """Gives a stdio connection to the SDK, and finishes its calls when the client closes it."""
 
 import asyncio
+import gc
 import logging
 import threading
 from collections.abc import Iterator
@@ -83,6 +84,7 @@ def serve(server: Server[Any], wire: Wire, handshake: Json | None, rest: Iterato
             logging.getLogger("byheart").exception("The connection failed")
             streams.closed.set()
 
+    gc.freeze()  # or every full collection walks all of the SDK
     threading.Thread(target=read, daemon=True).start()
     _running.append(loop.create_task(run()))
     loop.run_until_complete(streams.closed.wait())

@@ -78,15 +78,14 @@ def add(tx: Transaction, entries: Sequence[tuple[Stored, list[Passage], Sequence
     rows = tx.all("spaces_by_id", ids=list({memory.space for memory, _, _ in entries}))
     spaces = {row[0]: Space(*row) for row in rows}
     quota.count(tx, ((memory, spaces[memory.space], history) for memory, _, history in entries))
-    for memory, _, history in entries:
+    for memory, _, _ in entries:
         if spaces[memory.space].scope == "repo":
             from byheart.memory.repo_scope import publishing
 
             publishing.add(tx, memory)
         else:
             memories.insert(tx, memory)
-        for entry in history:
-            memories.add_change(tx, memory.seq, entry)
+    memories.add_changes(tx, ((m.seq, change) for m, _, history in entries for change in history))
     indexing.add(tx, (entry[:2] for entry in entries))
 
 
@@ -179,7 +178,7 @@ class Writer:
             reason=self.reason,
             was=was,
         )
-        memories.add_change(self.tx, new.seq, entry)
+        memories.add_changes(self.tx, [(new.seq, entry)])
         reindex(self.tx, old, new)
         quota.count_change(self.tx, old, new, space, entry)
         if home.shared:

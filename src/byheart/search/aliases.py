@@ -33,7 +33,7 @@ def stated(text: str) -> list[tuple[str, str]]:
             before = re.split(r"[,;:()\n]|\. ", text[max(found.start() - 80, 0) : found.start()])
             if pair := _abbreviation(before[-1].split()[-LONGEST:], found[1].split()):
                 pairs.append(pair)
-    if any(cue in text for cue in _CUES):
+    if any(map(text.__contains__, _CUES)):
         for found in re.finditer(
             rf"(?<![\w.+#-])({_NAME}),? \(?{_SAID} (?:the )?({_NAME})((?: {_WORD}){{0,3}})", text
         ):

@@ -41,7 +41,8 @@ class Passage(Struct, gc=False):
 
 
 def split(memory: Stored) -> list[Passage]:
-    labels = terms.tokens(" ".join([memory.title, *memory.tags, *memory.files, *memory.concepts]))
+    named = " ".join([memory.title, *memory.tags, *memory.files, *memory.concepts])
+    labels = terms.tokens(named) if named else []
     opening = terms.tokens((memory.title or memory.text)[:40])[:1]
     subject = [terms.subject(word) for word in opening if word.lower() not in STOP_WORDS]
     return [_passage(memory, start, stop, labels, subject) for start, stop in _spans(memory.text)]

@@ -1,6 +1,7 @@
 """Reading and writing memories, with their tags, history and links."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -75,7 +76,8 @@ def conditions_of(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
 
 def matching(tx: Transaction, spaces: Sequence[Space], where: Filter) -> list[int]:
     """The `seq` of every memory that passes the filter."""
-    return [seq for (seq,) in tx.all("filtered_seqs", **conditions_of(spaces, where))]
+    [(seqs,)] = tx.all("filtered_seqs", **conditions_of(spaces, where))
+    return msgspec.json.decode(f"[{seqs}]", type=list[int])
 
 
 def count(tx: Transaction, spaces: Sequence[Space], where: Filter) -> dict[int, int]:
@@ -108,9 +110,14 @@ def anchored(
     return [(seq, decode(files), decode(anchors)) for seq, files, anchors in rows]
 
 
-def add_change(tx: Transaction, seq: int, change: Change) -> None:
-    columns = asdict(change) | {"at": times.parse(change.at, "at"), "was": _json(change.was)}
-    tx.run("add_change", memory=seq, **columns)
+def add_changes(tx: Transaction, changes: Iterable[tuple[int, Change]]) -> None:
+    """Each with the `seq` of its memory."""
+    parse = cache(partial(times.parse, name="at"))  # an import's changes share one time
+    rows = (
+        asdict(change) | {"memory": seq, "at": parse(change.at), "was": _json(change.was)}
+        for seq, change in changes
+    )
+    tx.run_many("add_change", rows)
 
 
 def history(tx: Transaction, seqs: Iterable[int]) -> dict[int, list[Change]]:

@@ -85,6 +85,9 @@ def _are_separate(older: Stored, newer: Stored) -> bool:
 
 def _in_the_same_words(old: Claim, new: Claim) -> Verdict | None:
     """One changed value is an update. A changed subject is another fact."""
+    shared = sum(map(set(new.words).__contains__, old.words))
+    if 4 * shared < len(old.words) + len(new.words):  # spares most pairs the slow comparison
+        return None
     matcher = SequenceMatcher(None, old.words, new.words, autojunk=False)
     if matcher.ratio() < 0.5:
         return None

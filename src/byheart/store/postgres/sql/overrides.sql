@@ -6,3 +6,6 @@ ON CONFLICT (space, block, term) DO UPDATE SET entries = postings.entries || exc
 
 -- name: charge_organisation
 SELECT used, quota FROM charge_organisation(:org, :bytes)
+
+-- name: filtered_seqs
+SELECT coalesce(string_agg(seq::text, ','), '') FROM memories WHERE {matches_filter}
