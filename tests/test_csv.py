@@ -41,6 +41,13 @@ def test_tables_as_people_save_them(memory, tmp_path, content):
     assert has(second, text="Two", at="2025-02-01T00:00:00Z")
 
 
+def test_a_row_is_not_taken_for_the_header_when_the_text_column_is_missing(memory, tmp_path):
+    path = tmp_path / "notes.csv"
+    path.write_text("tags,date,kind\nci,2026-03-25,fact\ndb,2026-03-26,decision\n")
+    assert "no column named `text`" in cli("import", path, code=1).output
+    assert not stored()
+
+
 def test_a_doubtful_row_is_reported_and_not_guessed(memory, tmp_path):
     rows = (
         b'text,date\nOne,01/02/2025\nTwo,three,2025-01-01\nCaf\xe9,\n,2025-01-01\nFine,\n"Open,\n'

@@ -19,12 +19,14 @@ def header(head: list[str]) -> tuple[int, str] | None:
     for index, line in enumerate(head):
         for delimiter in _DELIMITERS:
             names = {columns.plain(cell) for cell in line.split(delimiter)}
-            if names & {*columns.TEXT, "from_memory_id"}:
+            has_text = not names.isdisjoint({*columns.TEXT, "from_memory_id"})
+            # A header that lacks the text must win too, or a row with the kind `fact` would.
+            if has_text or len(names & columns.KNOWN) > 1:
                 # A title above the header may be a column's name too, such as "Notes".
                 score = (len(names & columns.KNOWN) + (delimiter in line), "text" in names)
                 if score > best:
-                    best, found = score, (index, delimiter)
-        if best[0] > 2:
+                    best, found = score, (index, delimiter) if has_text else None
+        if found and best[0] > 2:
             break
     return found
 
