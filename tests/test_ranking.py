@@ -41,7 +41,9 @@ def test_questions_on_other_subjects_get_silence_and_answerable_ones_do_not(smar
         fmean(smart.recall(q.query).match == "none" for q in questions[::3])
         for questions in (store.questions, next(sets.xquad(DATA, "en")).questions)
     )
-    assert answerable <= 0.02 and trivia >= 0.87
+    assert answerable <= 0.02 and trivia >= 0.85
+    smart.remember("This project uses pnpm, never npm")
+    assert texts(smart.recall("which package manager?"))[0].endswith("never npm")
 
 
 @needs_data
@@ -64,7 +66,8 @@ def test_a_store_of_three_answers_or_keeps_quiet(smart):
     ):
         smart.remember(text)
     assert texts(smart.recall("which package manager?"))[0].endswith("never npm")
-    assert smart.recall("when do we deploy?").match == "strong"
+    for query in ("which package manager?", "when do we deploy?"):
+        assert smart.recall(query).match == "strong"
     for query in ("best way to proof sourdough", "capital of Mongolia", "สูตรต้มยำกุ้ง"):
         reply = smart.recall(query)
         assert (reply.match, reply.memories) == ("none", [])

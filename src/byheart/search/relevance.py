@@ -21,10 +21,10 @@ Mask = NDArray[np.bool_]
 # How near the nearest of n unrelated passages comes, as measured: about a + b ln n.
 _CHANCE = 0.095, 0.032
 # A query with an answer tends to have this share of words that the store lacks. More moves the bar.
-_USUALLY_ABSENT, _ABSENCE = 0.35, 0.2
+_USUALLY_ABSENT, _ABSENCE = 0.33, 0.25
 # A missing word says nothing in a store of up to the first size, and counts fully from the second.
 _VOCABULARY = math.log(20), math.log(150)
-_STRONG, _ABOVE_CHANCE = 0.32, 0.02
+_STRONG, _ABOVE_CHANCE = 0.28, 0.02
 # The tail is cut where it is unrelated, or far behind the best.
 _KEPT, _BEHIND = 0.15, 0.45
 _WORDS = 0.35
@@ -91,6 +91,7 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
 
 
 def _foreignness(evidence: Evidence) -> float:
-    share = evidence.absent / (len(evidence.terms) + 1)  # one or two words are little to go by
+    # "Which package manager?" shares no word with its answer, and is too short to come very near.
+    share = evidence.absent / (len(evidence.terms) + 1) if len(evidence.terms) > 2 else 0
     telling = np.interp(math.log(evidence.searched), _VOCABULARY, (0, 1))
     return float(telling * _ABSENCE * (share - _USUALLY_ABSENT))
