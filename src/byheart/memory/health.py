@@ -104,7 +104,7 @@ def _idle_clients(core: Core, caller: Caller) -> Iterator[Finding]:
             yield Finding(
                 client,
                 "never-called",
-                "It connected, but never called a tool.",
+                "It connected, but never called a tool that saves or reads memories.",
                 "Tell it to remember something. If it does not, check that byheart's tools are "
                 "switched on in the client, and that it has the rules.",
             )
