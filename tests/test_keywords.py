@@ -50,3 +50,11 @@ def test_no_query_is_syntax(memory, query):
 def test_titles_tags_and_files_are_searched(memory):
     memory.remember("Body", title="Heading", tags=["label"], files=["src/cart.py"])
     assert all(memory.recall(query).memories for query in ("heading", "label", "cart.py"))
+
+
+def test_a_question_word_of_another_language_is_no_keyword(memory):
+    memory.remember("Welche Farbe, welche Schrift und welche Bilder wir nehmen, ist noch offen")
+    memory.remember("Die Datenbank ist Postgres")
+    assert texts(memory.recall("Welche Datenbank nutzt der Dienst?")) == [
+        "Die Datenbank ist Postgres"
+    ]

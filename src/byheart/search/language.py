@@ -9,6 +9,8 @@ STOP_WORDS = frozenset(
     their theirs them then there these they this those to us ve very was wasn we were what when
     where which while who whom whose why will with would you your yours""".split()  # noqa: SIM905
 )
+# Without those that are as common in German, Dutch or Italian.
+_ENGLISH_WORDS = STOP_WORDS - {"in", "an", "am", "so", "was"}
 # Frequent words of other languages in Latin script that are rare in English and in code.
 _FOREIGN_WORDS = frozenset(
     """der die das und ist nicht ein eine einer einen den dem des mit von für auf wird werden wurde
@@ -20,6 +22,13 @@ _FOREIGN_WORDS = frozenset(
     jest nie się że ve bir için bu yang dan untuk dengan tidak
     của là và không được có trong những các""".split()  # noqa: SIM905
 )
+# Statements seldom hold these, so in a query they would look rare and telling.
+QUESTION_WORDS = frozenset(
+    """wer wen wem wessen wo wann warum wie welche welcher welches welchen welchem viele
+    quel quelle quels quelles quand pourquoi combien où qué quién cuál cuándo cómo dónde cuántos
+    cuántas qual quem quando onde quantos perché wanneer waarom welke hoeveel
+    gì nào đâu nhiêu что кто где когда почему какой какая какие сколько""".split()  # noqa: SIM905
+)
 _SAMPLE = 1000
 
 
@@ -29,10 +38,11 @@ def is_english(text: str) -> bool:
         return True
     words = re.findall(r"[^\W\d_]+", sample)
     foreign = len(_FOREIGN_WORDS.intersection(words))
+    english = sum(word in _ENGLISH_WORDS for word in words)
     if not sample.isascii():
         letters = "".join(words)
         if sum(letter > "\u024f" for letter in letters) > 0.3 * len(letters):
             return False
-        foreign += sum(not word.isascii() for word in words) // 2
-    english = sum(word in STOP_WORDS for word in words)
+        # English has accents too, in names and loan words, but beside its own small words.
+        foreign += (sum(not word.isascii() for word in words) + (not english)) // 2
     return foreign <= max(english, 1) or foreign < min(0.1 * len(words), 4)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from byheart.search import aliases, dates, indexing, spelling, terms
-from byheart.search.language import STOP_WORDS, is_english
+from byheart.search.language import QUESTION_WORDS, STOP_WORDS, is_english
 from byheart.search.query import Query, StandIn
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -23,13 +23,15 @@ def read(
     tx: Transaction, spaces: Sequence[Space], text: str, embedder: "Embedder | None", now: int
 ) -> Query:
     tokens = terms.tokens(text)
+    if not (english := is_english(text)):
+        tokens = [token for token in tokens if token.lower() not in QUESTION_WORDS] or tokens
     words = [word for word in dict.fromkeys(map(str.lower, tokens)) if word not in STOP_WORDS]
-    own = list(dict.fromkeys(terms.terms(text)))
+    own = list(dict.fromkeys(term for token in tokens for term in terms.terms_of(token)))
     if len(own) > _MOST_TERMS:  # a trace names its error first or last
         own = own[: _MOST_TERMS // 2] + own[-_MOST_TERMS // 2 :]
     period = dates.period_in(text, now)
     stand_ins = []
-    if (english := is_english(text)) and len(words) <= _TYPED_WORDS:
+    if english and len(words) <= _TYPED_WORDS:
         for typo, word in _corrections(tx, spaces, tokens, embedder):
             stand_ins.append(StandIn(terms.terms_of(typo), terms.terms_of(word)))
             text = re.sub(rf"\b{typo}\b", word, text)

@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 # How near the nearest of n unrelated passages comes, as measured: about a + b ln n.
 _CHANCE = 0.095, 0.032
 # A query with an answer tends to have this share of words that the store lacks. More moves the bar.
-_USUALLY_ABSENT, _ABSENCE = 0.33, 0.25
+_USUALLY_ABSENT, _ABSENCE = 0.31, 0.25
 # A missing word says nothing in a store of up to the first size, and counts fully from the second.
 _VOCABULARY = math.log(20), math.log(150)
 _STRONG, _ABOVE_CHANCE = 0.28, 0.02
