@@ -53,7 +53,9 @@ def at_prompt(core: Core, caller: Caller, conversation: Conversation, prompt: st
         return text
     server = _server(core, caller, conversation)
     lines = _matches(core, caller, server, prompt)
-    due = _corrections(core, caller, conversation) + _server_corrections(server, conversation)
+    due = _corrections(core, caller, conversation)
+    if server:
+        due += _server_corrections(server, conversation)
     return _send(conversation, "match this prompt", due, lines)
 
 
@@ -175,9 +177,9 @@ def _corrections(core: Core, caller: Caller, conversation: Conversation) -> list
     return found
 
 
-def _server_corrections(server: "Glance | None", conversation: Conversation) -> list[Correction]:
+def _server_corrections(server: "Glance", conversation: Conversation) -> list[Correction]:
     held = [(id, sent) for id, sent in conversation.held() if sent.endswith(REMOTE)]
-    heads = server.current([id for id, _ in held]) if server else {}
+    heads = server.current([id for id, _ in held])
     found = []
     for id, sent in (pair for pair in held if pair[0] in heads):
         if (head := heads[id]) is None or head[0].state != "active":
