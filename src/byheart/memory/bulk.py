@@ -1,7 +1,7 @@
 """Forgetting by filter."""
 
 from byheart.errors import InvalidInput
-from byheart.memory import forget, projects, scopes, selection
+from byheart.memory import forget, projects, scopes, selection, views
 from byheart.memory.arguments import Selection
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -56,5 +56,5 @@ def forget_all(
     ids = list(dict.fromkeys(memory.id for memory in rows))
     reply = forget.finish(core, Forgotten(ids, [], []), erase)
     if core.logged_in(caller):
-        reply.note = " ".join(filter(None, [reply.note, _NOT_THE_SERVER]))
+        reply.note = views.notes(reply.note, _NOT_THE_SERVER)
     return reply

@@ -32,7 +32,7 @@ def recall(core: Core, caller: Caller, args: Recall) -> Recalled:
     else:
         reply = _newest(core, caller, project, args, where)
     if project and project.problems:
-        reply.note = " ".join(filter(None, [reply.note, _skipped(project.problems)]))
+        reply.note = views.notes(reply.note, _skipped(project.problems))
     return reply
 
 

@@ -4,7 +4,7 @@ from byheart import errors
 from byheart.errors import ByheartError
 
 UNAVAILABLE = (503, "unavailable")
-_KINDS: dict[type[ByheartError], tuple[int, str]] = {
+KINDS: dict[type[ByheartError], tuple[int, str]] = {
     errors.SecretRefused: (400, "secret_refused"),
     errors.InvalidInput: (400, "invalid_input"),
     errors.NotAllowed: (403, "not_allowed"),
@@ -14,4 +14,4 @@ _KINDS: dict[type[ByheartError], tuple[int, str]] = {
 
 
 def of(error: ByheartError) -> tuple[int, str]:
-    return next((pair for kind, pair in _KINDS.items() if isinstance(error, kind)), UNAVAILABLE)
+    return next((pair for kind, pair in KINDS.items() if isinstance(error, kind)), UNAVAILABLE)

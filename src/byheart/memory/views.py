@@ -98,3 +98,8 @@ class Viewer:
             shown.tags = memory.tags[: fitting(memory.tags, 2000)]
             shown.files = shown.files[: fitting(shown.files, 2000)]
         return shown
+
+
+def notes(*parts: str | None) -> str | None:
+    """One `note` from several, each said once."""
+    return " ".join(dict.fromkeys(filter(None, parts))) or None

@@ -58,6 +58,11 @@ def terms_of(token: str) -> tuple[str, ...]:
     return tuple(term for word in re.split(r"[-./@:_]+", token) if word for term in _foreign(word))
 
 
+def overlap(a: set[str], b: set[str]) -> float:
+    """From 0 for no shared word to 1 for the same words."""
+    return 2 * len(a & b) / max(len(a) + len(b), 1)
+
+
 def stem(word: str) -> str:
     with _stemming:
         return str(_stemmer.stemWord(word[:_LONGEST]))

@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from byheart import times
 from byheart.errors import ByheartError, InvalidInput, NotAllowed, VersionConflict
-from byheart.memory import anchors, scopes, secrets
+from byheart.memory import anchors, scopes, secrets, views
 from byheart.memory import forget as forgetting
 from byheart.memory import rate as rating
 from byheart.memory import remember as remembering
@@ -105,8 +105,8 @@ def forget(team: Team, args: Forget) -> Forgotten:
         return there
     here = forgetting.forget(team.core, team.caller, replace(args, ids=rest + originals))
     done = {*here.forgotten, *there.forgotten}
-    note = " ".join(dict.fromkeys(filter(None, [there.note, here.note])))
-    return Forgotten([i for i in args.ids if i in done], there.proposed, here.missing, note or None)
+    note = views.notes(there.note, here.note)
+    return Forgotten([i for i in args.ids if i in done], there.proposed, here.missing, note)
 
 
 def rate(team: Team, args: Rate) -> Rated:

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from byheart import errors
-from byheart.memory import client_names, secrets
+from byheart.memory import client_names, secrets, statuses
 from byheart.memory.remote.login import Login
 
 T = TypeVar("T")
@@ -20,14 +20,8 @@ T = TypeVar("T")
 SECONDS = 30.0
 _PAUSES = (0.25, 1.0)
 _PASSING = (429, 502, 503, 504)
-_ERRORS: dict[str, type[errors.ByheartError]] = {
-    "invalid_input": errors.InvalidInput,
-    "too_large": errors.InvalidInput,
-    "secret_refused": errors.SecretRefused,
-    "not_allowed": errors.NotAllowed,
-    "not_found": errors.NotFound,
-    "conflict": errors.VersionConflict,
-}
+_ERRORS = {code: kind for kind, (_, code) in statuses.KINDS.items()}
+_ERRORS["too_large"] = errors.InvalidInput
 
 
 class Unreachable(errors.StoreError):

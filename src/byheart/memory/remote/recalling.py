@@ -103,12 +103,12 @@ def _merge(team: Team, args: Recall, *sides: _Side) -> Recalled:
     both, ours = sides[0].memories + sides[1].memories, len(sides[0].memories)
     chosen = _order(team, args.query, both, ours)[: args.limit]
     shown = [both[n] for n in chosen]
-    notes = " ".join(dict.fromkeys(side.note for side in sides if side.note))
-    count = views.fitting(shown, limits.REPLY - 700 - len(notes))
+    note = views.notes(*(side.note for side in sides))
+    count = views.fitting(shown, limits.REPLY - 700 - len(note or ""))
     counts = sum(n < ours for n in chosen[:count]), sum(n >= ours for n in chosen[:count])
     delivered = (side.match for side, count in zip(sides, counts, strict=True) if count)
     match = min(delivered, key=_MATCHES.index, default=_MATCHES[-1])
-    reply = Recalled(shown[:count], match, len(shown) - count, note=notes or None)
+    reply = Recalled(shown[:count], match, len(shown) - count, note=note)
     places = [side.after(count) for side, count in zip(sides, counts, strict=True)]
     if any(p.cursor != _END and not side.failed for side, p in zip(sides, places, strict=True)):
         reply.cursor = ".".join(map(str, places))

@@ -72,7 +72,7 @@ def _unused(login: Login) -> str:
 
 def _noted(reply: Any, note: str | None) -> Any:
     if note and hasattr(reply, "note") and note not in (reply.note or ""):
-        reply.note = " ".join(filter(None, [reply.note, note]))
+        reply.note = views.notes(reply.note, note)
     return reply
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict, replace
 
 from byheart.errors import ByheartError, InvalidInput, NotAllowed
-from byheart.memory import anchors, scopes, writing
+from byheart.memory import anchors, scopes, views, writing
 from byheart.memory import remember as local
 from byheart.memory.arguments import Remember
 from byheart.memory.remote import rows
@@ -68,7 +68,7 @@ def retire(team: Team, ids: Sequence[str], successor: str, action: str, reason: 
 
 
 def noted(reply: Remembered, note: str) -> Remembered:
-    reply.note = " ".join(filter(None, [note, reply.note]))
+    reply.note = views.notes(note, reply.note)
     return reply
 
 

@@ -41,8 +41,7 @@ def claim_of(memory: Stored) -> Claim:
 
 def overlap(first: Stored, second: Stored) -> float:
     """Stands in for similarity where there are no vectors."""
-    a, b = set(claim_of(first).words), set(claim_of(second).words)
-    return 2 * len(a & b) / max(len(a) + len(b), 1)
+    return terms.overlap(set(claim_of(first).words), set(claim_of(second).words))
 
 
 def is_asked_for(older: Stored, newer: Stored, asked: Sequence[str]) -> bool:

@@ -28,7 +28,7 @@ def novelty(core: Core, caller: Caller, memory: Stored, among: Among) -> float:
             for hit in core.search.find(tx, spaces, query, where).hits[:_COMPARED]
         }
         others = memories.by_seq(tx, seqs - {memory.seq}).values()
-    return 1 - max((_overlap(words, _words(other)) for other in others), default=0)
+    return 1 - max((terms.overlap(words, _words(other)) for other in others), default=0)
 
 
 def varied(hits: Sequence[Held], limit: int, diversity: float) -> list[Held]:
@@ -43,13 +43,9 @@ def varied(hits: Sequence[Held], limit: int, diversity: float) -> list[Held]:
         chosen.append(hits[best])
         del repeated[best]
         for n, most in repeated.items():
-            repeated[n] = max(most, _overlap(words[n], words[best]))
+            repeated[n] = max(most, terms.overlap(words[n], words[best]))
     return chosen
 
 
 def _words(memory: Stored) -> set[str]:
     return set(terms.terms(f"{memory.title} {memory.text[:_READ]}"))
-
-
-def _overlap(a: set[str], b: set[str]) -> float:
-    return 2 * len(a & b) / max(len(a) + len(b), 1)
