@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from byheart.errors import StoreError
-from byheart.memory import ids, projects, scopes
+from byheart.memory import ids, projects, scopes, views
 from byheart.memory.arguments import Forget
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -79,7 +79,7 @@ def finish(core: Core, reply: Forgotten, erase: bool) -> Forgotten:
         if reply.forgotten:
             reply.note = _ERASED if scrubbed else _ERASED + _NOT_SCRUBBED
     if reply.proposed:
-        reply.note = " ".join(filter(None, [reply.note, _PROPOSED]))
+        reply.note = views.notes(reply.note, _PROPOSED)
     return reply
 
 

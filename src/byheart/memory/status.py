@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from byheart.memory import briefing, projects, scopes, sessions
+from byheart.memory import briefing, projects, scopes, sessions, views
 from byheart.memory.arguments import NoArguments
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -55,8 +55,7 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         rooms=rooms[:_LISTED],
         proposals=waiting[:_LISTED],
         version=VERSION,
-        note=" ".join(filter(None, [note, _LOST if lost else None, briefing.reminder(waiting)]))
-        or None,
+        note=views.notes(note, _LOST if lost else None, briefing.reminder(waiting)),
     )
 
 
