@@ -127,6 +127,11 @@ def test_erase_leaves_no_byte_in_a_small_databases_files(memory, cluster, databa
     assert texts(memory.recall("plan")) == ["Another plan stays."]
 
 
+def test_the_reply_to_an_erase_warns_of_the_log(memory):
+    id = memory.remember("Deploys run on Fridays.").id
+    assert "write-ahead log" in memory.forget(id, erase=True).note
+
+
 def test_the_store_follows_its_model(new_database, monkeypatch):
     monkeypatch.setattr("byheart.open", lambda folder, open=byheart.open: open())
 

@@ -77,7 +77,7 @@ def finish(core: Core, reply: Forgotten, erase: bool) -> Forgotten:
     if erase and (reply.forgotten or not reply.proposed):
         scrubbed = scrub(core)
         if reply.forgotten:
-            reply.note = _ERASED if scrubbed else _ERASED + _NOT_SCRUBBED
+            reply.note = _ERASED + core.store.erase_leaves + ("" if scrubbed else _NOT_SCRUBBED)
     if reply.proposed:
         reply.note = views.notes(reply.note, _PROPOSED)
     return reply
