@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from byheart.store import sqlite_file
+from byheart.store import migrating
 from tests.importing import cli, cli_json, exported, stored
 from tests.support import every_byte, texts
 
@@ -53,7 +53,7 @@ def test_no_save_is_lost_to_a_backup_or_a_restore(memory, tmp_path, open_memory)
 
 def newer(path):
     with closing(sqlite3.connect(path)) as connection:
-        connection.execute(f"PRAGMA user_version = {len(sqlite_file.migrations()) + 1}")
+        connection.execute(f"PRAGMA user_version = {len(migrating.migrations()) + 1}")
 
 
 def scribble(path):
@@ -117,9 +117,9 @@ def test_an_erase_reaches_the_store_that_a_restore_kept(memory, home, tmp_path):
 def test_an_older_backup_is_upgraded_on_the_way_in(home, tmp_path, monkeypatch):
     cli("remember", "Precious")
     cli("backup", path := tmp_path / "a.db")
-    before, scripts = path.read_bytes(), [*sqlite_file.migrations(), tmp_path]
+    before, scripts = path.read_bytes(), [*migrating.migrations(), tmp_path]
     (tmp_path / "next.sql").write_text("CREATE TABLE later (x);\n", encoding="utf-8")
-    monkeypatch.setattr(sqlite_file, "migrations", lambda: scripts)
+    monkeypatch.setattr(migrating, "migrations", lambda: scripts)
     cli("restore", path)
     with closing(sqlite3.connect(home / "memory.db")) as connection:
         assert connection.execute("SELECT * FROM later").fetchall() == []

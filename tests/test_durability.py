@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 import byheart
-from byheart.store import sqlite_file
+from byheart.store import migrating
 from tests.support import cli, cli_json, posix_only, texts
 
 WRITER = """
@@ -155,8 +155,8 @@ def test_a_damaged_store_is_reported_and_kept(home, serve, damage):
 def test_a_migration_backs_up_first_and_is_all_or_nothing(home, tmp_path, monkeypatch, open_memory):
     id = cli_json("remember", "Quixotic statement")["id"]
     script = tmp_path / "9999_next.sql"
-    scripts = [*sqlite_file.migrations(), tmp_path]
-    monkeypatch.setattr(sqlite_file, "migrations", lambda: scripts)
+    scripts = [*migrating.migrations(), tmp_path]
+    monkeypatch.setattr(migrating, "migrations", lambda: scripts)
     script.write_text("CREATE TABLE later (x);\nNOT SQL;\n", encoding="utf-8")
     with pytest.raises(sqlite3.OperationalError):
         open_memory().status()

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 import byheart
 from byheart import settings
 from byheart.memory.core import Core
-from byheart.store import sqlite_file
+from byheart.store import migrating
 from byheart.store.postgres.store import PostgresStore
 from byheart.team.credentials import keys
 from tests.support import cli, cli_json, member_key, texts
@@ -100,9 +100,8 @@ def test_a_later_table_is_protected_or_its_migration_is_undone(
     database, tmp_path, monkeypatch, column
 ):
     (tmp_path / "1.sql").write_text(f"CREATE TABLE later ({column} TEXT);", "utf-8")
-    folders = [*sqlite_file.migrations(), tmp_path]
-    for module in ("schema", "store"):
-        monkeypatch.setattr(f"byheart.store.postgres.{module}.migrations", lambda: folders)
+    folders = [*migrating.migrations(), tmp_path]
+    monkeypatch.setattr(migrating, "migrations", lambda: folders)
     with closing(PostgresStore(database)) as store:
         if column == "org":
             with store.read() as tx:

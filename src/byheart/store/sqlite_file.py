@@ -3,25 +3,19 @@
 import os
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 
 from byheart.errors import StoreError
+from byheart.store import migrating
 
-MIGRATIONS = Path(__file__).parent / "migrations"
 _APPLICATION_ID = int.from_bytes(b"byht")
 
 
 class Damaged(StoreError):
     """Only a restore can make this store usable again."""
-
-
-@cache
-def migrations() -> list[Path]:
-    """Numbered folders. The scripts of one run in the order of their names."""
-    return sorted(path for path in MIGRATIONS.iterdir() if path.name.isdigit())
 
 
 def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
@@ -41,7 +35,7 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
         if not is_ours(connection):
             raise damaged(path, "it is not a byheart database")
         connection.execute("PRAGMA synchronous = FULL")
-        if _version(connection) < len(migrations()):
+        if _version(connection) < len(migrating.migrations()):
             _migrate(connection, path)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA secure_delete = ON")
@@ -92,16 +86,51 @@ def _version(connection: sqlite3.Connection) -> int:
 
 
 def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    connection.execute("PRAGMA foreign_keys = OFF")  # or a rebuild's DROP TABLE would cascade
     connection.execute("BEGIN IMMEDIATE")
     version = _version(connection)  # read again: another process may have just done this
-    if 0 < version < len(migrations()):
+    if 0 < version < len(migrating.migrations()):
         copy(path, path.parent / "backups" / f"before-upgrade-{version}.db")
-    for number, folder in enumerate(migrations()[version:], version + 1):
-        for script in sorted(folder.glob("*.sql")):
-            for statement in _statements(script):
-                connection.execute(statement)
+    for number, folder in enumerate(migrating.migrations()[version:], version + 1):
+        _apply(connection, folder)
         connection.execute(f"PRAGMA user_version = {number}")
     connection.commit()
+
+
+def _apply(connection: sqlite3.Connection, folder: Path) -> None:
+    orphans, counters = _orphans(connection), _counters(connection)
+    for script in (*migrating.scripts(folder), *migrating.scripts(folder / "sqlite")):
+        for statement in _statements(script):
+            connection.execute(statement)
+    # A rebuilt table would give out the numbers of its deleted rows again.
+    for table, last in counters:
+        _advance_counter(connection, table, last)
+    migrating.run_python(
+        folder, lambda text, /, **values: connection.execute(text, values).fetchall()
+    )
+    # Those from before, as after an edit by hand, must not keep a store from opening.
+    for table, parent in _orphans(connection) - orphans:
+        raise _faulty(folder, f"it leaves rows of {table} without their row of {parent}")
+
+
+def _orphans(connection: sqlite3.Connection) -> Counter[tuple[str, str]]:
+    rows = connection.execute("PRAGMA foreign_key_check")
+    return Counter((table, parent) for table, _, parent, _ in rows)
+
+
+def _counters(connection: sqlite3.Connection) -> list[tuple[str, int]]:
+    if not _version(connection):
+        return []
+    return connection.execute("SELECT name, seq FROM sqlite_sequence").fetchall()
+
+
+def _advance_counter(connection: sqlite3.Connection, table: str, last: int) -> None:
+    connection.execute("DELETE FROM sqlite_sequence WHERE name = ? AND seq < ?", (table, last))
+    connection.execute(
+        "INSERT INTO sqlite_sequence SELECT name, ? FROM sqlite_master "
+        "WHERE name = ? AND name NOT IN (SELECT name FROM sqlite_sequence)",
+        (last, table),
+    )
 
 
 def _statements(script: Path) -> Iterator[str]:
@@ -112,6 +141,15 @@ def _statements(script: Path) -> Iterator[str]:
         if sqlite3.complete_statement(statement):
             yield statement
             statement = ""
+    if not sqlite3.complete_statement(f";{statement}"):  # more than comments is left
+        raise _faulty(script, "its last statement has no semicolon")
+
+
+def _faulty(migration: Path, cause: str) -> StoreError:
+    return StoreError(
+        f"The migration {migration} is faulty ({cause}), so the store was left as it is. Go back "
+        "to the earlier release of byheart, and please report this."
+    )
 
 
 def copy(source: Path, target: Path) -> None:
@@ -144,11 +182,11 @@ def empty_journal(connection: sqlite3.Connection) -> bool:
 
 
 def require_current(connection: sqlite3.Connection, path: Path) -> None:
-    if (version := _version(connection)) > len(migrations()):
+    if (version := _version(connection)) > len(migrating.migrations()):
         raise StoreError(
             f"{path} was written by a newer byheart (format {version}; this one reads "
-            f"{len(migrations())}) and was left untouched. If you have just upgraded, restart "
-            "this client. Otherwise upgrade byheart."
+            f"{len(migrating.migrations())}) and was left untouched. If you have just upgraded, "
+            "restart this client. Otherwise upgrade byheart."
         )
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 import tempfile
 from contextlib import closing
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 from psycopg import sql
@@ -15,9 +16,16 @@ from byheart.store.postgres.driver import Connection
 def _tables(file: sqlite3.Connection) -> dict[str, list[str]]:
     """The shared tables with their columns. Each comes after those that it refers to."""
     names = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    parents = 'SELECT "table" FROM pragma_foreign_key_list(?)'
+    order = TopologicalSorter(
+        {
+            table: [parent for (parent,) in file.execute(parents, [table]) if parent != table]
+            for (table,) in file.execute(names).fetchall()
+        }
+    )
     return {
         table: [name for (name,) in file.execute("SELECT name FROM pragma_table_info(?)", [table])]
-        for (table,) in file.execute(f"{names} ORDER BY rowid").fetchall()
+        for table in order.static_order()
     }
 
 
@@ -33,8 +41,10 @@ def to_file(connection: Connection, target: Path) -> int:
         with tempfile.TemporaryDirectory(prefix="backing-up-", dir=target.parent) as folder:
             with closing(sqlite_file.connect(draft := Path(folder, "draft.db"), 0)) as file:
                 file.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
+                file.execute("PRAGMA foreign_keys = OFF")  # a row may refer to a later one
                 file.execute("BEGIN")
                 for table, columns in _tables(file).items():
+                    file.execute(f'DELETE FROM "{table}"')  # what a migration put there
                     marks = ", ".join("?" * len(columns))
                     with connection.cursor("rows", binary=True) as rows:
                         rows.itersize = 500

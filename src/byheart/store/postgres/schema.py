@@ -1,14 +1,17 @@
 """Makes a database ready: the extension, a role that policies bind, and the migrations."""
 
+import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from psycopg import errors, sql
+from psycopg import RawCursor, errors, sql
 
 from byheart.errors import StoreError
+from byheart.store import migrating
+from byheart.store.base import Row
 from byheart.store.postgres import faults, translation
 from byheart.store.postgres.driver import Connection
-from byheart.store.sqlite_file import migrations
 
 LOCKS = int.from_bytes(b"byh\0")
 """The first of the classes of byheart's advisory locks."""
@@ -17,6 +20,7 @@ STORE_LOCK = f"{LOCKS}, 0"
 _ROLE = "byheart_store"
 _OLDEST_SERVER = 15
 _OLDEST_PGVECTOR = (0, 7)
+_MIGRATION_WAIT_SECONDS = 60.0
 
 # Every statement is written for an index. A plan made once, while tables were still small, must
 # stay good as they grow.
@@ -45,10 +49,16 @@ def prepare(connection: Connection, where: str) -> sql.Composed:
         extension=sql.Identifier(_extension_schema(connection, where)),
     )
     connection.execute(session)
-    if _version(connection) < len(migrations()):
-        with connection.transaction():
-            _lock(connection)
-            _migrate(connection)
+    deadline = time.monotonic() + _MIGRATION_WAIT_SECONDS
+    while _version(connection) < len(migrating.migrations()):
+        try:
+            with connection.transaction():
+                _lock(connection)
+                _migrate(connection)
+        except errors.LockNotAvailable:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)  # those who queued behind this attempt go first
     return session
 
 
@@ -137,12 +147,24 @@ def _version(connection: Connection) -> int:
 def _migrate(connection: Connection) -> None:
     connection.execute("SET LOCAL byheart.server = on")
     version = _version(connection)  # read again: another process may have just done this
-    for number, folder in enumerate(migrations()[version:], version + 1):
-        for script in sorted(folder.glob("*.sql")):
+    due = migrating.migrations()[version:]
+    if version and due:
+        # Every transaction reads this view first, so whoever holds it alone meets no one at a
+        # table. The wait is short, since everyone else queues behind it.
+        connection.execute("SET LOCAL lock_timeout = '1s'")
+        connection.execute("LOCK TABLE format IN ACCESS EXCLUSIVE MODE")
+        connection.execute("SET LOCAL lock_timeout = DEFAULT")
+    for number, folder in enumerate(due, version + 1):
+        for script in migrating.scripts(folder):
             connection.execute(translation.schema(script.read_text(encoding="utf-8")))
-        for script in [
-            *sorted(folder.glob("postgres/*.sql")),
-            Path(__file__).with_name("protect.sql"),
-        ]:
+        for script in migrating.scripts(folder / "postgres"):
             connection.execute(script.read_text(encoding="utf-8"))
+        migrating.run_python(folder, partial(_execute, connection))
+        connection.execute(Path(__file__).with_name("protect.sql").read_text(encoding="utf-8"))
         connection.execute(f"CREATE OR REPLACE VIEW format AS SELECT {number} AS version")
+
+
+def _execute(connection: Connection, text: str, /, **parameters: Any) -> list[Row]:
+    statement = translation.translate(translation.schema(text))
+    cursor = RawCursor(connection).execute(statement.text, statement.bind(parameters))
+    return cursor.fetchall() if cursor.description else []

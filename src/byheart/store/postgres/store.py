@@ -13,14 +13,13 @@ import psycopg
 from psycopg import sql
 
 from byheart.errors import StoreError
-from byheart.store import identity, sqlite_backups
+from byheart.store import identity, migrating, sqlite_backups
 from byheart.store.base import Transaction
 from byheart.store.postgres import copying, faults
 from byheart.store.postgres.connections import Connections
 from byheart.store.postgres.driver import Connection
 from byheart.store.postgres.schema import LOCKS, STORE_LOCK
 from byheart.store.sqlite import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS, SqliteStore
-from byheart.store.sqlite_file import migrations
 
 _ORGANISATION_LOCKS, _BACKGROUND_LOCK = LOCKS + 1, f"{LOCKS}, 1"
 _REWRITTEN_BYTES = 16_000_000
@@ -62,8 +61,8 @@ class PostgresStore:
     def _transaction(self, opening: str, seconds: float) -> Iterator[Connection]:
         with self.connections.take(f"{opening}; TABLE format", seconds) as taken:
             connection, version = taken
-            if int(version or 0) > len(migrations()):
-                raise faults.too_new(self.location, int(version or 0), len(migrations()))
+            if int(version or 0) > (known := len(migrating.migrations())):
+                raise faults.too_new(self.location, int(version or 0), known)
             yield connection
             if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.INERROR:
                 raise faults.busy(self.location)  # COMMIT would roll back, and not say so
