@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import version
 
-from tests.support import BYHEART, cli, cli_json, eventually, posix_only
+from tests.support import BYHEART, cli, cli_json, eventually, posix_only, write_lines
 
 SEVEN = ["remember", "recall", "show", "revise", "forget", "rate", "status"]
 STATELESS = {
@@ -159,6 +159,74 @@ def test_calls_sent_without_waiting_all_take_effect_even_if_stdin_closes(serve):
     assert cli_json("status")["memories"] == 20
 
 
+def slow_saves(seconds):
+    return patched(
+        "import time, byheart.memory.remember as module\n"
+        "save = module.remember\n"
+        f"module.remember = lambda *a, **k: time.sleep({seconds}) or save(*a, **k)"
+    )
+
+
+def file_of_saves(path, count):
+    calls = ({"name": "remember", "arguments": {"text": f"N{n}"}} for n in range(count))
+    request = {"jsonrpc": "2.0", "method": "tools/call"}
+    lines = [request | {"id": id, "params": call | STATELESS} for id, call in enumerate(calls)]
+    return write_lines(path, lines)
+
+
+def saved_ids(output):
+    replies = map(json.loads, output.splitlines())
+    return sorted(reply["id"] for reply in replies if not reply["result"]["isError"])
+
+
+@pytest.mark.sqlite_only
+def test_a_piped_file_is_answered_whole_however_long_that_takes(tmp_path):
+    with file_of_saves(tmp_path / "calls", 40).open("rb") as calls:
+        output = subprocess.check_output([*slow_saves(5), "serve"], stdin=calls, timeout=120)
+    assert saved_ids(output) == list(range(40))
+    assert cli_json("status")["memories"] == 40
+
+
+@posix_only
+@pytest.mark.sqlite_only
+def test_replies_that_someone_reads_go_on_after_the_parent_has_left(tmp_path):
+    start = f"import subprocess, sys; subprocess.Popen({[*slow_saves(2), 'serve']!r})"
+    start += "; import signal; signal.pause()"
+    with (
+        file_of_saves(tmp_path / "calls", 80).open("rb") as calls,
+        subprocess.Popen([sys.executable, "-c", start], stdin=calls, stdout=subprocess.PIPE) as run,
+    ):
+        first = run.stdout.readline()
+        run.kill()
+        assert saved_ids(first + run.stdout.read()) == list(range(80))
+
+
+@posix_only
+@pytest.mark.sqlite_only
+def test_no_call_is_awaited_once_no_one_reads(tmp_path):
+    with file_of_saves(tmp_path / "calls", 1).open("rb") as calls:
+        server = subprocess.Popen([*slow_saves(100), "serve"], stdin=calls, stdout=subprocess.PIPE)
+    server.stdout.close()
+    assert server.wait(60) == 0
+
+
+@pytest.mark.sqlite_only
+def test_cancelled_and_malformed_requests_do_not_keep_the_server(serve):
+    server = serve(command=slow_saves(100))
+    id = server.send("tools/call", {"name": "remember", "arguments": {"text": "Never mind"}})
+    server.write(
+        b'{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}' % id
+    )
+    server.write(b'{"id":"bare","method":"ping"}')
+    server.write(b'{"jsonrpc":"2.0","id":"bare","method":7}')
+    server.write(
+        b'{"jsonrpc":"2.0","id":"deep","method":"ping","x":%s}' % (b"[" * 300 + b"]" * 300)
+    )
+    server.process.stdin.close()
+    assert sorted(server.receive()["id"] for _ in range(3)) == ["bare", "bare", "deep"]
+    assert server.process.wait(60) == 0
+
+
 def test_each_connection_is_a_session(serve):
     first, second = serve(), serve()
     first.call("remember", text="Scratch", scope="session")
@@ -183,10 +251,12 @@ def test_a_noisy_slow_model_neither_reaches_stdout_nor_delays_the_exit(serve, tm
     log = tmp_path / "log"
     with log.open("wb") as stderr:
         server = serve(command=NOISY_SLOW_MODEL, env={"BYHEART_SEARCH": "fast"}, stderr=stderr)
-    server.send("tools/call", {"name": "recall", "arguments": {"query": "anything"}})
+    id = server.send("tools/call", {"name": "recall", "arguments": {"query": "anything"}})
     eventually(lambda: log.read_bytes().count(b"noise") >= 2)
     assert len(server.request("tools/list")["result"]["tools"]) == 7
     server.process.stdin.close()
+    reply = server.receive()
+    assert reply["id"] == id and "ended before this call finished" in reply["error"]["message"]
     assert server.process.wait(30) == 0
 
 

@@ -1,23 +1,23 @@
-"""Gives a stdio connection to the SDK, and finishes its calls when the client closes it."""
+"""Gives a stdio connection to the SDK."""
 
 import asyncio
 import gc
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import Any, cast
 
 import msgspec
+import pydantic_core
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from byheart.mcp.catalogue import Json
 from byheart.mcp.wire import Wire
+from byheart.memory import ids
 
-_REPLAYED = "byheart-opening"
-_GRACE_SECONDS = 4.0
+_REPLAYED = f"opening-{ids.new()}"
 
 
 class _Reply(msgspec.Struct):
@@ -30,7 +30,6 @@ class _Streams:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         self._lines: asyncio.Queue[str] = asyncio.Queue()
-        self._unanswered: set[object] = set()
         self.closed = asyncio.Event()
 
     def __aiter__(self) -> "_Streams":
@@ -40,28 +39,27 @@ class _Streams:
         return await self._lines.get()
 
     def receive(self, message: Json) -> None:
-        if "method" in message and isinstance(message.get("id"), int | str):
-            self._unanswered.add(message["id"])
-        self._lines.put_nowait(msgspec.json.encode(message).decode())
+        try:
+            line = msgspec.json.encode(message)
+            pydantic_core.from_json(line)  # the SDK could not always tell whose line this was
+        except (ValueError, RecursionError):
+            id = message.get("id")
+            error = {"code": -32700, "message": "The line is nested too deeply."}
+            self._wire.reply(id if type(id) in (int, str) else None, error=error)
+        else:
+            self._lines.put_nowait(line.decode())
 
     async def write(self, line: str) -> None:
         id = msgspec.json.decode(line, type=_Reply).id
         if id != _REPLAYED:
-            self._wire.send(line.rstrip("\n").encode())
-        self._unanswered.discard(id)
+            self._wire.send(line.rstrip("\n").encode(), id)
 
     async def flush(self) -> None:
         pass
 
-    async def drain(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_GRACE_SECONDS):
-                while self._unanswered:
-                    await asyncio.sleep(0.01)
-
 
 def serve(server: Server[Any], wire: Wire, handshake: Json | None, rest: Iterator[Json]) -> None:
-    """Returns once the client has closed. Calls may still be running, so exit after it."""
+    """Returns once `rest` has ended. Calls may still be running, so exit after it."""
     logging.basicConfig(level=logging.WARNING, format="byheart: %(message)s")
     if handshake:
         initialized = {"jsonrpc": "2.0", "method": "notifications/initialized"}
@@ -88,7 +86,6 @@ def serve(server: Server[Any], wire: Wire, handshake: Json | None, rest: Iterato
     threading.Thread(target=read, daemon=True).start()
     _running.append(loop.create_task(run()))
     loop.run_until_complete(streams.closed.wait())
-    loop.run_until_complete(streams.drain())
 
 
 # Cancelling would wait for a model that is still loading. The task is kept until the exit.

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from functools import cache
 from itertools import chain
 from typing import NoReturn
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 from byheart import settings
 from byheart.errors import ByheartError, InvalidInput
 from byheart.mcp import dialects, native
-from byheart.mcp.catalogue import Catalogue
+from byheart.mcp.catalogue import Catalogue, Json
 from byheart.mcp.opening import Opening, client_of
 from byheart.mcp.wire import Wire
 from byheart.memory import ids
@@ -22,6 +23,7 @@ from byheart.memory.caller import Caller, local_caller
 from byheart.memory.core import Core
 
 _QUIET_SECONDS = 2.0
+_PATIENCE_SECONDS = 10.0
 
 
 def serve(project: str | None = None, tools: str = "core", dialect: str | None = None) -> NoReturn:
@@ -32,14 +34,16 @@ def serve(project: str | None = None, tools: str = "core", dialect: str | None =
         sys.exit(f"byheart: {error}")
     caller = local_caller(None, project)
     caller = replace(caller, session=caller.session or ids.new())
-    threading.Thread(target=_exit_with_parent, args=(core, os.getppid()), daemon=True).start()
+    wire = Wire()
+    threading.Thread(target=_exit_with_parent, args=(core, wire, os.getppid()), daemon=True).start()
     threading.Thread(target=_work_in_background, args=(core,), daemon=True).start()
     for number in (signal.SIGINT, signal.SIGTERM):
         # In a thread, since the interrupted one may hold a lock.
         signal.signal(
             number, lambda n, _: threading.Thread(target=_exit, args=(core, 128 + n)).start()
         )
-    _converse(core, caller, catalogue)
+    _converse(core, wire, caller, catalogue)
+    wire.close()
     core.close()
     # Every acknowledged save is on disk. Nothing is gained by waiting for a download or a model.
     os._exit(0)
@@ -51,11 +55,17 @@ def _catalogue(tools: str, dialect: str | None) -> Catalogue:
     return dialects.catalogue(dialect) if dialect else native.catalogue(tools)
 
 
-def _converse(core: Core, caller: Caller, catalogue: Catalogue) -> None:
-    wire = Wire()
+def _messages(core: Core, wire: Wire) -> Iterator[Json]:
+    """Ends when the input has ended and every request in it has been answered."""
+    yield from wire.messages()
+    # Every other wait has a limit of its own.
+    wire.wait_for_replies(lambda quiet: quiet > _PATIENCE_SECONDS and core.search.shelf.loading)
+
+
+def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> None:
     instructions = cache(lambda: catalogue.instructions(core, caller))
     opening = Opening(catalogue, instructions)
-    messages = wire.messages()
+    messages = _messages(core, wire)
     client = None
     for message in messages:
         if not client and (client := client_of(message)):
@@ -85,7 +95,7 @@ def _work_in_background(core: Core) -> None:
     upkeep.work_in_background(core)
 
 
-def _exit_with_parent(core: Core, parent: int) -> None:
+def _exit_with_parent(core: Core, wire: Wire, parent: int) -> None:
     """A killed client may leave stdin open in another process, so that no end of input comes."""
     if sys.platform == "win32":
         import _winapi
@@ -95,6 +105,10 @@ def _exit_with_parent(core: Core, parent: int) -> None:
     else:
         while os.getppid() == parent:
             time.sleep(1)
+    # Another process may still read the replies, or may only hold the pipe open.
+    wire.wait_for_replies(lambda quiet: quiet > _PATIENCE_SECONDS)
+    threading.Timer(_QUIET_SECONDS, _exit, (core, 1)).start()
+    wire.close()
     _exit(core, 0)
 
 

@@ -1,13 +1,21 @@
 """The process's standard streams, kept for JSON-RPC alone."""
 
 import os
+import select
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
 import msgspec
 
 from byheart.mcp.catalogue import Json
+
+_ABANDONED = {
+    "code": -32603,
+    "message": "The server ended before this call finished. If it changes a memory, check whether "
+    "it took effect. Then send it again, and keep the connection open until its reply.",
+}
 
 
 class Wire:
@@ -18,7 +26,10 @@ class Wire:
         os.dup2(2, 1)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         sys.stdout = sys.stderr
-        self._writing = threading.Lock()
+        self._writing, self._counting = threading.Lock(), threading.Lock()
+        self._unanswered: dict[str, list[object]] = {}
+        """The ids of requests, by their text: to the SDK, 7 and "7" name the same one."""
+        self._last_sent = 0.0
 
     def messages(self) -> Iterator[Json]:
         """What the client sends, until it closes. A line that is no message is answered here."""
@@ -26,24 +37,76 @@ class Wire:
             if not (line := line.removeprefix(b"\xef\xbb\xbf").strip()):
                 continue
             try:
-                yield msgspec.json.decode(line, type=dict)
+                message = msgspec.json.decode(line, type=dict)
             except msgspec.ValidationError:
                 self._refuse(line, -32600, "Send one JSON-RPC object a line.")
             except (ValueError, RecursionError):
                 self._refuse(
                     line, -32700, "The line is not valid JSON in UTF-8, or is nested too deeply."
                 )
+            else:
+                self._count(message)
+                yield message
 
-    def send(self, line: bytes) -> None:
-        try:
-            with self._writing:
-                self._output.write(line + b"\n")
-                self._output.flush()
-        except OSError:  # the client has gone
-            os._exit(0)
+    def send(self, line: bytes, id: object) -> None:
+        with self._writing:
+            self._write(line)
+            self._tick_off(id)
 
     def reply(self, id: object, **body: Json) -> None:
-        self.send(msgspec.json.encode({"jsonrpc": "2.0", "id": id, **body}))
+        self.send(_encode(id, **body), id)
+
+    def wait_for_replies(self, give_up: Callable[[float], bool]) -> None:
+        """Until every request has its reply, or no one reads them.
+
+        `give_up` is asked with the seconds since the last reply.
+        """
+        started = time.monotonic()
+        while self._unanswered and self._has_reader():
+            if give_up(time.monotonic() - max(started, self._last_sent)):
+                return
+            time.sleep(0.01)
+
+    def close(self) -> None:
+        """Answers what is left with an error. Exit after it."""
+        self._writing.acquire()  # for good, so that no request gets a second reply
+        with self._counting:
+            left = [id for ids in self._unanswered.values() for id in ids]
+        for id in left if self._has_reader() else ():
+            self._write(_encode(id, error=_ABANDONED))
+
+    def _count(self, message: Json) -> None:
+        match message:
+            case {"result": _} | {"error": _}:
+                pass
+            case {"method": _, "id": id} if type(id) in (int, str):
+                with self._counting:
+                    self._unanswered.setdefault(str(id), []).append(id)
+            case {
+                "method": "notifications/cancelled",
+                "params": {"requestId": int() | str() as id},
+            }:
+                self._tick_off(id)  # a cancelled request gets no reply
+
+    def _tick_off(self, id: object) -> None:
+        with self._counting:
+            if id is not None and len(ids := self._unanswered.pop(str(id), [])) > 1:
+                self._unanswered[str(id)] = ids[1:]
+
+    def _write(self, line: bytes) -> None:
+        try:
+            self._output.write(line + b"\n")
+            self._output.flush()
+        except OSError:  # the client has gone
+            os._exit(0)
+        self._last_sent = time.monotonic()
+
+    def _has_reader(self) -> bool:
+        if sys.platform == "win32":  # where only a write can tell
+            return True
+        poll = select.poll()
+        poll.register(self._output, select.POLLOUT)
+        return not any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))
 
     def _refuse(self, line: bytes, code: int, message: str) -> None:
         import json
@@ -53,4 +116,8 @@ class Wire:
         except (ValueError, RecursionError, LookupError, TypeError):
             id = None
         usable = type(id) is int or (isinstance(id, str) and id.isascii())
-        self.reply(id if usable else None, error={"code": code, "message": message})
+        self.send(_encode(id if usable else None, error={"code": code, "message": message}), None)
+
+
+def _encode(id: object, **body: Json) -> bytes:
+    return msgspec.json.encode({"jsonrpc": "2.0", "id": id, **body})

@@ -32,6 +32,10 @@ class Shelf:
         self._reranker: Reranker | None = None
         self._downloading: dict[Choice, threading.Thread] = {}
 
+    @property
+    def loading(self) -> bool:
+        return self._lock.locked()
+
     def embedder(self, choice: Choice, *, may_wait: bool) -> "Embedder":
         """Raises ModelError, with the reason, while the model cannot serve."""
         with self._lock:
