@@ -3,6 +3,7 @@ import base64
 import hashlib
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -202,9 +203,43 @@ def test_refresh_tokens_rotate_and_a_reuse_ends_the_grant(clock, start, connecto
     assert not connector.works(first)
     second = Connector(start(), connector.id).refresh(first)
     assert connector.works(second)
+    clock.advance(hours=50 / 3600)
+    assert connector.works(connector.refresh(first))
+    clock.advance(hours=11 / 3600)  # the grace runs from the first use
     assert connector.refresh(first)["error"] == "invalid_grant"
     assert not connector.works(second)
     assert connector.refresh(second)["error"] == "invalid_grant"
+
+
+def test_refreshes_at_one_moment_all_work_and_leave_one_line(
+    clock, start, team, connector, browser
+):
+    first = connector.exchange(connector.code(browser))
+    clients = [Connector(replica, connector.id) for replica in (team, start()) * 2]
+    with ThreadPoolExecutor(4) as pool:
+        renewed = list(pool.map(lambda client: client.refresh(first), clients))
+    assert all(map(connector.works, renewed))
+    assert len([key for key in keys.list_all(team.core, "acme", "ana") if key.client]) == 1
+    clock.advance(hours=1)
+    assert connector.works(connector.refresh(renewed[2]))
+    kept = connector.refresh(renewed[0])
+    clock.advance(hours=0.1)
+    assert connector.works(kept)
+    assert connector.refresh(renewed[1])["error"] == "invalid_grant"
+    assert not connector.works(kept)
+
+
+def test_the_grace_does_not_outlive_a_revocation(connector, browser):
+    first = connector.exchange(connector.code(browser))
+    connector.post("/revoke", token=connector.refresh(first)["access_token"])
+    assert connector.refresh(first)["error"] == "invalid_grant"
+
+
+def test_spent_tokens_do_not_pile_up_without_end(connector, browser, monkeypatch):
+    monkeypatch.setattr("byheart.team.credentials.issued._MOST_HELD", 3)
+    tokens = connector.refresh(connector.refresh(connector.exchange(connector.code(browser))))
+    assert "which is the limit" in json.dumps(connector.refresh(tokens))
+    assert connector.works(tokens)
 
 
 @pytest.mark.parametrize("by", ["access_token", "refresh_token", "the operator"])

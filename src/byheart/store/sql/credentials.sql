@@ -16,6 +16,13 @@ ORDER BY created_at, id
 -- name: spend_credential
 UPDATE credentials SET spent_at = :now WHERE digest = :digest AND spent_at IS NULL
 
+-- name: spend_refresh_tokens
+UPDATE credentials SET spent_at = :now
+WHERE org = :org AND owner = :owner AND id = :id AND kind = 'refresh' AND spent_at IS NULL
+
+-- name: count_credentials
+SELECT count(*) FROM credentials WHERE org = :org AND owner = :owner AND kind = :kind
+
 -- name: revoke_credential
 DELETE FROM credentials WHERE org = :org AND owner = :owner AND id = :id
 

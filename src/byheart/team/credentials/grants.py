@@ -8,6 +8,7 @@ from byheart import times
 from byheart.errors import NotAllowed
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.store.base import Transaction
 from byheart.team import server
 from byheart.team.credentials import issued
 from byheart.team.credentials.issued import Issued
@@ -15,6 +16,8 @@ from byheart.team.credentials.issued import Issued
 ACCESS_LIFETIME = times.HOUR
 _CODE_LIFETIME = 300 * times.SECOND
 _REFRESH_LIFETIME = 30 * times.DAY
+# Several processes of one client refresh at the same moment, and a lost reply is asked for again.
+_REFRESH_GRACE = 60 * times.SECOND
 _UNUSED_CLIENT_LIFETIME = 30 * times.DAY
 _MOST_UNUSED_CLIENTS = 2000
 
@@ -75,12 +78,13 @@ def allow(
 def exchange(core: Core, found: Issued, *, read_only: bool = False) -> Tokens | None:
     """New tokens for a code or a refresh token.
 
-    A second use means that two parties hold it. That ends the whole grant, and gives None.
+    A second use means that two parties hold it, unless it is a refresh within the grace. That ends
+    the whole grant, and gives None.
     """
     now, org, member = core.now(), found.org, found.member
     details = {name: found.details[name] for name in ("client_id", "client", "audience")}
     with server.writing(core) as tx:
-        if not issued.spend(tx, now, found):
+        if not _redeem(tx, now, found):
             tx.run("revoke_credential", org=org, owner=member, id=found.id)
             return None
 
@@ -94,3 +98,12 @@ def exchange(core: Core, found: Issued, *, read_only: bool = False) -> Tokens | 
             token("refresh", _REFRESH_LIFETIME, found.read_only),
             read_only,
         )
+
+
+def _redeem(tx: Transaction, now: int, found: Issued) -> bool:
+    if issued.spend(tx, now, found):
+        # The others from one grace are spent with it, or a thief could keep a line of their own.
+        tx.run("spend_refresh_tokens", org=found.org, owner=found.member, id=found.id, now=now)
+        return True
+    spent_at = issued.spent_at(tx, now, found)
+    return found.kind == "refresh" and spent_at is not None and now - spent_at <= _REFRESH_GRACE

@@ -7,12 +7,16 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from byheart.errors import NotAllowed
 from byheart.memory import ids
 from byheart.memory.core import Core
 from byheart.store.base import Row, Transaction
 from byheart.team import server
 
 Kind = Literal["key", "link", "session", "code", "access", "refresh"]
+
+# Of one kind, for one member. A client that refreshes every hour holds 720 spent tokens.
+_MOST_HELD = 50_000
 
 
 class Issued(Struct, frozen=True):
@@ -47,6 +51,11 @@ def issue(
     # All start like a key, so that the check for secrets keeps each kind out of memory.
     secret = ("bhk_" if kind == "key" else f"bhk_{kind}_") + secrets.token_hex(24)
     tx.run("drop_expired_credentials", now=now)
+    if tx.all("count_credentials", org=org, owner=member, kind=kind)[0][0] >= _MOST_HELD:
+        raise NotAllowed(
+            f"{org}/{member} has {_MOST_HELD:,} credentials of this kind, which is the limit. "
+            "Revoke the keys and apps that are not needed."
+        )
     tx.run(
         "add_credential",
         digest=digest(secret),
@@ -83,6 +92,12 @@ def held(core: Core, org: str, member: str, kind: Kind) -> list[Issued]:
 def spend(tx: Transaction, now: int, found: Issued) -> bool:
     """True for the first to use a one-time secret, however many try at once."""
     return tx.run("spend_credential", digest=found.digest, now=now) == 1
+
+
+def spent_at(tx: Transaction, now: int, found: Issued) -> int | None:
+    """When it was first used, as the store has it at this moment. None if it was revoked."""
+    rows = tx.all("credential_by_digest", digest=found.digest, now=now)
+    return _from_row(rows[0]).spent_at if rows else None
 
 
 def revoke(core: Core, org: str, member: str, id: str) -> bool:

@@ -40,7 +40,10 @@ def authenticate(core: Core, key: str, audience: str | None = None) -> Caller | 
 def list_all(core: Core, org: str, member: str) -> list[Key]:
     """The member's keys, then the clients that they let in through OAuth."""
     held = issued.held(core, org, member, "key") + issued.held(core, org, member, "refresh")
-    return [Key(k.id, k.read_only, times.iso(k.created_at), k.details.get("client")) for k in held]
+    newest = {k.id: k for k in held}.values()  # a grant can have several refresh tokens
+    return [
+        Key(k.id, k.read_only, times.iso(k.created_at), k.details.get("client")) for k in newest
+    ]
 
 
 def revoke(core: Core, org: str, member: str, id_or_key: str) -> str:
