@@ -6,6 +6,7 @@ from benchmarks.options import Options
 from benchmarks.sections import (
     dashboard,
     dialects,
+    endurance,
     folder,
     hooks,
     million,
@@ -26,6 +27,7 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "scale": scale.run,
     "million": million.run,
     "tending": tending.run,
+    "endurance": endurance.run,
     "folder": folder.run,
     "hooks": hooks.run,
     "team": team.run,
