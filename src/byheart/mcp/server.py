@@ -1,7 +1,7 @@
 """A catalogue as a server of the official SDK, for any transport."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -25,9 +25,10 @@ def build(
     core: Core,
     identify: Callable[[Context], Caller],
     instructions: str | None,
+    in_thread: Callable[..., Awaitable[Any]] = to_thread.run_sync,
 ) -> Server[Any]:
     async def run(offer: Offer, context: Context, given: Mapping[str, Any]) -> Any:
-        return await to_thread.run_sync(offer.handler, core, identify(context), given)
+        return await in_thread(offer.handler, core, identify(context), given)
 
     async def run_or_refuse(offer: Offer, context: Context, given: Mapping[str, Any]) -> Any:
         try:

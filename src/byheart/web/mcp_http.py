@@ -1,7 +1,7 @@
 """MCP over streamable HTTP. Each request gets a server of its own, made for its caller."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, NoReturn
 
 import msgspec
@@ -9,7 +9,6 @@ from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from msgspec.structs import replace
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.routing import BaseRoute, Route
 from starlette.types import Message, Receive, Scope, Send
@@ -20,7 +19,7 @@ from byheart.mcp.catalogue import Catalogue, Offer
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.team import members
-from byheart.web import failures
+from byheart.web import failures, threads
 from byheart.web.dialects import corespeed
 from byheart.web.site import LARGEST_BODY, Site
 
@@ -46,7 +45,7 @@ class _Endpoint:
         request = Request(scope, receive)
         dialect = request.path_params.get("dialect")
         try:
-            caller = await run_in_threadpool(self._site.caller, request, dialect and "x-api-key")
+            caller = await threads.run_check(self._site.caller, request, dialect and "x-api-key")
         except ByheartError as error:
             refuse = corespeed.refuse if dialect == "corespeed" else failures.respond
             await refuse(failures.describe(error))(scope, receive, send)
@@ -58,7 +57,7 @@ class _Endpoint:
             return unread.pop() if unread else await receive()
 
         manager = StreamableHTTPSessionManager(
-            await run_in_threadpool(self._server, request, caller, _method(body)),
+            await threads.run_for(caller, self._server, request, caller, _method(body)),
             stateless=True,
             security_settings=_CHECKED_ALREADY,
             json_response=True,
@@ -82,7 +81,9 @@ class _Endpoint:
         def identify(context: server.Context) -> Caller:
             return replace(caller, client=server.client_name(context) or caller.client)
 
-        return server.build(catalogue, core, identify, instructions)
+        return server.build(
+            catalogue, core, identify, instructions, partial(threads.run_for, caller)
+        )
 
 
 @cache

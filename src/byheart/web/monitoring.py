@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from byheart import times
 from byheart.errors import ByheartError
 from byheart.team.credentials import issued
+from byheart.web import threads
 from byheart.web.failures import Failure, json_response, respond
 from byheart.web.site import Site
 
@@ -30,9 +31,9 @@ _BUG = Failure(
 
 
 def routes(site: Site) -> list[BaseRoute]:
-    def health(request: Request) -> Response:
+    async def health(request: Request) -> Response:
         try:
-            issued.check_store(site.core)
+            await threads.run_check(issued.check_store, site.core)
         except ByheartError as error:
             _logger.error("The store cannot be read: %s", error)
             return json_response({"status": "unavailable"}, 503, {"Retry-After": "5"})

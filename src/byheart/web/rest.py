@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
@@ -15,7 +14,7 @@ from byheart.memory import operations, parameters
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.remote import serving
-from byheart.web import failures, openapi
+from byheart.web import failures, openapi, threads
 from byheart.web.failures import Failure, json_response
 from byheart.web.site import LARGEST_BODY, Site
 
@@ -59,8 +58,8 @@ def endpoint(
 
     async def handle(request: Request) -> Response:
         try:
-            caller = await run_in_threadpool(site.caller, request, key_header)
-            return await run_in_threadpool(answer, caller, request, await request.body())
+            caller = await threads.run_check(site.caller, request, key_header)
+            return await threads.run_for(caller, answer, caller, request, await request.body())
         except ByheartError as error:
             return refuse(failures.describe(error))
 

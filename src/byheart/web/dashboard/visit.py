@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 
 import msgspec
 from msgspec.structs import replace
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import Response
@@ -22,7 +21,7 @@ from byheart.memory.browsing.review import Review
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.health import Finding
-from byheart.web import failures, pages
+from byheart.web import failures, pages, threads
 from byheart.web.dashboard import text
 
 Identify = Callable[[Request], Caller | None]
@@ -51,11 +50,11 @@ class Site:
         async def answer(request: Request) -> Response:
             form = FormData()
             try:
-                if (caller := await run_in_threadpool(self._identify, request)) is None:
+                if (caller := await threads.run_check(self._identify, request)) is None:
                     return self._stranger(request)
                 if method == "POST":
                     form = await pages.form(request)
-                return await run_in_threadpool(self._show, view, request, caller, form)
+                return await threads.run_for(caller, self._show, view, request, caller, form)
             except ByheartError as error:
                 failure = failures.describe(error)
                 response = pages.render(
