@@ -6,6 +6,7 @@ from benchmarks.options import Options
 from benchmarks.sections import (
     dashboard,
     dialects,
+    durability,
     endurance,
     folder,
     hooks,
@@ -29,6 +30,7 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "tending": tending.run,
     "endurance": endurance.run,
     "folder": folder.run,
+    "durability": durability.run,
     "hooks": hooks.run,
     "team": team.run,
     "dialects": dialects.run,
