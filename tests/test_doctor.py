@@ -10,6 +10,7 @@ from byheart import settings
 from byheart.memory import health, hook_log
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from tests.support import posix_only
 from tests.test_setup import read, run, user, write  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("user")
@@ -106,3 +107,38 @@ def test_damage_deep_in_the_store_is_found(memory, home):
         file.seek((page - 1) * 4096)
         file.write(b"junk" * 1024)
     assert ("store", "damaged-store") in findings()
+
+
+@pytest.mark.parametrize(
+    ("place", "marker", "warned"),
+    [
+        ("Dropbox (Personal)/notes", None, True),
+        ("OneDrive - Example", None, True),
+        ("Library/CloudStorage/GoogleDrive-pat", None, True),
+        ("Library/Mobile Documents/com~apple~CloudDocs", None, True),
+        ("work/notes", "work/.stfolder", True),
+        ("Dropbox-clone", ".dropbox", False),
+    ],
+)
+def test_a_store_in_a_synced_folder(tmp_path, monkeypatch, place, marker, warned):
+    if marker:
+        (tmp_path / marker).mkdir(parents=True)
+    monkeypatch.setenv("BYHEART_HOME", str(tmp_path / place / "byheart"))
+    assert (("store", "shared-folder") in findings()) == warned
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("mounts", "warned"),
+    [
+        ("/dev/sda on / type ext4 (rw)\nfiles:/home on {home.parent} type nfs4 (rw)", True),
+        ("/dev/disk1 on / (apfs, local)\n//pat@files/pat on {home.parent} (smbfs, nodev)", True),
+        ("files:/ on / type nfs (rw)\n/dev/sda on {home.parent} type ext4 (rw)", False),
+        ("/dev/sda on / type ext4 (rw)\nfiles:/ on {home}2 type nfs (rw)", False),
+    ],
+)
+def test_a_store_on_a_network_drive(home, tmp_path, monkeypatch, mounts, warned):
+    listing = mounts.format(home=home.resolve())
+    write(tmp_path / "bin/mount", f"#!/bin/sh\necho '{listing}'\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    assert (("store", "shared-folder") in findings()) == warned

@@ -11,8 +11,9 @@ from contextlib import closing
 import pytest
 
 import byheart
+from benchmarks import kills
 from byheart.store import migrating
-from tests.support import cli, cli_json, posix_only, texts
+from tests.support import cli, cli_json, every_byte, posix_only, texts
 
 WRITER = """
 import itertools, sys, byheart
@@ -22,6 +23,7 @@ for n in itertools.islice(itertools.count(), int(sys.argv[2])):
 """
 READER = """
 import byheart
+from benchmarks import kills
 memory = byheart.open()
 while memory.status().memories < 800:
     memory.recall("writer note")
@@ -79,6 +81,71 @@ def test_no_acknowledged_save_is_lost_to_a_kill(home, open_memory):
             acknowledged.update(line.strip() for line in writer.stdout if line.endswith("\n"))
     assert acknowledged <= stored_ids(home)
     assert "writer 49 note 0" in texts(open_memory().recall("writer 49 note 0"))
+
+
+@posix_only
+@pytest.mark.parametrize("scope", ["project", "repo"])
+def test_many_writers_and_kills_lose_no_acknowledged_save(tmp_path, scope):
+    outcome = kills.measure(tmp_path, scope, writers=8, kills=30)
+    assert outcome.acknowledged >= outcome.kills == 30
+    assert outcome.lost == 0
+
+
+@pytest.mark.sqlite_only
+def test_the_count_of_lost_saves_sees_a_missing_or_changed_one(memory):
+    saves = {memory.remember(text).id: text for text in ("Kept", "Changed", "Erased")}
+    _, changed, erased = saves
+    memory.revise(changed, text="Other")
+    memory.forget(erased, erase=True)
+    assert kills.missing(memory, saves) == {changed, erased}
+
+
+@pytest.mark.sqlite_only
+def test_no_checkpoint_can_race_a_write(home, open_memory, monkeypatch):
+    """That race is SQLite's WAL-reset bug. It is too brief to hit, so this looks for its cause."""
+    connect, opened, checkpoints = sqlite3.connect, [], []
+
+    def watch(statement):
+        if "wal_checkpoint" in statement:
+            with closing(connect(home / "memory.db", timeout=0)) as rival:
+                try:
+                    rival.execute("BEGIN IMMEDIATE")
+                    checkpoints.append("a write could start")
+                except sqlite3.OperationalError:
+                    checkpoints.append("guarded")
+
+    def watched(*args, **options):
+        opened.append(connect(*args, **options))
+        opened[-1].set_trace_callback(watch)
+        return opened[-1]
+
+    cli("remember", "The store exists")
+    monkeypatch.setattr(sqlite3, "connect", watched)
+    memory, sizes = open_memory(), []
+    for number in range(250):
+        id = memory.remember(f"Save {number}").id
+        sizes.append((home / "memory.db-wal").stat().st_size)
+    assert len(checkpoints) >= 2 and max(sizes) < 4_500_000
+    checkpoints_of_saves = len(checkpoints)
+    assert "Traces" not in memory.forget(id, erase=True).note
+    assert len(checkpoints) > checkpoints_of_saves and set(checkpoints) == {"guarded"}
+    settings = "PRAGMA fullfsync", "PRAGMA wal_autocheckpoint"
+    assert {tuple(db.execute(s).fetchone()[0] for s in settings) for db in opened} == {(1, 0)}
+
+
+@pytest.mark.sqlite_only
+def test_an_erase_empties_the_log_while_others_read_and_write(memory, home):
+    id = memory.remember("Quixotic").id
+    others = [python(WRITER, 0, 10**6), python("print(flush=True)" + READER.replace("800", "1e9"))]
+    try:
+        for other in others:
+            other.stdout.readline()
+        assert "Traces" not in memory.forget(id, erase=True).note
+    finally:
+        for other in others:
+            other.kill()
+            other.communicate()
+    assert b"Quixotic" not in every_byte(home)
 
 
 @posix_only

@@ -34,7 +34,7 @@ def _open_store(settings: Settings) -> Store:
             "BYHEART_DATABASE needs the driver for PostgreSQL. Install byheart with its extra: "
             "`uv tool install 'byheart[team]'`."
         ) from error
-    return PostgresStore(settings.database)
+    return PostgresStore(settings.database, settings.home)
 
 
 class Core:

@@ -10,7 +10,7 @@ from byheart.memory import hook_log
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.search import backlog
-from byheart.store import sqlite_file
+from byheart.store import placement, sqlite_file
 from byheart.store.sqlite import SqliteStore
 
 _NOT_CALLS = ("connect", "injected", "record_outcome")
@@ -46,6 +46,16 @@ def examine(core: Core, caller: Caller) -> list[Finding]:
 
         findings += joining.examine(core)
     return findings
+
+
+def _placed(core: Core, caller: Caller) -> Iterator[Finding]:
+    if not core.settings.database and (where := placement.hazard(core.settings.home)):
+        problem = f"{core.settings.home} is {where}, where SQLite can lose saves or be damaged."
+        fix = (
+            "Close your agents, move that folder to a local disk that is not synced, set "
+            "BYHEART_HOME to it, and run `byheart setup`. Backups are safe in either place."
+        )
+        yield Finding("store", "shared-folder", problem, fix)
 
 
 def _intact(core: Core, caller: Caller) -> Iterator[Finding]:
@@ -118,6 +128,7 @@ def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
+    _placed,
     _intact,
     _database,
     _may_write,

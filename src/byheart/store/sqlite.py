@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from byheart.errors import StoreError
-from byheart.store import queries, sqlite_file
+from byheart.store import drafts, queries, sqlite_file, sqlite_journal
 from byheart.store.base import Row, Transaction
 
 LOCK_SECONDS = 30.0
@@ -116,8 +116,20 @@ class SqliteStore:
                 sqlite_file.require_current(connection, self.path)
                 yield _Transaction(connection)
                 connection.commit()
+                self._checkpoint_if_due(connection)
         finally:
             self._writer.release()
+
+    def _checkpoint_if_due(self, connection: sqlite3.Connection) -> None:
+        """It never fails or waits: the commit stands, and the next one tries again."""
+        with suppress(StoreError, OSError, sqlite3.Error):
+            if sqlite_journal.size(self.path) > sqlite_journal.LIMIT:
+                with self.connection() as worker:
+                    connection.execute("PRAGMA busy_timeout = 0")
+                    try:
+                        sqlite_journal.checkpoint(connection, worker)
+                    finally:
+                        connection.execute(f"PRAGMA busy_timeout = {int(LOCK_SECONDS * 1000)}")
 
     @contextmanager
     def background_turn(self) -> Iterator[bool]:
@@ -135,11 +147,13 @@ class SqliteStore:
         # secure_delete zeroes freed cells, but not the copies that page splits leave behind.
         # Only a rewrite of the file removes those.
         with suppress(StoreError, OSError), self._writer, self.connection() as connection:
+            no_drafts = drafts.remove_abandoned(self.path.parent)
             sqlite_file.remove_automatic_backups(self.path)
             connection.execute(f"PRAGMA busy_timeout = {int(LOCK_SECONDS * 1000)}")
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("VACUUM")
-            return sqlite_file.empty_journal(connection)
+            with self.connection() as worker:
+                return sqlite_journal.empty(self.path, connection, worker) and no_drafts
         return False
 
     def backup(self, target: Path) -> int:
@@ -151,7 +165,7 @@ class SqliteStore:
     def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
         from byheart.store import sqlite_backups
 
-        with sqlite_backups.staged(source, self.path) as draft:
+        with sqlite_backups.staged(source, self.path, self.path.parent) as draft:
             with closing(SqliteStore(draft)) as store, store.write() as tx:
                 prepare(tx)
             with self._writer:

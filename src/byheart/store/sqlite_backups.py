@@ -2,14 +2,13 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from byheart import times
 from byheart.errors import InvalidInput, StoreError
-from byheart.store import queries, sqlite_file
+from byheart.store import drafts, queries, sqlite_file
 
 
 def dated_name(prefix: str, folder: Path) -> Path:
@@ -47,16 +46,15 @@ def _fault(connection: sqlite3.Connection) -> str | None:
 
 
 @contextmanager
-def staged(source: Path, path: Path) -> Iterator[Path]:
+def staged(source: Path, path: Path, home: Path | None) -> Iterator[Path]:
     """A checked copy of a backup, beside the store, that may be migrated and changed."""
     if not source.is_file():
         raise InvalidInput(f"There is no file {source}. Give the path of a backup.")
     if source.resolve() == path.resolve():
         raise InvalidInput(f"{source} is the store itself. Give the path of a backup.")
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="restoring-", dir=path.parent) as folder:
-            _copy_if_sound(source, draft := Path(folder, path.name))
+        with drafts.folder(path.parent, home) as folder:
+            _copy_if_sound(source, draft := folder / path.name)
             yield draft
     except OSError as error:
         raise sqlite_file.unwritable(path, error.strerror or str(error)) from error

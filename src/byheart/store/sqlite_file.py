@@ -2,16 +2,17 @@
 
 import os
 import sqlite3
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from byheart.errors import StoreError
-from byheart.store import migrating
+from byheart.store import drafts, migrating, sqlite_journal
 
 _APPLICATION_ID = int.from_bytes(b"byht")
+_FULL_SYNC = "PRAGMA fullfsync = ON"
+"""On macOS, a plain sync leaves the data in the drive's cache. Other systems ignore this."""
 
 
 class Damaged(StoreError):
@@ -35,12 +36,14 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
         if not is_ours(connection):
             raise damaged(path, "it is not a byheart database")
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(_FULL_SYNC)
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `sqlite_journal`
         if _version(connection) < len(migrating.migrations()):
             _migrate(connection, path)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA secure_delete = ON")
         connection.execute("PRAGMA cache_size = -16000")
-        connection.execute("PRAGMA journal_size_limit = 16000000")
+        connection.execute(f"PRAGMA journal_size_limit = {sqlite_journal.LIMIT}")
     except BaseException:
         connection.close()
         raise
@@ -68,6 +71,7 @@ def _create(path: Path) -> None:
     draft.touch(mode=0o600)
     try:
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.execute(_FULL_SYNC)
             connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
             _migrate(connection, draft)
             connection.execute("PRAGMA journal_mode = WAL")
@@ -154,31 +158,18 @@ def _faulty(migration: Path, cause: str) -> StoreError:
 
 def copy(source: Path, target: Path) -> None:
     """A consistent copy, taken while others write. It appears whole or not at all."""
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.part")
-    draft.touch(mode=0o600)
-    try:
+    with drafts.folder(target.parent, source.parent) as folder:
+        (draft := folder / "draft.db").touch(mode=0o600)
         with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(draft)) as writer:
+            writer.execute(_FULL_SYNC)
             reader.backup(writer)  # in one step, which is one view of the store
             writer.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def remove_automatic_backups(path: Path) -> None:
     for backup in (path.parent / "backups").glob("before-*"):
         backup.unlink()
-
-
-def empty_journal(connection: sqlite3.Connection) -> bool:
-    """Move the journal into the file and cut it to nothing. A long reader can prevent that."""
-    connection.execute("PRAGMA busy_timeout = 1000")
-    for _ in range(5):
-        if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            return True
-        time.sleep(0.2)  # another checkpoint makes this one fail without waiting
-    return False
 
 
 def require_current(connection: sqlite3.Connection, path: Path) -> None:

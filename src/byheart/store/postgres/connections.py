@@ -14,7 +14,7 @@ from byheart.store.postgres import faults, schema
 from byheart.store.postgres.driver import Connection
 
 AT_ONCE = 8
-"""Threads of one process that use the database. The others queue."""
+"""Threads of one process that read, and as many that write. The others queue."""
 _CONNECT_SECONDS = 10
 _DEFAULTS = {
     "application_name": "byheart",
@@ -34,7 +34,8 @@ class Connections:
         """Counts fresh starts. After one, the server may hold other data than before."""
         self._pool: ConnectionPool[Connection] | None = None
         self._opening = threading.Lock()
-        self._turns = threading.Semaphore(AT_ONCE)
+        # Apart, so that writes that wait for locks keep no one from reading.
+        self._reads, self._writes = threading.Semaphore(AT_ONCE), threading.Semaphore(AT_ONCE)
         self._thread = threading.local()
 
     @cached_property
@@ -72,10 +73,13 @@ class Connections:
             self._opening.release()
 
     @contextmanager
-    def take(self, opening: str, seconds: float) -> Iterator[tuple[Connection, bytes | None]]:
+    def take(
+        self, opening: str, seconds: float, *, writing: bool = False
+    ) -> Iterator[tuple[Connection, bytes | None]]:
         """A connection that has run `opening`, and the first value of that one's last result."""
+        turns = self._writes if writing else self._reads
         nested = getattr(self._thread, "inside", False)
-        if not nested and not self._turns.acquire(timeout=seconds):
+        if not nested and not turns.acquire(timeout=seconds):
             raise faults.busy(self.location)
         self._thread.inside = True
         try:
@@ -94,7 +98,7 @@ class Connections:
         finally:
             self._thread.inside = nested
             if not nested:
-                self._turns.release()
+                turns.release()
 
     def _start(self, opening: str) -> tuple[ConnectionPool[Connection], Connection, bytes | None]:
         pool = self._pool or self._open()

@@ -1,7 +1,6 @@
 """Copies a whole store between PostgreSQL and a SQLite file, which is what a backup is."""
 
 import sqlite3
-import tempfile
 from contextlib import closing
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from psycopg import sql
 
 from byheart.errors import InvalidInput, StoreError
-from byheart.store import queries, sqlite_file
+from byheart.store import drafts, queries, sqlite_file
 from byheart.store.postgres.driver import Connection
 
 
@@ -34,12 +33,11 @@ def _compose(text: str, table: str, columns: list[str]) -> sql.Composed:
     return sql.SQL(text).format(table=sql.Identifier(table), columns=listed)
 
 
-def to_file(connection: Connection, target: Path) -> int:
+def to_file(connection: Connection, target: Path, home: Path | None) -> int:
     """The file appears whole or not at all. Returns how many memories it holds."""
     try:
-        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="backing-up-", dir=target.parent) as folder:
-            with closing(sqlite_file.connect(draft := Path(folder, "draft.db"), 0)) as file:
+        with drafts.folder(target.parent, home) as folder:
+            with closing(sqlite_file.connect(draft := folder / "draft.db", 0)) as file:
                 file.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
                 file.execute("PRAGMA foreign_keys = OFF")  # a row may refer to a later one
                 file.execute("BEGIN")

@@ -7,6 +7,10 @@ from psycopg.conninfo import conninfo_to_dict
 from byheart.errors import InvalidInput, StoreError
 
 
+class Busy(StoreError):
+    """A lock or a connection did not come free in time."""
+
+
 def location(url: str) -> str:
     """The URL without its user, password and options."""
     try:
@@ -56,8 +60,8 @@ def explain(where: str, error: psycopg.Error) -> Exception:
     return error
 
 
-def busy(where: str) -> StoreError:
-    return StoreError(
+def busy(where: str) -> Busy:
+    return Busy(
         f"Other work keeps {where} busy, so nothing was changed. Try again; if it persists, look "
         "for a long transaction in pg_stat_activity."
     )

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,7 +13,7 @@ import psycopg
 from psycopg import sql
 
 from byheart.errors import StoreError
-from byheart.store import identity, migrating, sqlite_backups
+from byheart.store import drafts, identity, migrating, sqlite_backups
 from byheart.store.base import Transaction
 from byheart.store.postgres import copying, faults
 from byheart.store.postgres.connections import Connections
@@ -25,6 +25,7 @@ _ORGANISATION_LOCKS, _BACKGROUND_LOCK = LOCKS + 1, f"{LOCKS}, 1"
 _REWRITTEN_BYTES = 16_000_000
 """Rewriting a table stops everyone who uses it, so only small ones are."""
 _OLD_READER_SECONDS = 5.0
+_MEMBER_ATTEMPT_SECONDS, _SERVER_ATTEMPT_SECONDS, _PAUSE_SECONDS = 0.25, 1.0, 0.05
 
 
 @lru_cache(maxsize=4096)
@@ -44,8 +45,10 @@ class PostgresStore:
         "its standbys and backups."
     )
 
-    def __init__(self, url: str) -> None:
-        self.connections = Connections(url)
+    def __init__(self, url: str, home: Path | None = None) -> None:
+        """`home` keeps the notes by which an erase finds unfinished backups and restores."""
+        self.connections, self._home = Connections(url), home
+        self._scrubbing = threading.Lock()
         # Writers queue here first, so that one busy organisation holds one connection, not all.
         self._writers: dict[str | None, threading.Lock] = defaultdict(threading.Lock)
 
@@ -58,8 +61,10 @@ class PostgresStore:
         return self.connections.generation
 
     @contextmanager
-    def _transaction(self, opening: str, seconds: float) -> Iterator[Connection]:
-        with self.connections.take(f"{opening}; TABLE format", seconds) as taken:
+    def _transaction(
+        self, opening: str, seconds: float, *, writing: bool = False
+    ) -> Iterator[Connection]:
+        with self.connections.take(f"{opening}; TABLE format", seconds, writing=writing) as taken:
             connection, version = taken
             if int(version or 0) > (known := len(migrating.migrations())):
                 raise faults.too_new(self.location, int(version or 0), known)
@@ -79,27 +84,48 @@ class PostgresStore:
     def write(self, *, optional: bool = False) -> Iterator[Connection]:
         who = identity.current.get()
         seconds = OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
+        attempt = min(seconds, _MEMBER_ATTEMPT_SECONDS if who else _SERVER_ATTEMPT_SECONDS)
         opening = [
             # Each statement sees all that was committed while this one waited for its lock.
             "BEGIN ISOLATION LEVEL READ COMMITTED",
             _acting_as(who),
-            f"SET LOCAL lock_timeout = {int(seconds * 1000)}",
+            f"SET LOCAL lock_timeout = {int(attempt * 1000)}",
             # A replica that hangs, or whose machine is gone, must not keep its lock for ever.
             "SET LOCAL idle_in_transaction_session_timeout = '2min'",
             f"SELECT pg_advisory_xact_lock{'_shared' if who else ''}({STORE_LOCK})",
         ]
         if who:
             opening.append(f"SELECT lock_organisations({_ORGANISATION_LOCKS})")
+        opening.append(f"SET LOCAL lock_timeout = {int(seconds * 1000)}")
         if optional:
             opening.append("SET LOCAL synchronous_commit = off")
         writer = self._writers[who[0] if who else None]
         if not writer.acquire(timeout=seconds):
             raise faults.busy(self.location)
         try:
-            with self._transaction("; ".join(opening), seconds) as tx:
+            with self._when_free("; ".join(opening), seconds) as tx:
                 yield tx
         finally:
             writer.release()
+
+    @contextmanager
+    def _when_free(self, opening: str, seconds: float) -> Iterator[Connection]:
+        """Waits for the locks in short attempts.
+
+        A long one would keep a connection from others. If it were the server's own, every
+        organisation's writes would also queue behind it, for as long as any one held its lock.
+        """
+        deadline = time.monotonic() + seconds
+        with ExitStack() as stack:
+            while True:
+                try:
+                    tx = stack.enter_context(self._transaction(opening, seconds, writing=True))
+                    break
+                except faults.Busy:
+                    if (seconds := deadline - time.monotonic() - _PAUSE_SECONDS) <= 0:
+                        raise
+                    time.sleep(_PAUSE_SECONDS)
+            yield tx
 
     @contextmanager
     def background_turn(self) -> Iterator[bool]:
@@ -111,6 +137,16 @@ class PostgresStore:
                 connection.command("SELECT pg_advisory_unlock_all()")
 
     def scrub(self) -> bool:
+        no_drafts = not self._home or drafts.remove_abandoned(self._home)
+        # One at a time, so that those who wait for an old reader hold one connection, not all.
+        if not self._scrubbing.acquire(timeout=2 * _OLD_READER_SECONDS):
+            return False
+        try:
+            return self._vacuum_all() and no_drafts
+        finally:
+            self._scrubbing.release()
+
+    def _vacuum_all(self) -> bool:
         with suppress(StoreError), self.connections.take("", LOCK_SECONDS) as (connection, _):
             if not _outwait_readers(connection):
                 return False
@@ -125,13 +161,13 @@ class PostgresStore:
 
     def backup(self, target: Path) -> int:
         with identity.acting_as(None), self.read() as tx:
-            return copying.to_file(tx, target)
+            return copying.to_file(tx, target, self._home)
 
     def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
         """Only into an empty store, since there is no file to keep the earlier content in."""
         with (
             tempfile.TemporaryDirectory() as folder,
-            sqlite_backups.staged(source, Path(folder, "memory.db")) as draft,
+            sqlite_backups.staged(source, Path(folder, "memory.db"), self._home) as draft,
         ):
             with closing(SqliteStore(draft)) as store, store.write() as checked:
                 prepare(checked)
