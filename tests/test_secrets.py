@@ -1,6 +1,7 @@
 import pytest
 
 import byheart
+from byheart.memory import secrets
 from tests.support import cli, cli_json, every_byte, write_lines
 
 # Made up, and put together here so that scanners do not take this file for a leak.
@@ -88,3 +89,53 @@ def test_an_import_skips_secrets_and_keeps_the_rest(tmp_path, home):
 )
 def test_talk_about_secrets_is_stored_unchanged(memory, text):
     assert memory.show(memory.remember(text).id).text == text
+
+
+TOKEN = "ghp_" + RANDOM
+BEGIN = "-----BEGIN " + "PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        (["tidy", "--project", TOKEN], 1),
+        ([TOKEN], 2),
+        (["status", TOKEN], 2),
+        (["recall", "a", f"--limit={TOKEN}"], 1),
+        (["recall", f"--{TOKEN}"], 2),
+        (["serve", f"--tools={TOKEN}"], 2),
+        (["serve", "--dialect", TOKEN], 1),
+        (["import", f"no/{TOKEN}.jsonl"], 1),
+        (["status", "postgres://app:hunter2@db/shop"], 2),
+        (["status", "the", "password", "is", "hunter2"], 2),
+    ],
+)
+def test_no_command_echoes_a_secret_argument(words, code):
+    done = cli(*words, code=code)
+    said = (done.stdout + done.stderr).lower()
+    assert "[a " in said and RANDOM[:12].lower() not in said and "hunter2" not in said
+
+
+def test_a_secret_argument_does_not_mask_the_same_word_elsewhere(memory):
+    memory.remember("We run postgres on localhost")
+    found = cli_json("recall", "postgres://postgres:postgres@localhost")
+    assert found["memories"][0]["text"] == "We run postgres on localhost"
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("pwd=admin1 for admin1", "pwd=[a password] for admin1"),
+        (f"token: {TOKEN}, {TOKEN}", "token: [a GitHub token], [a GitHub token]"),
+        (
+            f"{BEGIN}\nA: b\n\n{RANDOM}\n{RANDOM[::-1]}\nAb1=\n-----END",
+            f"{BEGIN}\nA: b\n\n[a private key]\n-----END",
+        ),
+        (f"{BEGIN}\na: {BEGIN} {RANDOM}\n", f"{BEGIN}\na: {BEGIN} [a private key]\n"),
+        (f"a: {BEGIN}\n" * 50 + RANDOM, f"a: {BEGIN}\n" * 50 + "[a private key]"),
+        (f"a: {BEGIN}\n" * 50, f"a: {BEGIN}\n" * 50),
+    ],
+    ids=range(6),
+)
+def test_a_mask_covers_the_whole_secret_and_nothing_else(text, masked):
+    assert secrets.redact(text) == masked

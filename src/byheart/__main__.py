@@ -3,10 +3,13 @@
 import os
 import sys
 
+from byheart.cli import masking
+
 
 def main() -> None:
     # numpy's products here are small, and its default is a busy thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    masking.install(sys.argv[1:])
     # Clients wait for the server to start, so its usual forms skip loading the command line.
     if sys.argv[1:2] == ["serve"] and (options := _plain_options(sys.argv[2:])) is not None:
         from byheart.mcp.stdio import serve

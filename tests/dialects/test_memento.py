@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from byheart.memory.caller import Caller
-from tests.support import put
+from tests.support import memory_files, put
 
 THEIRS = (
     "# Decisions\r\n\r\nA preamble.\r\n\r\n<!-- id: dec-007 -->\r\n## Use Postgres\r\n"
@@ -128,3 +128,25 @@ def test_members_have_their_own_numbers_and_never_the_servers_folder(
     assert second.text("read_all") == "memory is empty"
     assert "not found" in second.error("update", entry_id="log-001", title="Taken")
     assert "log-001" in second.text("log", body="Mine")
+
+
+def test_a_mask_covers_only_the_secret_and_is_never_stored(repo, connect):
+    url = "postgres://postgres:postgres@localhost/app"
+    text = f"<!-- id: dec-001 -->\n## DB\nUse {url}\n\n<!-- id: dec-002 -->\nWe use postgres.\n"
+    file = put(repo / "docs/memory/DECISIONS.md", text)
+    memento = connect("memento")
+    masked = "Use postgres://postgres:[a password in a URL]@localhost/app"
+    for shown in (memento.text("read_all"), memento.text("search", query="postgres")):
+        assert masked in shown and shown.endswith("We use postgres.")
+    for tool, given in (
+        ("update", {"entry_id": "dec-001", "body": f"{masked} in tests"}),
+        ("update", {"entry_id": "dec-002", "title": masked}),
+        ("write", {"type": "decision", "title": "Copy", "body": masked}),
+        ("log", {"body": masked}),
+    ):
+        assert "[a password in a URL] is a mask" in memento.error(tool, **given)
+    assert memory_files(repo) == [file] and file.read_text() == text
+    memento.text("update", entry_id="dec-001", status="done")
+    assert url in file.read_text()
+    memento.text("update", entry_id="dec-001", body="Use $DATABASE_URL, and type [a password].")
+    assert "Use $DATABASE_URL, and type [a password].\n" in file.read_text()

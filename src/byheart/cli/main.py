@@ -1,6 +1,5 @@
 """The command group."""
 
-import io
 import sys
 from typing import Any
 
@@ -20,13 +19,14 @@ from byheart.cli import (
 )
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
+from byheart.memory import secrets
 from byheart.version import VERSION
 
 
 class _Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):  # Windows would pipe them in a legacy code page
-            if isinstance(stream, io.TextIOWrapper):
+            if hasattr(stream, "reconfigure"):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         return super().main(*args, **options)
 
@@ -34,7 +34,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ByheartError as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(printable(secrets.redact(str(error)))) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,10 +1,10 @@
 """The gate that keeps credentials and card numbers out of the store."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from byheart.errors import SecretRefused
+from byheart.errors import InvalidInput, SecretRefused
 
 _PLACEHOLDER = (
     r"(?i)^[$<{%\[(*.]|\.\.\.|…|xxx|\*\*\*|redacted|example|placeholder|change_?me|your[-_]"
@@ -56,16 +56,26 @@ def _not_a_pattern(value: str) -> bool:
     return not re.search(r"(?i)your[-_]|[-_]x{8,}$", value)
 
 
+_KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+_GAP = r"(?:\s|\\[rn])"
+# All its lines, so that all are masked. A short one counts only before the closing line.
+_KEY = (
+    rf"[A-Za-z0-9+/]{{12,}}+=*+(?:{_GAP}++[A-Za-z0-9+/=]{{12,}}+)*+"
+    rf"(?:(?:{_GAP}++[A-Za-z0-9+/=]++){{1,2}}(?={_GAP}*+-----END))?"
+)
+
 # The kind; cues, of which the lower-cased text must hold one before the pattern is tried; the
 # pattern; and a test of what it captured.
 _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
+    # Header lines are consumed even if no key follows, so that each is read once. The next rule
+    # finds a key that stands inside one of them.
     (
         "a private key",
         ("private key",),
-        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[\w-]+: .{0,80}\n)*+"
-        r"([A-Za-z0-9+/]{12,})",
+        rf"{_KEY_BEGINS}(?:{_GAP}|[\w-]++: .{{0,80}}\n)*+({_KEY}|)",
         bool,
     ),
+    ("a private key", ("private key",), rf"{_KEY_BEGINS}{_GAP}*+({_KEY})", bool),
     ("a private key", ("age-secret-key-",), r"AGE-SECRET-KEY-1[A-Z0-9]{50,}", bool),
     ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b", bool),
     (
@@ -158,10 +168,36 @@ def kind_in(text: str) -> str | None:
     return next((kind for kind, _ in _found(text)), None)
 
 
+def places(text: str) -> list[tuple[int, int, str]]:
+    """Where each secret starts and stops, in order, and its mask. Those that overlap are one."""
+    spans = [(*match.span(match.lastindex or 0), f"[{kind}]") for kind, match in _found(text)]
+    merged: list[tuple[int, int, str]] = []
+    for start, stop, mask in sorted(spans, key=lambda span: span[0]):
+        if merged and start < merged[-1][1]:
+            start, end, mask = merged.pop()
+            stop = max(stop, end)
+        merged.append((start, stop, mask))
+    return merged
+
+
 def redact(text: str) -> str:
-    for kind, match in list(_found(text)):
-        text = text.replace(match[match.lastindex or 0], f"[{kind}]")
-    return text
+    """Masks each secret where it stands. The same word elsewhere is not a secret."""
+    pieces, position = [], 0
+    for start, stop, mask in places(text):
+        pieces += text[position:start], mask
+        position = stop
+    return "".join(pieces) + text[position:]
+
+
+def refuse_masks(text: str, shown: Iterable[str]) -> None:
+    """Raise if the text holds a mask that `redact` puts into one of the texts that were shown."""
+    if any(f"[{kind}]" in text for kind, *_ in _RULES):
+        for mask in sorted({mask for real in shown for *_, mask in places(real)}):
+            if mask in text:
+                raise InvalidInput(
+                    f"Not saved: {mask} is a mask for a secret, and not what the file says. Write "
+                    "where the secret is kept instead, such as the name of its variable."
+                )
 
 
 def _strings(value: object, label: str = "") -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Reads and writes entries: in the caller's folder if there is one, else in the store."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from byheart.errors import NotFound, SecretRefused, StoreError
@@ -69,10 +70,18 @@ def search(
     return [shown(held) for held in ranked], problems
 
 
+def _shown(core: Core, caller: Caller, folder: Folder | None) -> Iterator[str]:
+    """Everything that a read can have shown."""
+    if folder:
+        yield from in_files.texts(folder)[0].values()
+    yield from in_store.texts(core, caller).values()
+
+
 def write(core: Core, caller: Caller, kind: str, note: Note) -> tuple[str, str]:
     """Returns the new id, and the name of its file."""
-    note.admit(kind)
-    if folder := locating.find(core, caller):
+    folder = locating.find(core, caller)
+    note.admit(_shown(core, caller, folder), kind)
+    if folder:
         core.activity.count(caller, "remember")
         return in_files.append(folder, kind, note), notes.file_of(kind)
     return in_store.append(core, caller, kind, note), notes.file_of(kind)
@@ -80,8 +89,8 @@ def write(core: Core, caller: Caller, kind: str, note: Note) -> tuple[str, str]:
 
 def update(core: Core, caller: Caller, id: str, note: Note) -> str:
     """Returns the name of the entry's file."""
-    note.admit()
     folder = locating.find(core, caller)
+    note.admit(_shown(core, caller, folder))
     if folder and (name := _update_file(core, caller, folder, id, note)):
         return name
     if not (held := in_store.find(core, caller, id)):

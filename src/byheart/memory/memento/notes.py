@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from byheart.memory import writing
+from byheart.memory import secrets, writing
 from byheart.repo import escapes
 from byheart.repo.editing import Content
 from byheart.store.rows import Stored
@@ -34,12 +34,13 @@ class Note(Struct, kw_only=True):
         self.tags = self.tags and [_one_line(tag) for tag in self.tags]
         self.body = self.body and re.sub(r"\r\n?", "\n", self.body).lstrip("\n").rstrip()
 
-    def admit(self, kind: str = "fact") -> None:
-        """The same limits, and the same refusal of secrets, as for any memory."""
+    def admit(self, shown: Iterable[str], kind: str = "fact") -> None:
+        """The same limits, and the same refusal of secrets, as for any memory. And no mask."""
         title, status, tags = self.title or "", self.status or "", self.tags or []
         writing.admit(
             Stored(text=self.body or "-", title=title, status=status, tags=tags, kind=kind)
         )
+        secrets.refuse_masks("\n".join([title, status, *tags, self.body or ""]), shown)
 
     def content(self) -> Content:
         fields = {} if self.status is None else {"status": escapes.line(self.status)}

@@ -17,7 +17,7 @@ _HITS = "\n\n---\n\n"
 
 
 def _remarks(problems: list[Problem]) -> list[str]:
-    return [f"<!-- skipped {problem} -->" for problem in problems[:20]]
+    return [secrets.redact(f"<!-- skipped {problem} -->") for problem in problems[:20]]
 
 
 def read_all(core: Core, caller: Caller, args: object) -> str:
