@@ -16,8 +16,8 @@ LATEST = 253_402_300_800 * SECOND - 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DATE_ONLY = r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?|(\d{4})(\d\d)(\d\d)"
 _DATE_AND_TIME = (
-    r"(.+?)(?:(?:,? +(?:AT )?|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(?:([AP])\.?M\.?)? *"
-    r"(Z|[-+]\d\d(?::?\d\d)?)?)?"
+    r"(.{1,99}?)(?:(?:,? ++(?:AT )?|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*+"
+    r"(?:([AP])\.?M\.?)? *+(Z|[-+]\d\d(?::?\d\d)?)?)?"
 )
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 

@@ -124,7 +124,7 @@ def split(line: str) -> list[str]:
 
 def after(words: Sequence[str], command: str) -> list[str] | None:
     """The arguments of `byheart COMMAND`, however these words start it. None if they do not."""
-    ours = r"(?i)(.*[\\/])?byheart(\.exe|\.cmd|(\[.*\])?([@=].*)?)"
+    ours = r"(?is)(.*[\\/])?byheart(\.exe|\.cmd|(\[[^\[\]]*\])?([@=].*)?)"
     for position in range(1, len(words)):
         if words[position] == command and re.fullmatch(ours, words[position - 1]):
             return list(words[position + 1 :])

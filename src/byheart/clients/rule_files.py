@@ -21,7 +21,7 @@ def always_on(client: Client, text: str) -> bool:
     if not client.frontmatter:
         return True
     key, _, value = client.frontmatter.partition(": ")
-    head = re.match(r"---\s*\n(.*?\n)---", text, re.S)
+    head = re.match(r"---[^\S\n]*\n(.*?\n)---", text, re.S)
     wanted = rf"""(?m)^{key}: *["']?{re.escape(value.strip('"'))}["']?\s*$"""
     return bool(head and re.search(wanted, head[1]))
 

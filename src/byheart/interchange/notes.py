@@ -17,6 +17,8 @@ from byheart.text_files import check_size, read_text
 SUFFIXES = (".md", ".markdown", ".mdc")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"^[ \t]*([\w-]+)[ \t]*:(?:[ \t]+(.*))?$", re.M)
+# A comma in braces belongs to a glob, such as `*.{ts,tsx}`.
+_ITEM = re.compile(r"(?:\{[^{}]*+\}|[^,])++")
 _NOT_THE_USERS = ("node_modules", "venv", "site-packages", "__pycache__")
 
 
@@ -38,8 +40,7 @@ class Note(Struct):
 
     def take_list(self, name: str) -> list[str]:
         value = self.fields.pop(name, None)
-        # A comma in braces belongs to a glob, such as `*.{ts,tsx}`.
-        parts = re.split(r",(?![^{]*})", value.strip("[]")) if isinstance(value, str) else value
+        parts = _ITEM.findall(value.strip("[]")) if isinstance(value, str) else value
         return [text for part in listed(parts) if (text := str(part).strip(" \"'#"))]
 
 
@@ -86,7 +87,7 @@ def read(path: Path, name: str) -> Note | Skipped:
         text = read_text(path).replace("\xa0", " ")  # or a pasted heading would not be one
     except InvalidInput as error:
         return Skipped(name, str(error))
-    if conflict := re.search(r"^<{7} .*\n(?s:.*?)^>{7} ", text, re.M):
+    if (conflict := re.search(r"^<{7} ", text, re.M)) and "\n>>>>>>> " in text[conflict.end() :]:
         line = text.count("\n", 0, conflict.start()) + 1
         return Skipped(f"{name}:{line}", "The file has conflict markers. Resolve the merge.")
     fields: dict[str, Any] = {}
@@ -110,15 +111,19 @@ def _fields(block: str) -> dict[str, Any]:
                 return {name.lower(): value for name, value in fields.items()}
     # Not YAML, yet usual: `globs: *.ts`, or `title: Auth: tokens`.
     found: dict[str, Any] = {}
-    name = ""
+    words: list[str] = []
+    bullets: list[str] = []
     for line in block.splitlines():
         if field := _FIELD.match(line):
-            name = field[1].lower()
-            found[name] = re.sub(r"""^(["'])(.*)\1$""", r"\2", (field[2] or "").strip())
-        elif name and line.lstrip().startswith("- "):
-            found[name] = [*listed(found[name]), line.lstrip()[2:].strip(" \"'")]
-        elif name and isinstance(found[name], str) and not line.lstrip().startswith("#"):
-            found[name] = f"{found[name]} {line.strip()}".strip()
+            words = [re.sub(r"""^(["'])(.*)\1$""", r"\2", (field[2] or "").strip())]
+            found[field[1].lower()] = words, (bullets := [])
+        elif line.lstrip().startswith("- "):
+            bullets.append(line.lstrip()[2:].strip(" \"'"))
+        elif not bullets and not line.lstrip().startswith("#"):
+            words.append(line.strip())
+    for name, (words, bullets) in found.items():
+        value = " ".join(filter(None, words))
+        found[name] = [*listed(value), *bullets] if bullets else value
     return found
 
 

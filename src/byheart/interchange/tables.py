@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -71,7 +72,7 @@ def read(name: str, lines: Iterator[str]) -> Items:
 
 def _names(place: str, cells: list[str]) -> list[str]:
     names = [columns.plain(cell) for cell in cells]
-    if twice := [name for name in names if name and names.count(name) > 1]:
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InvalidInput(f"{place}: Two columns are named `{twice[0]}`. Rename one.")
     return names
 

@@ -73,7 +73,7 @@ def anchored_to(core: Core, caller: Caller, path: str | os.PathLike[str]) -> lis
 def named_in(query: str) -> list[str]:
     """The words of a query that may be paths."""
     words = (word.rstrip(".:?!") for word in re.split(r"[\s\"'`,;()<>]+", query))
-    paths = (re.sub(r"(:\d+)+$", "", word) for word in words if re.search(r"[/\\]|\.\w", word))
+    paths = (re.sub(r"(:\d+){1,9}$", "", word) for word in words if re.search(r"[/\\]|\.\w", word))
     return [path for path in dict.fromkeys(paths) if 1 < len(path) < 1000][:_MOST_NAMED]
 
 

@@ -63,7 +63,7 @@ def find(folder: Path) -> Checkout | None:
 
 def normalise_origin(url: str) -> str:
     address = re.fullmatch(
-        r"(?:[\w+]+://(?:.*@)?([^/:]+)(?::\d*)?/|(?:[^/]*@)?([^/:]+):)([^?#]*).*", url.strip()
+        r"(?s)(?:[\w+]+://(?:.*@)?([^/:@]+)(?::\d*)?/|(?:[^/]*@)?([^/:@]+):)([^?#]*).*", url.strip()
     )
     if not address:
         return ""
@@ -80,9 +80,9 @@ def _at(root: str | Path) -> Checkout | None:
         return None
     git = os.path.realpath(os.path.join(git, _read(f"{git}/commondir").strip()))
     section = re.search(
-        r'^\s*\[remote "origin"\]((?s:.*?))(?=^\s*\[|\Z)', _read(f"{git}/config"), re.M
+        r'^[ \t]*\[remote "origin"\]((?s:.*?))(?=^[ \t]*\[|\Z)', _read(f"{git}/config"), re.M
     )
-    url = section and re.search(r'^\s*url\s*=\s*"?(.*?)"?\s*$', section[1], re.M | re.I)
+    url = section and re.search(r'^[ \t]*url\s*+=\s*+"?(.*[^"\s]|)', section[1], re.M | re.I)
     return Checkout(Path(root), Path(git), url[1].replace("\\\\", "\\") if url else "")
 
 

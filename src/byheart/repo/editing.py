@@ -10,6 +10,10 @@ from byheart.repo.entries import Document, Entry
 from byheart.repo.files import BadFile, Text
 from byheart.repo.folders import Folder
 
+_UPSET = "This change would upset the file. Make it by hand."
+
+_Edit = tuple[int, int, str]
+
 
 class Content(Struct, frozen=True):
     """What an entry is to say. None keeps a part, and an empty value removes it."""
@@ -62,13 +66,13 @@ class Editor:
         )
         # The plainest form is tried first. In rare cases it would be read as something else.
         for careful in (False, True):
-            text = self._changed(entry, content, careful)
+            text = self._with(self._edits(entry, content, careful))
             document = entries.parse(self._name, text)
             new = document.find(entry.id)
             same_entries = [other.id for other in document.entries] == ids
-            if new and same_entries and (new.title, new.body) == wanted:
+            if new and same_entries and (new.title, new.body) == wanted and _has(new, content):
                 return self._save(text)
-        raise BadFile(self._path, entry.line, "This change would upset the file. Make it by hand.")
+        raise BadFile(self._path, entry.line, _UPSET)
 
     def remove(self, entry: Entry) -> None:
         self._pin_namesakes(entry)
@@ -81,9 +85,17 @@ class Editor:
 
     def _pin_namesakes(self, entry: Entry) -> None:
         """Later sections with its heading have their ids from their order, which is to change."""
-        for other in reversed(self.document.entries):
-            if other.span > entry.span and other.title == entry.title and not other.marked:
-                self.change(other, Content(fields={"id": other.id}))
+        edits = [
+            edit
+            for other in self.document.entries
+            if other.span > entry.span and other.title == entry.title and not other.marked
+            for edit in self._edits(other, Content(fields={"id": other.id}), careful=False)
+        ]
+        if edits:
+            text = self._with(edits)
+            if _said(entries.parse(self._name, text)) != _said(self.document):
+                raise BadFile(self._path, entry.line, _UPSET)
+            self._save(text)
 
     def _save(self, text: str) -> None:
         if text != self._file.text:
@@ -91,10 +103,10 @@ class Editor:
             self._file = Text(text, self._file.encoding, self._file.bom)
             self.document = entries.parse(self._name, text)
 
-    def _changed(self, entry: Entry, content: Content, careful: bool) -> str:
-        text, newline = self._file.text, self._file.newline
+    def _edits(self, entry: Entry, content: Content, careful: bool) -> list[_Edit]:
+        text = self._file.text
         fields = dict(content.fields)
-        edits: list[tuple[int, int, str]] = []
+        edits: list[_Edit] = []
         if content.title not in (None, entry.title):
             edits.append((*entry.heading, _heading(text, entry, content.title or "", careful)))
             if not entry.marked:  # its id came from the old title
@@ -121,14 +133,27 @@ class Editor:
             edits.append((end, end, added))
         if body is not None:
             edits.append((first, last, body))
-        pieces, position = [], 0
+        return edits
+
+    def _with(self, edits: list[_Edit]) -> str:
+        text, newline = self._file.text, self._file.newline
+        pieces, position = ["\n"], 0
         for start, stop, new in sorted(edits, key=lambda edit: edit[:2]):
-            pieces.append(text[position:start])
-            if new and "".join(pieces)[-1:] not in "\r\n":
-                pieces.append(newline)
-            pieces.append(new.replace("\n", newline))
+            pieces += filter(None, [text[position:start]])
+            if new:
+                pieces.append(newline * (pieces[-1][-1] not in "\r\n") + new.replace("\n", newline))
             position = stop
-        return "".join(pieces) + text[position:]
+        return "".join(pieces[1:]) + text[position:]
+
+
+def _has(entry: Entry, content: Content) -> bool:
+    """A line that is removed may uncover a second one with its key."""
+    held = {key: field.value for key, field in entry.fields.items()}
+    return all(value or not held.get(key) for key, value in content.fields.items())
+
+
+def _said(document: Document) -> list[tuple[str, str, str]]:
+    return [(entry.id, entry.title, entry.body) for entry in document.entries]
 
 
 def _field(key: str, value: str) -> str:

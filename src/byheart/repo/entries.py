@@ -99,11 +99,12 @@ def parse(name: str, text: str) -> Document:
         entry.title = escapes.restore((title[1] or "").strip()) if title else ""
         document.entries.append(_read_rest(text, entry))
         line += _lines(text, *entry.span)
-    whole = set(starts)
+    whole, line, counted = set(starts), 1, 0
     for half in _HALF_MARKER.finditer(text):
         if half.start() not in whole:
             fault = "This id marker is broken. Write it as <!-- id: one-word -->."
-            document.faults.append((1 + _lines(text, 0, half.start()), fault))
+            line, counted = line + _lines(text, counted, half.start()), half.start()
+            document.faults.append((line, fault))
     return document
 
 

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 
 from byheart.repo.entries import slug
 
@@ -13,12 +14,14 @@ _NOT_A_TYPE = r"(?!(?:return|await|new|throw|yield|else|if|while|case|import|fro
 # Most certain first: a keyword; a function after its type; an assignment or a key; a table.
 _DEFINITIONS = (
     rf"(?![ \t]*(?://|\*|/\*|--|# |import\b)).*?\b(?i:{_KEYWORDS})[ \t*]+"
-    r"(?:\(.*?\) *|self\.|(?i:if not exists) )?NAME(?![\w$])",
+    r"(?:\(.{0,500}?\) *+|self\.|(?i:if not exists) )?NAME(?![\w$])",
     rf"[ \t]*{_NOT_A_TYPE}(?:[\w<>\[\],.?:@*&]+[ \t]+)*[*&]*(?:\w+::)?NAME *[(<].*(?<![;\s])\s*$",
     rf"[ \t]*{_NOT_A_TYPE}(?:[\w<>\[\]]+[ \t]+)*[\"']?NAME[\"']?\??[ \t]*(?::|=(?!=))",
     r"\[+(?:[\w-]+\.)*NAME\]",
 )
 _LONGEST_LINE = 500
+_MOST_REPEATS = 20
+"""How often lines that are already part of a definition are taken again for another."""
 
 
 def definition(path: str, text: str, symbol: str) -> str | None:
@@ -58,10 +61,13 @@ def _python(text: str, names: list[str]) -> str | None:
         own = [n for outer in nodes for n in ast.iter_child_nodes(outer) if defines(n, name)]
         nodes = own or [n for outer in nodes for n in ast.walk(outer) if defines(n, name)]
     lines, parts = text.split("\n"), []
+    taken: Counter[int] = Counter()
     for node in nodes:  # several, where it is overloaded or has a setter
         assert isinstance(node, ast.stmt)
         first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-        parts += lines[first - 1 : node.end_lineno]
+        taken[first] += 1
+        if taken[first] <= _MOST_REPEATS:
+            parts += lines[first - 1 : node.end_lineno]
     return "\n".join(parts)
 
 
@@ -71,8 +77,19 @@ def _block(lines: list[str], name: str) -> list[str]:
     for form in _DEFINITIONS:
         pattern = re.compile(form.replace("NAME", re.escape(name)))
         if starts := [n for n in naming if pattern.match(lines[n][:_LONGEST_LINE])]:
-            return [line for start in starts for line in lines[start : _end(lines, start)]]
+            return _blocks(lines, starts)
     return []
+
+
+def _blocks(lines: list[str], starts: list[int]) -> list[str]:
+    found, reached, repeats = [], 0, 0
+    for start in starts:
+        repeats = repeats + 1 if start < reached else 0
+        if repeats <= _MOST_REPEATS:
+            end = _end(lines, start)
+            found += lines[start:end]
+            reached = max(reached, end)
+    return found
 
 
 def _end(lines: list[str], start: int) -> int:

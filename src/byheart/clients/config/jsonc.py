@@ -10,6 +10,8 @@ from msgspec import Struct
 _TRIVIA = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*+", re.S)
 _SCALAR = json.JSONDecoder().raw_decode
 _GONE = object()
+_MOST_MATCHED = 200
+"""Matching takes quadratic time, so the items of a longer list are paired by their place."""
 
 
 class _Node(Struct):
@@ -101,7 +103,7 @@ def _pair(node: _Node, value: Any) -> tuple[list[Any], list[tuple[str | None, An
             for item in node.items
         ]
         return fates, [(key, new) for key, new in value.items() if key not in last]
-    if len(value) < len(node.items):
+    if len(value) < len(node.items) <= _MOST_MATCHED:
         fates = [_GONE] * len(node.items)
         matcher = SequenceMatcher(None, [*map(repr, node.value)], [*map(repr, value)], False)
         for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():

@@ -15,14 +15,17 @@ _HEADER_LINE = re.compile(
 )
 _OPTIONS = re.compile(r"(considered (options|alternatives)|pros and cons)", re.I)
 _REFERENCE = re.compile(
-    r"([a-z][a-z ]*?)[ :]*(?:\[([^\]]*)\]\(([^)]*)\)|\badr[- ]?(\d+)|(?<=by )#?(\d+)\b)", re.I
+    r"(?<![a-z])([a-z][a-z ]{0,120}?)[ :]{0,10}+"
+    r"(?:\[([^\]]{0,500}+)\]\(([^)]{0,500}+)\)|\badr[- ]?(\d++)|(?<=by )#?(\d++)\b)",
+    re.I,
 )
+_LINK = re.compile(r"\[([^\[\]\n]*+)\]\([^)\n]{0,500}+\)")
 _SUPERSEDED = r"(super[sc]ee?ded|replaced)"
 _NO_LONGER = ("rejected", "deprecated", "withdrawn", "obsolete", "abandoned", "declined")
 
 
 def recognises(note: Note) -> bool:
-    headings = {h.lower() for h in re.findall(r"^#+ +(.*?)\s*$", note.body, re.M)}
+    headings = {h.strip().lower() for h in re.findall(r"^#+ (.*)", note.body, re.M)}
     dated = bool(_NUMBER.match(note.path.stem)) or "status" in {*headings, *note.fields}
     return "decision outcome" in headings or ("decision" in headings and dated)
 
@@ -53,7 +56,7 @@ def _record(note: Note) -> tuple[Item, str]:
     title, section, in_header = "", "text", True
     parts: dict[str, list[str]] = {"text": [], "status": [], "date": [], "options": []}
     for line, in_code in notes.lines(note.body):
-        heading = None if in_code else re.match(r"(#{1,2}) +(.*?)[\s#]*$", line)
+        heading = None if in_code else re.match(r"(#{1,2}) ++(.*[^\s#]|)", line)
         field = None if in_code else _HEADER_LINE.match(line)
         if heading and heading[1] == "#" and not title:
             title = heading[2]
@@ -83,7 +86,7 @@ def _record(note: Note) -> tuple[Item, str]:
         metadata=items.filled(note.fields | {"options": options}),
     )
     if status.lower() != word:
-        item.line.setdefault("metadata", {})["status"] = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", status)
+        item.line.setdefault("metadata", {})["status"] = _LINK.sub(r"\1", status)
     return item, status
 
 

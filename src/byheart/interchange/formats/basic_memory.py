@@ -9,7 +9,7 @@ from byheart.interchange.notes import Note
 
 # Not a checkbox, a time in a transcript, or a link.
 _FACT = re.compile(r"\s*[-*+] +\[(?![ xX-]\]|[\d:.]+\])([^\[\]()]+)\] +(\S.*)")
-_LINK = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
+_LINK = re.compile(r"\[\[([^\[\]|#]++)[^\[\]]*+\]\]")
 _RELATION = re.compile(r"""\s*[-*+] +(?:["']([^"']+)["']|([\w-]+)) +\[\[""")
 _HASHTAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 _KINDS = ("preference", "decision", "contract", "task", "error", "insight", "context", "fact")

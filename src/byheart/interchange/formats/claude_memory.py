@@ -9,7 +9,7 @@ from byheart.interchange.notes import Note
 
 INDEX = "memory.md"
 _KINDS = {"user": "preference", "feedback": "preference", "project": "fact", "reference": "fact"}
-_INDEX_LINE = re.compile(r"^[ \t]*[-*] +\**\[[^\]]*\]\((?:\./)?([^):]+\.md)\).*$", re.M)
+_INDEX_LINE = re.compile(r"^[ \t]*[-*] +\**\[[^\]\n]*\]\((?:\./)?([^):\n]+\.md)\).*$", re.M)
 
 
 def recognises(note: Note) -> bool:

@@ -12,7 +12,7 @@ from byheart.repo import checkout
 _NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", ".cursorrules")
 _FOLDERS = (".claude", ".cursor")
 _IMPORT = re.compile(r"(?<!\S)@([\w~./-]*[\w-])")
-_OUR_RULES = re.compile(r"<!-- byheart:begin -->.*?<!-- byheart:end -->", re.S)
+_OUR_RULES = re.compile(r"<!-- byheart:begin -->.*?(<!-- byheart:end -->|\Z)", re.S)
 _MOST_HOPS = 4
 
 
@@ -77,7 +77,7 @@ def any_in(folder: Path) -> bool:
 
 def _imports(note: Note) -> list[Path]:
     prose = "\n".join(line for line, in_code in notes.lines(note.body) if not in_code)
-    names = _IMPORT.findall(re.sub(r"`[^`\n]*`|(?s:<!--.*?-->)", "", prose))
+    names = _IMPORT.findall(re.sub(r"`[^`\n]*`", "", statements.uncommented(prose)))
     paths = (Path(os.path.normpath(note.path.parent / os.path.expanduser(n))) for n in names)
     return [p for p in paths if p.suffix.lower() in (*notes.SUFFIXES, ".txt") and os.path.isfile(p)]
 
@@ -87,7 +87,7 @@ def _statements(note: Note, folder: str, scope: str | None, private: bool) -> It
     if not paths and folder != "." and not re.search(r"(^|/)(\.claude|\.cursor|rules)\b", folder):
         paths = [f"{folder}/"]
     description = note.take("description")
-    body = _OUR_RULES.sub(lambda block: "\n" * block[0].count("\n"), note.body)
+    body = _OUR_RULES.sub(lambda m: "\n" * m[0].count("\n") if m[1] else m[0], note.body)
     for part in statements.split(body):
         if not _IMPORT.sub("", part.text).strip():
             continue

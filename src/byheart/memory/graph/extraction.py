@@ -40,7 +40,8 @@ _MENTION = re.compile(
     r"::)\w+)*(?:(?<=[a-z]) [A-Z][a-z]+\b(?![./-]\w))*)"
 )
 _FILE = (
-    r".*[A-Za-z_].*/.*[./].*|[\w./~-]+\.(py|[jt]sx?|go|rs|java|kt|rb|c|h|cpp|sql|sh|md|json|"
+    r"[^A-Za-z_]*+[^/]++/[^./]*+[./].*|"
+    r"[\w./~-]+\.(py|[jt]sx?|go|rs|java|kt|rb|c|h|cpp|sql|sh|md|json|"
     r"ya?ml|toml|tf|lock|css|html)|[./~].+|(src|apps?|lib|docs|tests?|packages|services|"
     r"scripts)/.+"
 )

@@ -15,7 +15,7 @@ from byheart.repo.files import BadFile, Problem
 from byheart.repo.folders import Folder
 
 T = TypeVar("T")
-_MARKER = re.compile(r"<!--\s*id\s*:\s*(\S+?)\s*-->", re.I)
+_MARKER = re.compile(r"<!--\s*id\s*:\s*(\S{1,200}?)\s*-->", re.I)
 
 
 def _names(folder: Folder) -> list[str]:
