@@ -10,6 +10,7 @@ from benchmarks.sections import (
     endurance,
     folder,
     hooks,
+    linear,
     million,
     quality,
     scale,
@@ -35,4 +36,5 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "team": team.run,
     "dialects": dialects.run,
     "dashboard": dashboard.run,
+    "linear": linear.run,
 }

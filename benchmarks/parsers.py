@@ -1,0 +1,142 @@
+"""The hand-written parsers, with their markers. All that `linear` imports of byheart is here."""
+
+import io
+import random
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+
+import byheart
+from benchmarks import patterns
+from benchmarks.patterns import Hostile
+from byheart import times
+from byheart.clients.config import jsonc, toml
+from byheart.interchange import json_files, notes, pg_dump, statements, tables
+from byheart.interchange.formats import adr, basic_memory, claude_memory, instructions
+from byheart.memory import secrets
+from byheart.memory.graph import extraction
+from byheart.memory.learning import statements as preferences
+from byheart.memory.tending import claims
+from byheart.repo import editing, entries, escapes, symbols
+from byheart.repo.folders import Folder
+from byheart.search import aliases, dates, passages, terms
+from byheart.store.rows import Stored
+from byheart.web.dashboard import text as html
+
+PACKAGE = byheart
+Read = Callable[[str], object]
+
+_DERIVED = 40
+_MARKDOWN = (
+    "[",
+    "[a\n",
+    "[a]: b\n",
+    '[a]: b "\n',
+    "> ",
+    ">a\nb\n",
+    "- ",
+    "- a\n",
+    "*a ",
+    "`",
+    "a\n",
+)
+_MARKDOWN += ("# a\nb\n", "<!--", "<!--\n", "[a](", "![", "&", "a|b\n-|-\n", "a:\n\n", "\n", " ")
+_ENTRIES = ("<!-- id:\n", "<!-- id: a -->\n", "<!-- id: a§ -->\n## a\n**Tags:** a\n\nb\n", "\r")
+_KEY = "-----BEGIN PRIVATE" + " KEY-----"
+_SECRETS = (f"a: {_KEY}\n", f"{_KEY}\n", f"{_KEY}\nabcdefabcdef§\n", "://a:b§@c ", "pwd=a1§ ")
+_FRONT_MATTER = ("a§: b\n", "a: b: c\n", "- a\n", " a\n", "#\n", "\n", "---\n---\na: b\n")
+
+
+def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile]]]:
+    """Each parser gets the texts listed here, and a sample of those that its patterns suggest."""
+
+    def imported(module: ModuleType, name: str = "0001-a.md") -> Read:
+        def read(text: str) -> object:
+            (folder / name).write_bytes(text.encode(errors="replace"))
+            return list(module.read(folder / name))
+
+        return read
+
+    def note(text: str) -> object:
+        (folder / "note.txt").write_bytes(text.encode(errors="replace"))
+        found = notes.read(folder / "note.txt", "note")
+        return isinstance(found, notes.Note) and found.take_list("tags")
+
+    def removed(text: str) -> None:
+        (folder / "edited.txt").write_bytes(text.encode(errors="replace"))
+        editor = editing.Editor(Folder(folder, "."), "edited.txt")
+        for entry in editor.document.entries[:1]:
+            editor.remove(entry)
+
+    def lines(read: Callable[..., Iterator[object]], *more: object) -> Read:
+        return lambda text: list(read("a", io.StringIO(text, newline=""), *more))
+
+    def defined(path: str, symbol: str = "a") -> Read:
+        return lambda text: symbols.definition(path, text, symbol)
+
+    def shortened(text: str) -> object:
+        return value[1:] if isinstance(value := jsonc.loads(text), list) else value
+
+    def each(*repeated: str, start: str = "", end: str = "") -> list[Hostile]:
+        return [Hostile(start, part, end) for part in repeated]
+
+    markdown = each(*_MARKDOWN)
+    front = each(*_FRONT_MATTER, start="---\nz: *\n", end="\n---\na")
+    front += each(*_FRONT_MATTER, "[", start="---\nz:\n", end="\n---\na")
+    header = each("**Tags:** a\n", start="<!-- id: a -->\n")
+    status = each("a ", "[", "by 1 ", "a[](", start="# a\n## Status\n")
+    code = each("def a():\n", "a = 1\n", "[a]\n", "}a(\n", "- a:\n", "end a = 1\n", "a = 1;")
+    listed: list[tuple[str, ModuleType, Read, list[Hostile]]] = [
+        ("secrets, refusing", secrets, secrets.kind_in, each(*_SECRETS)),
+        ("secrets, masking", secrets, secrets.redact, each(*_SECRETS)),
+        ("memory file", entries, partial(entries.parse, "a.md"), each(*_ENTRIES) + header + front),
+        ("memory file, by headings", editing, partial(entries.parse, "a.md"), markdown),
+        ("removing an entry", editing, removed, each("# a\nb\n", *_ENTRIES)),
+        ("escapes", escapes, lambda t: escapes.restore(escapes.line(escapes.section(t))), []),
+        ("symbols in Python", symbols, defined("a.py"), code + each("def a():0\n")),
+        ("symbols in other code", symbols, defined("a.go", "a.a"), code),
+        ("symbols in markdown", symbols, defined("a.md"), markdown),
+        ("front matter", notes, note, front + each(",", "{,", start="---\ntags: a", end="\n---\n")),
+        ("statements", statements, statements.split, markdown),
+        ("decision records", adr, imported(adr), status),
+        ("basic-memory", basic_memory, imported(basic_memory), each("[[a§]]", "- [a] b\n")),
+        ("Claude's memory", claude_memory, imported(claude_memory, "MEMORY.md"), []),
+        ("instructions", instructions, imported(instructions),
+         each("@a ", "<!-- byheart:begin -->")),
+        ("JSON", json_files, lines(json_files.read),
+         each("{}", "[", "{\n", "{}\n", '"', ",", "{},")),
+        ("CSV", tables, lines(tables.read), each(",", ",a§", ",a", '\n"a"b', '"', start="text,id")),
+        ("pg_dump", pg_dump, lines(pg_dump.read, ["a"]),
+         each("\\", start="COPY a (b) FROM stdin;\n")),
+        ("Postgres arrays", pg_dump, pg_dump.array, []),
+        ("JSON with comments", jsonc, lambda t: jsonc.rewrite(t, {"a": [1]}),
+         each("1,", "{},", "1,//\n", "1,/**/", "§1,", start='{"a":[', end="1]}")
+         + each('"§":1,', '"a":[],', start="{", end="}")),
+        ("JSON with comments, one item less", jsonc, lambda t: jsonc.rewrite(t, shortened(t)),
+         each("1,", "1,2,", "{},", start="[", end="1]")),
+        ("TOML", toml, lambda t: toml.rewrite(t, toml.loads(t) | {"z": {"a": 1}}),
+         each("[a§]\n", "[[a]]\n", "#\n", "[a.b§]\n") + each("[\n", start='a="""', end='"""')),
+        ("terms", terms, terms.terms, each("a/", "aB", "é", "A")),
+        ("passages", terms, lambda t: passages.split(Stored(text=t)), each(". ", "a (a) ")),
+        ("aliases", aliases, aliases.stated, each("ab cd (ac) ", "a aka ")),
+        ("dates", dates, lambda t: dates.period_in(t, 0), []),
+        ("times", times, lambda t: times.parse(t, "at"), []),
+        ("claims", claims, claims.read.__wrapped__, each("a ", "for ", "uses ", "a§ ", "runs 1 ")),
+        ("entities", extraction, lambda t: extraction.extract(Stored(text=t)), []),
+        ("preferences", preferences, preferences.stated, []),
+        ("dashboard, markdown", html, html.markdown, markdown),
+        ("dashboard, lists", html, lambda t: html.with_code(html.unmarked(t)), []),
+        ("dashboard, changes", html, lambda t: html.difference(f"a{t}b", t), each("a\n")),
+    ]  # fmt: skip
+    for name, module, read, texts in listed:
+        derived = [t for use in patterns.uses_in(module) for t in patterns.hostile(use.pattern)]
+        derived = random.Random(0).sample(derived, min(len(derived), _DERIVED))
+        yield name, partial(_refusing, read), texts + derived
+
+
+def _refusing(read: Read, text: str) -> None:
+    terms.terms_of.cache_clear()
+    with suppress(byheart.ByheartError, ValueError, RecursionError):
+        read(text)
