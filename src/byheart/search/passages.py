@@ -11,6 +11,8 @@ from byheart.store.rows import Stored
 
 # About what the embedding model reads at once.
 _SIZE = 1000
+# Every passage is indexed with this much of the labels, and only the first with them all.
+_LABELS = 1000
 _BREAKS = ("\n\n", "\n", ". ", "。", "? ", "! ", "; ", ", ", " ")
 
 
@@ -43,9 +45,13 @@ class Passage(Struct, gc=False):
 def split(memory: Stored) -> list[Passage]:
     named = " ".join([memory.title, *memory.tags, *memory.files, *memory.concepts])
     labels = terms.tokens(named) if named else []
+    repeated = labels if len(named) <= _LABELS else terms.tokens(named[:_LABELS])
     opening = terms.tokens((memory.title or memory.text)[:40])[:1]
     subject = [terms.subject(word) for word in opening if word.lower() not in STOP_WORDS]
-    return [_passage(memory, start, stop, labels, subject) for start, stop in _spans(memory.text)]
+    return [
+        _passage(memory, start, stop, repeated if start else labels, subject)
+        for start, stop in _spans(memory.text)
+    ]
 
 
 def _passage(
