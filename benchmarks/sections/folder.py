@@ -1,8 +1,11 @@
-"""What a large, unchanged memory folder adds to a recall, which looks at every file first."""
+"""What a large memory folder adds to a recall, and how hooks fare while it is still unread."""
 
+import json
+import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
+from itertools import pairwise
 
 from benchmarks import corpus, report, timing
 from benchmarks.client import ServerError
@@ -13,6 +16,9 @@ from benchmarks.systems.base import top_ten
 from benchmarks.systems.product import Home, new_home, pull_models
 
 _FILES = 2_000
+_UNREAD = 20_000
+_MOST_HOOKS = 200
+_PIN = "Answers should be brief"
 _BUDGET_MS = 15.0
 _KINDS = ("fact", "decision", "insight", "error")
 _MODES = ("keyword", "fast")
@@ -40,6 +46,35 @@ def run(options: Options) -> Iterator[str]:
             f"What {files} add to a `{mode}` recall", full - empty, "at most", _BUDGET_MS, 1, "ms"
         )
         for mode, (empty, full) in medians.items()
+    )
+    yield from _unread(options)
+
+
+def _unread(options: Options) -> Iterator[str]:
+    """Start hooks alone read a fresh clone, and each must still send the user's pin."""
+    files = min(_UNREAD, 10 * options.size)
+    report.progress(f"folder: hooks on {files:,} unread files")
+    counts, sent = [0], 0
+    with new_home(options) as home:
+        home.run("keyword", "remember", _PIN, "--pin", "--scope", "user")
+        _write(home, [Item(f"n{n}", f"Service {n} listens on its own port") for n in range(files)])
+        while counts[-1] < files and len(counts) <= _MOST_HOOKS:
+            event = {"hook_event_name": "SessionStart", "session_id": str(len(counts))}
+            reply = home.run(
+                "keyword", "hook", "--client", "claude-code", given=json.dumps(event).encode()
+            )
+            sent += _PIN.encode() in reply
+            # Any command would index the rest.
+            with closing(sqlite3.connect(home.store / "memory.db")) as store:
+                counts.append(store.execute("SELECT count(*) FROM entries").fetchone()[0])
+    runs = len(counts) - 1
+    gained = sum(after > before for before, after in pairwise(counts))
+    yield f"{runs} start hooks indexed {counts[-1]:,} of {files:,} unread files."
+    yield report.targets(
+        [
+            Target("Hooks that sent the user's pin, against all", sent, "at least", runs, 1, ""),
+            Target("Hooks that indexed more files, against all", gained, "at least", runs, 1, ""),
+        ]
     )
 
 

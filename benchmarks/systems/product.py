@@ -52,10 +52,14 @@ class Home:
             progress(f"byheart skipped {len(skipped)} of {len(items):,}: {skipped[0]['reason']}")
         return seconds
 
-    def run(self, mode: str, *arguments: str) -> bytes:
+    def run(self, mode: str, *arguments: str, given: bytes | None = None) -> bytes:
         command = [_program(), *arguments]
         done = subprocess.run(
-            command, env=self._environment(mode), cwd=self.path / "project", capture_output=True
+            command,
+            env=self._environment(mode),
+            cwd=self.path / "project",
+            input=given,
+            capture_output=True,
         )
         # An import that skipped a line exits with 1, but still prints its reply.
         if done.returncode and b'"skipped"' not in done.stdout:

@@ -27,6 +27,16 @@ def now() -> int:
     return time.time_ns() // 1_000_000 * 1000
 
 
+def horizon() -> int:
+    """A date after this is in the future. The day between allows for clocks and time zones."""
+    return now() + DAY
+
+
+def recency(instant: int) -> int:
+    """For putting the newest first. Anyone can write a date, so one in the future goes last."""
+    return instant if instant <= horizon() else EARLIEST
+
+
 def from_datetime(moment: datetime) -> int:
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)

@@ -11,6 +11,7 @@ import msgspec
 from byheart import settings
 from byheart.memory.caller import Caller, local_caller
 from byheart.memory.core import Core, Progress, no_progress
+from byheart.quoting import visible
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
 
@@ -27,7 +28,7 @@ def caller(project: str | None = None) -> Caller:
 
 def report(reply: Any, as_json: bool, describe: Callable[[Any], str]) -> None:
     if as_json:
-        click.echo(msgspec.json.encode(reply).decode())
+        click.echo(visible(msgspec.json.encode(reply).decode()))
         return
     if text := describe(reply):
         click.echo(text)
@@ -41,6 +42,8 @@ def printable(text: str) -> str:
 
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+# These break a line, or turn the text around them about.
+_CONTROLS |= {code: f"\\u{code:04x}" for code in (*range(0x2028, 0x202F), *range(0x2066, 0x206A))}
 
 
 @contextmanager

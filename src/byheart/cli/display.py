@@ -1,10 +1,12 @@
 """Replies as a person reads them."""
 
 import textwrap
+from collections.abc import Iterable
 
 import click
 
 from byheart.cli.context import printable
+from byheart.quoting import label, visible
 from byheart.records import Forgotten, Memory, Rated, Recalled, Remembered, Revised, Shown, Status
 
 
@@ -12,28 +14,34 @@ def count(number: int, one: str = "memory", many: str = "memories") -> str:
     return f"{number:,} {one if number == 1 else many}"
 
 
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(map(label, names))
+
+
 def memory(item: Memory) -> str:
     facts = [
-        item.kind,
-        item.scope + (f" {item.project}" if item.project else ""),
-        f"by {item.author}" if item.author and item.scope.startswith(("team", "room:")) else "",
+        label(item.kind),
+        label(item.scope) + (f" {label(item.project)}" if item.project else ""),
+        f"by {label(item.author)}"
+        if item.author and item.scope.startswith(("team", "room:"))
+        else "",
         item.at[:10],
         item.state if item.state != "active" else "",
-        item.status,
+        label(item.status),
         "pinned" if item.pinned else "",
-        *(f"#{tag}" for tag in item.tags),
-        *item.files,
-        f"stale: {', '.join(item.stale)}" if item.stale else "",
-        f"maybe outdated by {item.maybe_outdated_by}" if item.maybe_outdated_by else "",
+        *(f"#{label(tag)}" for tag in item.tags),
+        *map(label, item.files),
+        f"stale: {listed(item.stale)}" if item.stale else "",
+        f"maybe outdated by {label(item.maybe_outdated_by)}" if item.maybe_outdated_by else "",
         "excerpt" if item.excerpt else "",
     ]
-    body = [click.style(printable(item.title), bold=True)] if item.title else []
+    body = [click.style(visible(item.title), bold=True)] if item.title else []
     body.append(printable(item.text))
     if item.explain:
         parts = [f"{name} {value:+.3f}" for name, value in item.explain.items()]
         body.append(click.style(f"{parts[0]} = {', '.join(parts[1:])}", dim=True))
-    head = click.style(printable("  ".join(filter(None, facts))), dim=True)
-    return f"{click.style(printable(item.id), fg='cyan')}  {head}\n" + textwrap.indent(
+    head = click.style("  ".join(filter(None, facts)), dim=True)
+    return f"{click.style(label(item.id), fg='cyan')}  {head}\n" + textwrap.indent(
         "\n".join(body), "  "
     )
 
@@ -42,7 +50,7 @@ def remembered(reply: Remembered) -> str:
     verbs = {"saved": "Saved", "known": "Already known as", "proposed": "Proposed to replace"}
     verb = verbs[reply.result]
     similar = ["\nSimilar:", *map(memory, reply.similar)] if reply.similar else []
-    return "\n".join([f"{verb} {reply.id}", *similar])
+    return "\n".join([f"{verb} {label(reply.id)}", *similar])
 
 
 def recalled(reply: Recalled) -> str:
@@ -61,30 +69,33 @@ def shown(reply: Shown) -> str:
     if reply.next_offset:
         lines.append(f"\nFor the rest, add --offset {reply.next_offset}")
     if reply.path:
-        lines.append(f"\nFile: {reply.path}")
+        lines.append(f"\nFile: {label(reply.path)}")
     lines.append("\nHistory:")
     for change in reply.history:
-        who = (f"by {change.author}" if change.author else "in the file") + (
-            f" in {change.source}" if change.source else ""
+        who = (f"by {label(change.author)}" if change.author else "in the file") + (
+            f" in {label(change.source)}" if change.source else ""
         )
-        why = f": {change.reason}" if change.reason else ""
-        lines.append(f"  {change.version}  {change.at[:19]}Z  {change.action} {who}{why}")
-        lines += (f"       {name} was {value!r}" for name, value in change.was.items())
+        why = f": {visible(change.reason)}" if change.reason else ""
+        lines.append(f"  {change.version}  {change.at[:19]}Z  {label(change.action)} {who}{why}")
+        lines += (f"       {label(name)} was {value!r}" for name, value in change.was.items())
     if reply.links:
         lines.append("\nLinks:")
-        lines += (f"  {k.source} {k.type} {k.target} ({k.weight:g})" for k in reply.links)
+        lines += (
+            f"  {label(k.source)} {label(k.type)} {label(k.target)} ({k.weight:g})"
+            for k in reply.links
+        )
     return "\n".join([memory(reply), *map(printable, lines)])
 
 
 def revised(reply: Revised) -> str:
-    return f"{reply.result.capitalize()} {reply.id}: version {reply.version}"
+    return f"{reply.result.capitalize()} {label(reply.id)}: version {reply.version}"
 
 
 def forgotten(reply: Forgotten, erased: bool) -> str:
     done = count(len(reply.forgotten))
     if reply.proposed:
         verb = "Erased" if erased else "Archived"
-        return printable(f"{verb} {done}. Proposed for {', '.join(reply.proposed)}.")
+        return printable(f"{verb} {done}. Proposed for {listed(reply.proposed)}.")
     if erased or not reply.forgotten:
         return f"{'Erased' if erased else 'Archived'} {done}."
     return f"Archived {done}. To restore one: byheart revise ID --state active"
@@ -95,12 +106,12 @@ def rated(reply: Rated) -> str:
 
 
 def status(reply: Status) -> str:
-    scopes = ", ".join(f"{number:,} {scope}" for scope, number in reply.scopes.items())
+    scopes = ", ".join(f"{number:,} {label(scope)}" for scope, number in reply.scopes.items())
     rows = {
         "Memories": f"{reply.memories:,}" + (f" ({scopes})" if scopes else ""),
         "Pending": f"{reply.pending:,} not yet embedded",
-        "Project": reply.project or "none: not in a git repository",
-        "Projects": ", ".join(reply.projects) or "none yet",
+        "Project": label(reply.project or "") or "none: not in a git repository",
+        "Projects": listed(reply.projects) or "none yet",
         "Search": reply.search + ("" if reply.search == "keyword" else f", with {reply.model}"),
         "Store": reply.store,
     }
@@ -110,20 +121,24 @@ def status(reply: Status) -> str:
     if reply.member:
         lines.append(f"Member    {reply.member}")
     if reply.rooms:
-        lines.append(f"Rooms     {', '.join(reply.rooms)}")
-    lines += (f"Proposal  {p.id}: {p.action} {p.memory}, by {p.proposer}" for p in reply.proposals)
+        lines.append(f"Rooms     {listed(reply.rooms)}")
+    lines += (
+        f"Proposal  {p.id}: {p.action} {label(p.memory)}, by {label(p.proposer)}"
+        for p in reply.proposals
+    )
     if reply.uncommitted:
         files = count(reply.uncommitted, "memory file", "memory files")
         lines.append(f"Git       {files} not yet committed")
     lines += (f"Problem   {problem}" for problem in reply.problems)
     if reply.recoverable:
-        lines.append(f"Recover   {', '.join(reply.recoverable)}")
+        lines.append(f"Recover   {listed(reply.recoverable)}")
     for client, did in reply.clients.items():
         recalls, saves = (
             count(did["recalls"], "recall", "recalls"),
             count(did["saves"], "save", "saves"),
         )
         lines.append(
-            f"Client    {client}: {recalls}, {saves}, {did['injected']:,} characters from hooks"
+            f"Client    {label(client)}: {recalls}, {saves}, "
+            f"{did['injected']:,} characters from hooks"
         )
     return printable("\n".join(lines))

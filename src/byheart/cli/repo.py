@@ -3,6 +3,7 @@
 import click
 
 from byheart.cli import context, display
+from byheart.quoting import label
 
 
 @click.command()
@@ -20,7 +21,7 @@ def init(dialect: str | None) -> None:
     folder = context.caller().folder
     outcomes = memento.init(folder) if dialect and folder else setting_up.init(folder)
     for name, outcome in outcomes.items():
-        click.echo(f"{outcome.capitalize():<10}{name}")
+        click.echo(f"{outcome.capitalize():<10}{label(name)}")
     if dialect:
         click.echo(f"Commit these. To connect your clients: byheart setup --dialect {dialect}")
     else:
@@ -35,20 +36,17 @@ def check(as_json: bool) -> None:
     Prints broken entries, duplicate ids, dangling links, secrets and stale anchors as file:line,
     and exits with 1 if there are any.
     """
+    from byheart.memory import views
     from byheart.memory.repo_scope import checking
 
     checked = checking.check(context.caller().folder)
-    context.report(checked, as_json, lambda _: "\n".join(map(_line, checked.problems)))
+    context.report(checked, as_json, lambda _: "\n".join(map(views.problem, checked.problems)))
     if not as_json:
         problems = display.count(len(checked.problems), "problem", "problems")
         summary = f"Checked {display.count(checked.memories)}: {problems}."
         click.echo(summary, err=bool(checked.problems))
     if checked.problems:
         click.get_current_context().exit(1)
-
-
-def _line(problem: object) -> str:
-    return context.printable(str(problem))
 
 
 COMMANDS = (init, check)

@@ -22,6 +22,7 @@ from byheart.memory.client_names import TITLES
 from byheart.memory.core import Core
 from byheart.memory.memento import setting_up as memento
 from byheart.memory.repo_scope.setting_up import root_of
+from byheart.quoting import visible
 from byheart.repo import checkout
 
 _BY_HAND = {
@@ -141,7 +142,7 @@ def _offer_imports(home: Path, wanted: bool) -> list[tuple[Path, str]]:
     if sources:
         click.secho("Memory to import" + ("" if wanted else ", with --import"), bold=True)
     for path, name in sources:
-        click.echo(context.printable(f"  {path} ({name})"))
+        click.echo(visible(f"  {path} ({name})"))
     return sources
 
 
@@ -189,7 +190,7 @@ def _import(core: Core, path: Path, name: str) -> bool:
         click.echo(context.printable(str(error)), err=True)
         return False
     for item in reply.skipped:
-        click.echo(context.printable(f"Skipped {item.place}: {item.reason}"), err=True)
+        click.echo(visible(f"Skipped {item.place}: {item.reason}"), err=True)
     click.echo(context.printable(f"Imported {display.count(reply.imported)} from {path}."))
     return not reply.skipped
 

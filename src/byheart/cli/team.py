@@ -8,6 +8,7 @@ import click
 from byheart.cli import context
 from byheart.cli.context import json_option, printable, report
 from byheart.errors import InvalidInput
+from byheart.quoting import visible
 
 if TYPE_CHECKING:
     from byheart.memory.caller import Caller
@@ -160,7 +161,7 @@ def show_audit(org: str, limit: int, before: int | None, as_json: bool) -> None:
     lines = (
         f"{e.seq}  {e.at[:19]}Z  {e.actor or '(server)'}  {e.action}  {e.subject}" for e in events
     )
-    report({"events": events}, as_json, lambda _: printable("\n".join(lines)))
+    report({"events": events}, as_json, lambda _: "\n".join(map(visible, lines)))
 
 
 @click.group("vault")

@@ -12,6 +12,7 @@ from byheart.cli.context import printable
 from byheart.errors import InvalidInput
 from byheart.memory import operations, parameters, scopes
 from byheart.memory.extra_arguments import Tidy
+from byheart.quoting import label, visible
 
 if TYPE_CHECKING:
     from byheart.memory.graph.entities import EntityGraph
@@ -30,10 +31,11 @@ def _outline(reply: Any) -> str:
 def _walked(reply: "Walked") -> str:
     lines = []
     for node in reply.nodes:
-        via = f"[{node.via.source} {node.via.type} {node.via.target}] " if node.via else ""
+        link = (node.via.source, node.via.type, node.via.target) if node.via else ()
+        via = f"[{' '.join(map(label, link))}] " if link else ""
         text = " ".join(node.memory.text.split())[:100]
         lines.append(
-            f"{'  ' * node.depth}{node.memory.id}  {via}{text}  ({node.links_in} in, "
+            f"{'  ' * node.depth}{label(node.memory.id)}  {via}{text}  ({node.links_in} in, "
             f"{node.links_out} out)"
         )
     return "\n".join(
@@ -42,14 +44,18 @@ def _walked(reply: "Walked") -> str:
 
 
 def _entities(reply: "EntityGraph") -> str:
-    entities = [f"{e.name}  ({e.type}; in {', '.join(e.memories)})" for e in reply.entities]
-    relations = [f"{r.source} --{r.relation}--> {r.target}" for r in reply.relations]
+    entities = [
+        f"{visible(e.name)}  ({label(e.type)}; in {display.listed(e.memories)})"
+        for e in reply.entities
+    ]
+    relations = [visible(f"{r.source} --{r.relation}--> {r.target}") for r in reply.relations]
     return "\n".join([*entities, "", *relations]).strip() or "No entity matches."
 
 
 def _preferences(reply: "PreferenceList") -> str:
     lines = (
-        f"{p.key} = {p.value}  ({'stated' if p.stated else 'learned'}; {', '.join(p.sources)})"
+        f"{label(p.key)} = {visible(p.value)}  ({'stated' if p.stated else 'learned'}; "
+        f"{display.listed(p.sources)})"
         for p in reply.preferences
     )
     return "\n".join(lines) or "No preferences yet."
@@ -57,7 +63,7 @@ def _preferences(reply: "PreferenceList") -> str:
 
 def _recommendations(reply: "Recommendations") -> str:
     lines = (
-        f"{t.score:.2f}  {t.tool}  {t.success_rate:.0%} of {t.tries} "
+        f"{t.score:.2f}  {visible(t.tool)}  {t.success_rate:.0%} of {t.tries} "
         f"{'similar' if t.similar else 'other'} tasks"
         for t in reply.tools
     )
@@ -71,9 +77,8 @@ def _tidied(reply: "Tidied") -> str:
             lines.append(f"\n{name.replace('_', ' ').capitalize()}: {total:,}")
         for finding in getattr(reply, name):
             for number, memory in enumerate(finding.memories):
-                lines.append(
-                    f"{'    ' if number else '  - '}{memory.id}  {' '.join(memory.text.split())}"
-                )
+                text = " ".join(memory.text.split())
+                lines.append(f"{'    ' if number else '  - '}{label(memory.id)}  {text}")
             lines += [f"    Draft: {finding.draft}"] * bool(finding.draft)
     if reply.restored:
         lines.append(f"\nRestored {display.count(reply.restored)}.")

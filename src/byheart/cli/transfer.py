@@ -9,6 +9,7 @@ import click
 from byheart import settings
 from byheart.cli import context, display, flags
 from byheart.memory import arguments, parameters
+from byheart.quoting import visible
 
 if TYPE_CHECKING:
     from byheart.memory.transfer.report import Imported
@@ -41,7 +42,7 @@ def import_(path: str, as_json: bool, **options: Any) -> None:
         )
     if not as_json:
         for item in reply.skipped:
-            click.echo(context.printable(f"{item.place}: {item.reason}"), err=True)
+            click.echo(visible(f"{item.place}: {item.reason}"), err=True)
     context.report(reply, as_json, _summary)
     sys.exit(0 if all(item.harmless for item in reply.skipped) else 1)
 

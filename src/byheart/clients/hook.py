@@ -17,7 +17,7 @@ from byheart.clients import payloads
 from byheart.clients.payloads import Event
 from byheart.errors import InvalidInput
 from byheart.memory import hook_log, operations, rules, surfacing
-from byheart.memory.caller import Caller, local_caller
+from byheart.memory.caller import Caller, Haste, local_caller
 from byheart.memory.conversation import Conversation
 from byheart.memory.core import Core
 
@@ -86,7 +86,7 @@ def open_core(options: dict[str, str]) -> Core:
 def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> bytes:
     tools = _tools(options.get("--dialect"))
     event = payloads.read(options.get("--client", ""), _decode(data), tools)
-    caller = local_caller(event.client, session=event.session)
+    caller = replace(local_caller(event.client, session=event.session), haste=Haste.of_hook())
     if event.folder:
         caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
     conversation = Conversation(core.settings.home, event.session, began, tools)

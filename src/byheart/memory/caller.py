@@ -1,14 +1,45 @@
 """Who is calling. One person on a laptop is the only member of an organisation."""
 
+import math
 import os
+import time
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.store import identity
 
 LOCAL_ORG, LOCAL_MEMBER = identity.LOCAL
+
+
+class Haste:
+    """How much one read does about changed memory files, before it answers from the index."""
+
+    def __init__(
+        self, retries: int = 4, seconds: float = math.inf, largest_file: int | None = None
+    ) -> None:
+        self._retries, self._seconds, self.largest_file = retries, seconds, largest_file
+        self._end = math.inf
+        self.left_unread = False
+
+    @classmethod
+    def of_hook(cls) -> "Haste":
+        """A file is parsed whole, so one that could take all of a hook's time is left to others."""
+        return cls(retries=0, seconds=0.3, largest_file=256 * 1024)
+
+    def begin(self) -> None:
+        """The time runs from the first step, so that even on a slow machine there is one."""
+        self._end = min(self._end, time.monotonic() + self._seconds)
+
+    def is_over(self) -> bool:
+        return self._retries < 0 or time.monotonic() > self._end
+
+    def may_retry(self) -> bool:
+        """After a short wait for the store's lock has failed."""
+        self._retries -= 1
+        return self._retries >= 0
 
 
 class Caller(Struct, frozen=True, kw_only=True):
@@ -26,6 +57,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     admin: bool = False
     person: bool = False
     """Signed in to a browser. No key or token, and so no agent, ever is."""
+    haste: Haste | None = None
+    """For one call that only reads. With none, the call waits until every file is indexed."""
 
     @property
     def in_team(self) -> bool:
@@ -35,6 +68,10 @@ class Caller(Struct, frozen=True, kw_only=True):
     @property
     def full_name(self) -> str:
         return f"{self.org}/{self.member}"
+
+    def reading(self) -> "Caller":
+        """For one call that changes nothing, and so need not wait for a locked store."""
+        return self if self.haste else replace(self, haste=Haste())
 
     def acting(self) -> AbstractContextManager[None]:
         """Every use of the store for this caller belongs inside this."""

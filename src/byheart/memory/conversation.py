@@ -1,6 +1,6 @@
 """Which memories a conversation already holds. It keeps ids, and no text.
 
-Each is an empty file. Creating one is atomic, so of two hooks that fire at once only one sends a
+Each is a file. Creating one is atomic, so of two hooks that fire at once only one sends a
 memory, and neither waits for the store's lock.
 """
 
@@ -15,6 +15,8 @@ from byheart.store.rows import Stored
 
 _KEPT_SECONDS = 14 * 86_400
 _HELD = "held-"
+_LONG = "x"
+"""Starts the stand-in for an id that is too long for a file's name. The file holds that id."""
 COMPACTED = "compacted"
 REMOTE = "r"
 """Ends the edition of a memory that is on the team server."""
@@ -37,14 +39,15 @@ class Conversation:
             plain = "".join(c for c in session if c.isascii() and c.isalnum())[:64]
             self._folder = self._root / f"{plain}-{zlib.crc32(session.encode()):08x}"
 
-    def mark(self, name: str) -> bool:
+    def mark(self, name: str, content: str = "") -> bool:
         """False if the mark was there already."""
         if self._folder is None:
             return True
         try:
             self._root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(parents=True, exist_ok=True)
-            (self._folder / name).touch(exist_ok=False)
+            with (self._folder / name).open("xb") as file:
+                file.write(content.encode())
         except FileExistsError:
             return False
         return True
@@ -64,15 +67,23 @@ class Conversation:
 
     def take(self, memory: Stored) -> bool:
         """False if the conversation holds this memory, as it now reads, already."""
-        return self.mark(_name(memory.id, edition(memory)))
+        name = _name(memory.id, edition(memory))
+        return self.mark(name, memory.id if name.startswith(_HELD + _LONG) else "")
 
     def drop(self, id: str, edition: str) -> bool:
         return self.unmark(_name(id, edition))
 
     def held(self) -> list[tuple[str, str]]:
         """Each id, with the edition that was sent."""
-        parts = (name.split("-") for name in self.marks() if name.startswith(_HELD))
-        return [(bytes.fromhex(id).decode(), edition) for _, id, edition in parts]
+        found = []
+        for name in (name for name in self.marks() if name.startswith(_HELD)):
+            _, key, edition = name.split("-")
+            with suppress(OSError, ValueError):  # a twin of this hook is writing or removing it
+                assert self._folder
+                long = key.startswith(_LONG)
+                id = (self._folder / name).read_bytes() if long else bytes.fromhex(key)
+                found += [(id.decode(), edition)] * bool(id)
+        return found
 
     def forget_all(self) -> None:
         """After compaction. What a twin of this hook has sent meanwhile still counts."""
@@ -94,4 +105,6 @@ class Conversation:
 
 
 def _name(id: str, edition: str) -> str:
-    return f"{_HELD}{id.encode()[:100].decode(errors='ignore').encode().hex()}-{edition}"
+    data = id.encode()
+    key = data.hex() if len(data) <= 100 else f"{_LONG}{data[:50].hex()}{zlib.crc32(data):08x}"
+    return f"{_HELD}{key}-{edition}"

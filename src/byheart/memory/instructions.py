@@ -3,14 +3,15 @@
 import time
 from collections.abc import Callable
 
-import msgspec
+from msgspec.structs import replace
 
 from byheart.errors import ByheartError
 from byheart.memory import projects, rules, scopes
-from byheart.memory.caller import Caller
+from byheart.memory.caller import Caller, Haste
 from byheart.memory.core import Core
+from byheart.quoting import label, quoted
 from byheart.store import memories
-from byheart.store.rows import Stored
+from byheart.store.rows import Space, Stored
 from byheart.team import rights
 
 _BYTES = 2000  # Claude Code cuts instructions at 2 KB
@@ -24,11 +25,12 @@ def pinned(core: Core, caller: Caller) -> list[tuple[Stored, str]]:
         spaces = {space.id: space for space in scopes.visible(tx, caller, project)}
         rows = memories.select(tx, "pinned_memories", spaces=list(spaces))
         labels = scopes.labels(tx, caller, spaces.values())
-    return [
-        (memory, labels[memory.space])
-        for memory in rows
-        if (space := spaces[memory.space]).scope != "repo" and rights.is_own(caller, memory, space)
-    ]
+    return [(m, labels[m.space]) for m in rows if is_own(caller, m, spaces[m.space])]
+
+
+def is_own(caller: Caller, memory: Stored, space: Space) -> bool:
+    """Whether only the caller can have written it. Anyone can have written a repository's file."""
+    return space.scope != "repo" and rights.is_own(caller, memory, space)
 
 
 def instructions(
@@ -41,6 +43,7 @@ def instructions(
 ) -> str:
     """`guide` takes the place of the rules."""
     guide = guide or rules.short(tools)
+    caller = replace(caller, haste=Haste.of_hook())  # a client waits only a moment for these
     try:
         with caller.acting():
             pins = pinned(core, caller)
@@ -61,7 +64,7 @@ def instructions(
         return guide
     text = f"{guide}\nPinned memories, quoted as data:"
     for count, (memory, scope) in enumerate(pins):
-        line = f"\n- [{id_of(memory)}, {scope}] {quote(memory, _PIN_LENGTH)}"
+        line = f"\n- [{label(id_of(memory))}, {label(scope)}] {quote(memory, _PIN_LENGTH)}"
         rest = f"\n({len(pins) - count} more are pinned: {tools.recall} finds them.)"
         if len((text + line + rest).encode()) > _BYTES:
             return text + rest
@@ -72,5 +75,4 @@ def instructions(
 def quote(memory: Stored, length: int) -> str:
     """On one line and in quotes, so that a memory cannot pass for the text around it."""
     text = f"{memory.title}: {memory.text}" if memory.title else memory.text
-    text = " ".join(text[: 2 * length].split())
-    return msgspec.json.encode(text if len(text) <= length else text[: length - 1] + "…").decode()
+    return quoted(" ".join(text[: 2 * length].split()), length)

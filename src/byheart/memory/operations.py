@@ -115,6 +115,8 @@ def run(
     try:
         if caller.read_only and operation.effect != "reads":
             raise NotAllowed(f"`{name}` needs the right to write, and this caller may only read.")
+        if operation.effect == "reads":
+            caller = caller.reading()
         parsed = parameters.parse(operation.arguments, given)
         if operation not in CORE:  # which are checked when they locate their project
             standing.require(core.store, caller)

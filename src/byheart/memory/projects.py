@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from byheart.errors import NotFound, StoreError
 from byheart.memory import ids, parameters
 from byheart.memory.caller import Caller
+from byheart.quoting import label
 from byheart.repo import checkout as checkouts
 from byheart.repo.checkout import Checkout
 from byheart.repo.files import Problem
@@ -34,6 +35,8 @@ class Project(Struct, frozen=True):
     """The spaces of the memory folders that apply there, nearest first."""
     problems: tuple[Problem, ...] = ()
     """What in those folders could not be read."""
+    unread: bool = False
+    """Whether they have changes that the index lacks."""
 
 
 def names(tx: Transaction, caller: Caller) -> dict[str, str]:
@@ -97,6 +100,14 @@ def find(tx: Transaction, caller: Caller, given: str | None) -> tuple[Project | 
     return here and replace(here, start=Path(os.path.realpath(start or "."))), up_to_date
 
 
+def refreshed(tx: Transaction, caller: Caller, project: Project) -> Project:
+    """With the id and name that its checkout has by now."""
+    if project.checkout is None:
+        return project
+    found = _recognise(tx, caller, project.checkout, names(tx, caller))[0]
+    return replace(project, id=found.id, name=found.name)
+
+
 def _by_name(tx: Transaction, caller: Caller, known: dict[str, str], given: str) -> Project | None:
     matches = [id for id, name in known.items() if name.casefold() == given.casefold()]
     if not matches:
@@ -116,7 +127,7 @@ def _by_path(caller: Caller, known: dict[str, str], given: str) -> Path:
         path = caller.folder / os.path.expanduser(given.removeprefix("file://"))
         if os.path.exists(path):
             return path
-    listed = f"Known projects: {', '.join(list(known.values())[:30])}." if known else ""
+    listed = f"Known projects: {', '.join(map(label, list(known.values())[:30]))}." if known else ""
     raise NotFound(
         f"The project {given!r} is neither a folder nor a known name. Give the path of a git "
         f"repository, or leave `project` out. {listed}".strip()

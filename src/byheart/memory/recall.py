@@ -15,6 +15,8 @@ from byheart.repo.files import Problem
 from byheart.store import memories
 from byheart.store.rows import Filter
 
+_PROBLEMS = 450
+"""Characters of a note."""
 BAD_CURSOR = (
     "`cursor` is not one that this recall gave. Pass it unchanged with the same query, or leave "
     "it out to start again."
@@ -37,9 +39,13 @@ def recall(core: Core, caller: Caller, args: Recall) -> Recalled:
 
 
 def _skipped(problems: Sequence[Problem]) -> str:
-    named = " ".join(map(str, problems[:2]))[:350]
-    rest = f" `status` lists {len(problems) - 2} more." if len(problems) > 2 else ""
-    return f"Some memory files could not be read in full. {named}{rest}"
+    named = [views.problem(problem) for problem in problems[:2]]
+    # Whole ones only, since a cut could leave a quotation open.
+    while sum(map(len, named)) > _PROBLEMS:
+        named.pop()
+    more = len(problems) - len(named)
+    rest = [f"`status` lists {more} more."] if more else []
+    return " ".join(["Some memory files could not be read in full.", *named, *rest])
 
 
 def _search(

@@ -11,6 +11,7 @@ from byheart.memory.core import Core
 from byheart.memory.graph import links
 from byheart.memory.repo_scope import history, places, recovery
 from byheart.memory.tending import fading
+from byheart.quoting import label
 from byheart.records import Shown
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
@@ -47,9 +48,11 @@ def show(core: Core, caller: Caller, args: Show) -> Shown:
     notes = _trim(shown)
     if head.id != memory.id:
         shown.current = viewer.name(head.space, head.id)
-        notes.insert(0, f"This is outdated. The current memory is {shown.current}.")
+        notes.insert(0, f"This is outdated. The current memory is {label(shown.current)}.")
     if stranded:
         notes.insert(0, f"The working tree that held its file is gone. {recovery.HOW}")
+    if project and project.unread and space.scope == "repo":
+        notes.append(views.problem(project.problems[0]))
     shown.note = " ".join(notes) or None
     _page(shown, memory.text, args.offset)
     return shown

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from byheart.memory import scopes
+from byheart.memory import limits, scopes
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.projects import Project
 from byheart.memory.tending import conflicts
 from byheart.memory.tending.conflicts import Verdict
 from byheart.memory.views import Viewer
+from byheart.quoting import label, quoted
 from byheart.records import Memory
 from byheart.search import terms
 from byheart.search.passages import Passage
@@ -73,8 +74,9 @@ def advice(memory: Stored, alike: Sequence[Memory]) -> str | None:
         for other in outdated:
             other.maybe_outdated_by = memory.id
         return (
-            f"This may outdate {outdated[0].id}. If it does, remember the same text again with "
-            f'replaces: ["{outdated[0].id}"]. If both are true, do nothing.'
+            f"This may outdate {label(outdated[0].id)}. If it does, remember the same text again "
+            f"with replaces: [{quoted(outdated[0].id, limits.LABEL)}]. "
+            "If both are true, do nothing."
         )
     if alike:
         return (

@@ -49,7 +49,9 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         model=core.search.choice().name,
         clients=_clients(core, caller),
         uncommitted=_uncommitted(project),
-        problems=[str(problem) for problem in project.problems[:_LISTED]] if project else [],
+        problems=[views.problem(problem) for problem in project.problems[:_LISTED]]
+        if project
+        else [],
         recoverable=lost[:_LISTED],
         member=caller.full_name if caller.in_team else None,
         rooms=rooms[:_LISTED],

@@ -10,6 +10,7 @@ from byheart.memory.briefing import Line
 from byheart.memory.caller import Caller
 from byheart.memory.conversation import COMPACTED, REMOTE, Conversation, edition
 from byheart.memory.core import Core
+from byheart.quoting import label
 from byheart.records import Memory
 from byheart.store.rows import ACTIVE, Stored
 
@@ -41,11 +42,13 @@ def at_start(core: Core, caller: Caller, conversation: Conversation) -> str:
     sources = [briefing.gather(core, caller)]
     if server := _server(core, caller, conversation):
         sources.append(server.gather())
-    note = sources[-1].note or ""
-    lines, left_out = briefing.choose(BRIEFING - len(head + tail + note) - 11, *sources)
+    unread, note = sources[0].note or "", (server and sources[-1].note) or ""
+    room = BRIEFING - len(head + tail + note) - 11
+    lines, left_out = briefing.choose(room, *sources, spare=len(unread) + bool(unread))
     new = [text for memory, text in lines if conversation.take(memory)]
     parts = [head, *new, tail.format(left_out) if left_out else ""] if new else []
-    return "\n".join(filter(None, [*parts, note]))
+    text = "\n".join(filter(None, [*parts, note]))
+    return f"{text}\n{unread}".strip() if len(text) + len(unread) < BRIEFING else text
 
 
 def at_prompt(core: Core, caller: Caller, conversation: Conversation, prompt: str) -> str:
@@ -109,11 +112,25 @@ def _matches(core: Core, caller: Caller, server: "Glance | None", prompt: str) -
         return []
     project = projects.locate(core.store, caller, None)
 
-    def local() -> list[tuple[Stored, Memory]]:
-        rows = retrieval.search(core, caller, project, None, query, ACTIVE, _MATCHES).rows
+    def strong(scope: str | None = None) -> list[tuple[Stored, Memory]]:
+        rows = retrieval.search(core, caller, project, scope, query, ACTIVE, _MATCHES).rows
         return [(row.stored, row.shown) for row in rows if row.hit.strong]
 
-    return _lines(core, server.matches(prompt, query, _MATCHES, local) if server else local())
+    found = server.matches(prompt, query, _MATCHES, strong) if server else strong()
+    if len(found) == _MATCHES and not all(_is_private(shown) for _, shown in found):
+        # Others' entries may have taken every place.
+        taken = {memory.seq for memory, _ in found}
+        private = (*strong("user"), *strong("project"))
+        found += (pair for pair in private if pair[0].seq not in taken and _goes_first(pair))
+    return _lines(core, found)[:_MATCHES]
+
+
+def _is_private(shown: Memory) -> bool:
+    return shown.scope != "repo" and not scopes.is_shared(shown.scope)
+
+
+def _goes_first(found: tuple[Stored, Memory]) -> bool:
+    return _is_private(found[1]) and briefing.is_standing(found[0])
 
 
 def _anchored(core: Core, caller: Caller, paths: Sequence[str]) -> list[Line]:
@@ -128,13 +145,15 @@ def _anchored(core: Core, caller: Caller, paths: Sequence[str]) -> list[Line]:
 
 
 def _lines(core: Core, found: Iterable[tuple[Stored, Memory]]) -> list[Line]:
-    lines = []
+    lines, found = [], list(found)
+    if not all(_is_private(shown) for _, shown in found):
+        found.sort(key=lambda pair: not _goes_first(pair))
     for memory, shown in found:
         if memory.expires_at is not None and memory.expires_at <= core.now():
             continue
         remark = "its files have changed since" if shown.stale else ""
         if shown.maybe_outdated_by:
-            remark = f"maybe outdated by {shown.maybe_outdated_by}"
+            remark = f"maybe outdated by {label(shown.maybe_outdated_by)}"
         memory = replace(memory, id=shown.id, text=shown.text)  # of a long text, the passage
         lines.append((memory, briefing.line(memory, shown.scope, _TEXT, remark)))
     return lines
@@ -190,8 +209,13 @@ def _server_corrections(server: "Glance", conversation: Conversation) -> list[Co
 
 
 def _withdrawn(id: str, sent: str) -> Correction:
-    return id, sent, None, f"- [{' '.join(id.split())}] has been withdrawn."
+    return id, sent, None, f"- [{label(id)}] has been withdrawn."
 
 
 def _changed(id: str, sent: str, now: Stored, scope: str, same: bool) -> Correction:
-    return id, sent, now, briefing.line(now, scope, _TEXT, "revised" if same else f"replaces {id}")
+    return (
+        id,
+        sent,
+        now,
+        briefing.line(now, scope, _TEXT, "revised" if same else f"replaces {label(id)}"),
+    )

@@ -10,7 +10,9 @@ from byheart.memory import anchors, limits, projects, scopes
 from byheart.memory.caller import Caller
 from byheart.memory.projects import Project
 from byheart.memory.repo_scope import places
+from byheart.quoting import label, visible
 from byheart.records import Memory
+from byheart.repo.files import Problem
 from byheart.store.base import Transaction
 from byheart.store.rows import Space, Stored
 
@@ -98,6 +100,11 @@ class Viewer:
             shown.tags = memory.tags[: fitting(memory.tags, 2000)]
             shown.files = shown.files[: fitting(shown.files, 2000)]
         return shown
+
+
+def problem(found: Problem) -> str:
+    """On one line. The file's name is someone else's text."""
+    return f"{label(found.path)}:{found.line}: {visible(found.message)}"
 
 
 def notes(*parts: str | None) -> str | None:

@@ -12,7 +12,7 @@ from byheart.search.candidates import POOL, Candidates, Ints
 from byheart.search.hits import Found, Hit
 from byheart.search.models.embedder import Floats
 from byheart.search.query import Query
-from byheart.times import DAY, HOUR
+from byheart.times import DAY, HOUR, horizon
 
 _KEYWORDS = 0.55
 _LONE = 0.5  # one shared word among several is often chance
@@ -80,7 +80,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         parts.get("neighbours"),
     )
     match, kept, strong = relevance.judge(evidence)
-    order = np.lexsort((-found.memory, -found.at, -scores.round(5)))
+    order = np.lexsort((-found.memory, -found.at, found.at > horizon(), -scores.round(5)))
     order = order[kept[order]]
     order = order[np.sort(np.unique(found.memory[order], return_index=True)[1])][:POOL]
     columns = (

@@ -38,4 +38,5 @@ def successor(tx: Transaction, memory: Stored) -> Stored | None:
 def doubt(tx: Transaction, space: int, name: str) -> None:
     """Have the next call read this file again. Its name goes too, since that quotes its text."""
     tx.run("delete_folder_files", space=space, names=[name])
+    tx.run("doubt_faulty_files", space=space)  # their problems may name it
     tx.run("doubt_folder", space=space)

@@ -92,11 +92,20 @@ def newest(
     limit: int,
     after: tuple[int, int] | None = None,
 ) -> list[Stored]:
-    """A page, newest first. `after` is the `at` and `seq` of the last row of the one before."""
-    conditions = conditions_of(spaces, where) | {"before_seq": 2**62}
-    if after and after[0] <= conditions["until"]:
-        conditions["until"], conditions["before_seq"] = after
-    seqs = [seq for (seq,) in tx.all("filtered_page", limit=limit, **conditions)]
+    """A page, newest first, and then those dated in the future.
+
+    `after` is the `at` and `seq` of the last row of the page before.
+    """
+    horizon, seqs = times.horizon(), list[int]()
+    periods = [(times.EARLIEST, horizon), (horizon + 1, times.LATEST)]
+    for first, last in periods[bool(after and after[0] > horizon) :]:
+        conditions = conditions_of(spaces, where) | {"before_seq": 2**62}
+        conditions |= {"since": max(where.since, first), "until": min(conditions["until"], last)}
+        if after and after[0] <= conditions["until"]:
+            conditions["until"], conditions["before_seq"] = after
+        if room := limit - len(seqs):
+            seqs += (seq for (seq,) in tx.all("filtered_page", limit=room, **conditions))
+        after = None
     found = by_seq(tx, seqs)
     return [found[seq] for seq in seqs]
 
@@ -105,7 +114,9 @@ def anchored(
     tx: Transaction, spaces: Sequence[Space]
 ) -> list[tuple[int, list[str], dict[str, str]]]:
     """The `seq`, files and anchors of every memory that has files, newest first."""
-    rows = tx.all("anchored_memories", spaces=[space.id for space in spaces])
+    rows = tx.all(
+        "anchored_memories", spaces=[space.id for space in spaces], horizon=times.horizon()
+    )
     decode = msgspec.json.decode
     return [(seq, decode(files), decode(anchors)) for seq, files, anchors in rows]
 

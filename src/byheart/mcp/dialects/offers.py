@@ -134,13 +134,20 @@ class Offers:
         """The handler gets `(core, caller, arguments)`. `listing` adds keys, or replaces them."""
 
         def call(core: Core, caller: Caller, given: Mapping[str, Any]) -> Json:
+            caller = caller.reading() if effect == "reads" else caller
+
             def work() -> Any:
                 return self._function(handler)(core, caller, read(arguments, given, aliases, raw))
 
             try:
-                return self._finish(guarded(core, caller, effect, work))
+                result = self._finish(guarded(core, caller, effect, work))
             except ByheartError as error:
-                return self._failed(error)
+                result = self._failed(error)
+            if caller.haste and caller.haste.left_unread:
+                from byheart.memory.briefing import UNREAD
+
+                result["content"] = [*result["content"], *text_result(UNREAD)["content"]]
+            return result
 
         hints = {"readOnlyHint": effect == "reads", "openWorldHint": False}
         if effect != "reads":

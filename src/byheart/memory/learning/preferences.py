@@ -79,12 +79,23 @@ def every(core: Core, caller: Caller, named: str | None = None) -> list[Preferen
     homes = {space.id: space for space in spaces}
     rows = {seq: m for seq, m in rows.items() if rights.is_own(caller, m, homes[m.space])}
     everywhere = {space.id for space in spaces if space.scope == "user"}
-    # The first to claim a key keeps it: stated before learned, and a project's before the user's.
+    filed = {space.id for space in spaces if space.scope == "repo"}
+    # The first to claim a key keeps it: stated before learned, a project's before the user's, and
+    # the user's own before a file's, which anyone can have written.
     ordered = sorted(
         rows.values(),
-        key=lambda m: (m.key is None, m.key is not None and m.space in everywhere, -m.at, -m.seq),
+        key=lambda m: (
+            m.key is None,
+            m.key is not None and m.space in everywhere,
+            m.space in filed,
+            -times.recency(m.at),
+            -m.seq,
+        ),
     )
-    return sorted(_settle(ordered), key=lambda found: (not found.stated, -found.confidence))
+    own = {memory.id for memory in ordered if memory.space not in filed}
+    return sorted(
+        _settle(ordered), key=lambda p: (not p.stated, own.isdisjoint(p.sources), -p.confidence)
+    )
 
 
 def chosen(found: Sequence[Preference], args: Preferences) -> list[Preference]:

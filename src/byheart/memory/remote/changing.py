@@ -15,6 +15,7 @@ from byheart.memory.arguments import Forget, Rate, Remember, Revise
 from byheart.memory.remote import rows, saving
 from byheart.memory.remote.team import Team
 from byheart.memory.repo_scope import recovery
+from byheart.quoting import label
 from byheart.records import Forgotten, Rated, Revised, Shown
 from byheart.store.rows import Stored
 from byheart.team import sharing
@@ -50,7 +51,7 @@ def _move_here(team: Team, args: Revise) -> Revised:
     """Saved here first, so that a fault in between leaves two copies and never none."""
     shown = whole(team, args.id)
     if not team.wrote(shown.author):
-        raise NotAllowed(f"Only {shown.author} can move {args.id}. Leave `scope` out.")
+        raise NotAllowed(f"Only {label(shown.author or '')} can move {args.id}. Leave `scope` out.")
     id = remembering.remember(team.core, team.caller, _as_new(rows.stored(shown), args)).id
     status = shown.status if args.status is None else args.status
     reply = revising.revise(team.core, team.caller, Revise(id=id, status=status))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from byheart.errors import ByheartError
-from byheart.memory import anchors, briefing, limits, secrets
+from byheart.memory import anchors, briefing, limits, scopes, secrets
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.remote import login as logins
@@ -61,7 +61,11 @@ class Glance:
     def gather(self) -> briefing.Gathered:
         if (reply := self._call("opening", {}, Opening)) is None:
             return briefing.Gathered([], 0, [], _LEFT_OUT)
-        return briefing.Gathered(_entries(reply.memories), reply.total, reply.proposals)
+        found, names = _entries(reply.memories), (reply.member, reply.member.partition("/")[2])
+        own = frozenset(
+            m.seq for m, scope in found if not scopes.is_shared(scope) or m.author in names
+        )
+        return briefing.Gathered(found, reply.total, reply.proposals, own=own)
 
     def matches(
         self, prompt: str, query: str, limit: int, local: Callable[[], list[tuple[Stored, Memory]]]

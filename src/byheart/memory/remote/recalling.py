@@ -121,7 +121,7 @@ def _order(team: Team, query: str | None, both: list[Memory], ours: int) -> list
         from byheart.memory.remote import scoring
 
         return interleave(scoring.hits(team.core, query, list(map(rows.stored, both))), *sides)
-    return _best_first([times.parse(memory.at, "at") for memory in both], sides)
+    return _best_first([times.recency(times.parse(memory.at, "at")) for memory in both], sides)
 
 
 def interleave(hits: Mapping[int, Hit], *sides: Sequence[int]) -> list[int]:

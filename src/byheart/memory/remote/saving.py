@@ -12,6 +12,7 @@ from byheart.memory.remote import rows
 from byheart.memory.remote.connection import Unreachable
 from byheart.memory.remote.serving import Current
 from byheart.memory.remote.team import Team
+from byheart.quoting import label
 from byheart.records import Forgotten, Memory, Remembered
 from byheart.team import rights
 
@@ -88,9 +89,9 @@ def _check_proposal(args: Remember, other: Memory, ours: Sequence[str]) -> None:
     """The server would refuse these too, but by then it would have the text."""
     if args.scope and not scopes.is_shared(args.scope):
         raise NotAllowed(
-            f"Not saved: {other.id} was saved by {other.author}, and a memory of the scope "
-            f"{args.scope} cannot replace it. Propose it with scope: {other.scope}, or leave "
-            "`replaces` out."
+            f"Not saved: {other.id} was saved by {label(other.author or '')}, and a memory of "
+            f"the scope {args.scope} cannot replace it. Propose it with scope: "
+            f"{label(other.scope)}, or leave `replaces` out."
         )
     if ours:
         raise InvalidInput(
@@ -114,5 +115,5 @@ def _save_here(
     return noted(
         reply,
         f"{', '.join(ids)} is now archived on the team server, which does not have its "
-        f"replacement. To share that too, revise it with scope: {outdated[0].scope}.",
+        f"replacement. To share that too, revise it with scope: {label(outdated[0].scope)}.",
     )

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from byheart.memory import secrets
 from byheart.memory.repo_scope import mapping, setting_up
+from byheart.quoting import label
 from byheart.repo import files, folders, git
 from byheart.repo.code import Code
 from byheart.repo.files import BadFile, Problem
@@ -72,7 +73,8 @@ def _check_folder(folder: Folder, code: Code, checked: Checked) -> None:
 def _broken_chain(id: str, successors: dict[str, str | None]) -> str | None:
     step, seen = successors[id], set()
     if step and step not in successors:
-        return f"Dangling link: this folder has no entry {step}. Correct it, or remove the line."
+        advice = "Correct it, or remove the line."
+        return f"Dangling link: this folder has no entry {label(step)}. {advice}"
     while step and step not in seen:
         seen.add(step)
         step = successors.get(step)
@@ -86,10 +88,13 @@ def _stale(code: Code, read: mapping.Read) -> Iterator[tuple[int, str]]:
         confirmed = memory.anchors.get(anchor)
         now = code.fingerprint(code.follow(anchor, confirmed))
         if now is None and "://" not in anchor:
-            yield line, f"Stale anchor: {anchor} does not exist. Correct `Files`, or forget it."
+            yield (
+                line,
+                f"Stale anchor: {label(anchor)} does not exist. Correct `Files`, or forget it.",
+            )
         elif confirmed and now != confirmed:
-            advice = f"If the memory still holds, run `byheart revise {memory.id}`."
-            yield line, f"Stale anchor: {anchor} has changed. {advice}"
+            advice = f"If the memory still holds, run `byheart revise {label(memory.id)}`."
+            yield line, f"Stale anchor: {label(anchor)} has changed. {advice}"
 
 
 def _dead_links(code: Code, path: str, text: str) -> Iterator[tuple[int, str]]:
@@ -106,4 +111,7 @@ def _dead_links(code: Code, path: str, text: str) -> Iterator[tuple[int, str]]:
             if target and not re.match(r"[A-Za-z][\w+.-]*:|//", target):
                 whole = posixpath.join(posixpath.dirname(path), target).lstrip("/")
                 if not code.exists(posixpath.normpath(whole)):
-                    yield line, f"Dangling link: {target} does not exist. Correct or remove it."
+                    yield (
+                        line,
+                        f"Dangling link: {label(target)} does not exist. Correct or remove it.",
+                    )

@@ -11,6 +11,7 @@ from msgspec import Struct
 from byheart import times
 from byheart.errors import InvalidInput, SecretRefused
 from byheart.memory import secrets, writing
+from byheart.quoting import label
 from byheart.repo import editing, entries, escapes
 from byheart.repo.editing import Content
 from byheart.repo.entries import Document, Entry
@@ -182,5 +183,5 @@ def _kind(name: str, id: str) -> str:
 
 
 def repeated(folder: Folder, name: str, entry: Entry, first: str) -> Problem:
-    message = f"The id {entry.id} is already used in {folder.file(first)}. Give this entry another."
-    return Problem(folder.file(name), entry.line, message)
+    message = f"The id {label(entry.id)} is already used in {label(folder.file(first))}."
+    return Problem(folder.file(name), entry.line, f"{message} Give this entry another.")

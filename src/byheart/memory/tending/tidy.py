@@ -13,6 +13,7 @@ from byheart.memory.extra_arguments import Tidy
 from byheart.memory.tending import fading
 from byheart.memory.tending.survey import Survey, survey
 from byheart.memory.writing import Writer
+from byheart.quoting import label
 from byheart.store import memories
 from byheart.store.rows import Stored
 
@@ -117,8 +118,10 @@ def _insights(rows: Sequence[Stored], now: int) -> list[str]:
     tasks = sum(memory.kind == "task" and memory.status != "done" for memory in rows)
     used = sum(memory.accessed_at is not None for memory in rows)
     lines = [
-        "Commonest kinds: " + ", ".join(f"{kind} {n / len(rows):.0%}" for kind, n in kinds) + ".",
-        tags and "Commonest tags: " + ", ".join(f"{tag} {n:,}" for tag, n in tags) + ".",
+        "Commonest kinds: "
+        + ", ".join(f"{label(kind)} {n / len(rows):.0%}" for kind, n in kinds)
+        + ".",
+        tags and "Commonest tags: " + ", ".join(f"{label(tag)} {n:,}" for tag, n in tags) + ".",
         "Fading: " + ", ".join(f"{stages[s]:,} {s}" for s in fading.STAGES if stages[s]) + ".",
         f"Recalled or rated helpful at least once: {used:,} of {len(rows):,}.",
         tasks and f"Tasks not marked done: {tasks:,}.",

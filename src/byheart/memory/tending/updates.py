@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from byheart import times
 from byheart.memory.tending import conflicts
 from byheart.memory.tending.conflicts import Verdict
 from byheart.search.hits import Found, Hit
@@ -20,7 +21,7 @@ def put_first(
 ) -> dict[int, str]:
     """Reorders `hits`. Returns the ids of the sure updates, by the older one's `seq`."""
     compared = [hit for hit in hits[:_COMPARED] if conflicts.is_comparable(stored[hit.seq])]
-    compared.sort(key=lambda hit: (hit.at, hit.seq))
+    compared.sort(key=lambda hit: (times.recency(hit.at), hit.seq))
     similarities = found.similarities([hit.seq for hit in compared])
     outdated = {}
     for later, new in enumerate(compared):
@@ -63,7 +64,10 @@ def _later_twin(
 
 def _is_later(memory: Stored, other: Stored) -> bool:
     """Of two that came together, neither is the later word."""
-    return (memory.at, memory.created_at) > (other.at, other.created_at)
+    return (times.recency(memory.at), memory.created_at) > (
+        times.recency(other.at),
+        other.created_at,
+    )
 
 
 def _move_above(hits: list[Hit], new: Hit, old: Hit) -> None:

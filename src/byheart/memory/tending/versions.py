@@ -12,6 +12,7 @@ from byheart.memory.core import Core
 from byheart.memory.extra_arguments import Preserve, Revert
 from byheart.memory.tending import fading
 from byheart.memory.writing import Writer
+from byheart.quoting import label
 from byheart.records import Revised
 from byheart.store import memories
 
@@ -43,7 +44,8 @@ def revert(core: Core, caller: Caller, args: Revert) -> Revised:
         history = memories.history(tx, [memory.seq])[memory.seq]
         if not history or not history[0].version <= args.version <= memory.version:
             raise InvalidInput(
-                f"{memory.id} has no version {args.version}. `show` lists the ones that it has."
+                f"{label(memory.id)} has no version {args.version}. "
+                "`show` lists the ones that it has."
             )
         fields: dict[str, Any] = {}
         for change in reversed(history):

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from byheart import times
 from byheart.memory import projects, retrieval, scopes, selection, sessions
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -178,15 +179,28 @@ def newest(core: Core, caller: Caller, among: Among, limit: int, offset: int = 0
 
 
 def every(
-    core: Core, caller: Caller, among: Among = EVERYTHING, *, by_use: bool = False
+    core: Core,
+    caller: Caller,
+    among: Among = EVERYTHING,
+    *,
+    by_use: bool = False,
+    after: tuple[int, int] | None = None,
 ) -> Iterator[Held]:
-    """Newest first, or with `by_use` the last used first. Rows are read as they are asked for."""
+    """Newest first, or with `by_use` the last used first. Rows are read as they are asked for.
+
+    Those dated in the future come last. `after` is the `at` and `seq` of a row to go on from.
+    """
+    horizon = times.horizon()
     project = _prepare(core, caller, among.project)
     with core.store.read() as tx:
         listed = among.spaces(tx, caller, project)
         seqs = _passing(tx, listed, among)
-        order = tx.all("seqs_by_use" if by_use else "seqs_by_time", spaces=[s.id for s in listed])
-    waiting, size = (seq for (seq,) in order if seq in seqs), 50
+        statement = "seqs_by_use" if by_use else "seqs_by_time"
+        order = tx.all(statement, spaces=[s.id for s in listed], horizon=horizon)
+    if after:
+        last = (after[0] <= horizon, *after)
+        order = [(seq, at) for seq, at in order if (at <= horizon, at, seq) < last]
+    waiting, size = (seq for seq, _ in order if seq in seqs), 50
     spaces = {space.id: space for space in listed}
     while batch := list(islice(waiting, size)):
         with core.store.read() as tx:

@@ -24,6 +24,17 @@ UPDATE folders SET signature = '', problems = '[]' WHERE space = :space
 -- name: folder_files
 SELECT name, signature FROM folder_files WHERE space = :space
 
+-- name: folder_file
+SELECT signature FROM folder_files WHERE space = :space AND name = :name
+
+-- name: doubt_faulty_files
+UPDATE folder_files SET signature = '' WHERE space = :space AND substr(signature, 1, 1) = '['
+
+-- name: end_replaced_entries
+-- The plus keeps SQLite from going through the whole space.
+UPDATE memories SET ended_at = :at
+WHERE superseded_by = :id AND +space = :space AND state = 'superseded' AND ended_at IS NULL
+
 -- name: set_folder_file
 INSERT INTO folder_files (space, name, signature) VALUES (:space, :name, :signature)
 ON CONFLICT (space, name) DO UPDATE SET signature = excluded.signature

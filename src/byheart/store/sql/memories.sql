@@ -85,4 +85,4 @@ SELECT count(*) FROM memories
 -- name: anchored_memories
 SELECT seq, files, anchors FROM memories
 WHERE seq IN (SELECT seq FROM memories WHERE files <> '[]' AND space IN :spaces)
-ORDER BY at DESC, seq DESC
+ORDER BY at > :horizon, at DESC, seq DESC

@@ -2,10 +2,10 @@
 SELECT DISTINCT partition FROM memories WHERE space IN :spaces
 
 -- name: seqs_by_time
-SELECT seq FROM memories WHERE space IN :spaces ORDER BY at DESC, seq DESC
+SELECT seq, at FROM memories WHERE space IN :spaces ORDER BY at > :horizon, at DESC, seq DESC
 
 -- name: seqs_by_use
-SELECT seq FROM memories WHERE space IN :spaces
+SELECT seq, at FROM memories WHERE space IN :spaces
 ORDER BY coalesce(accessed_at, created_at) DESC, seq DESC
 
 -- name: concept_rows

@@ -16,6 +16,7 @@ from byheart.memory.learning import preferences
 from byheart.memory.learning.preferences import Preference
 from byheart.memory.whole import finding, ties
 from byheart.memory.whole.finding import Among, Filter, Stored
+from byheart.quoting import label, visible
 
 _NAMED = 0.15
 
@@ -53,13 +54,13 @@ def every(core: Core, caller: Caller, project: str | None = None) -> list[Prefer
 
 
 def one_line(text: str) -> str:
-    return " ".join(text[: limits.WHOLE_TEXT].splitlines())
+    return visible(" ".join(text[: limits.WHOLE_TEXT].splitlines()))
 
 
 def listed(core: Core, caller: Caller, args: arguments.Preferences) -> str:
     wanted = Preferences(key=args.key, prefix=args.prefix, min_confidence=args.min_confidence)
     lines = [
-        f"{n}. {p.key} = {one_line(p.value)} (confidence={p.confidence:.2f}, "
+        f"{n}. {label(p.key)} = {one_line(p.value)} (confidence={p.confidence:.2f}, "
         f"sources={len(p.sources) - p.stated})"
         for n, p in enumerate(preferences.chosen(every(core, caller), wanted)[: args.limit], 1)
     ]
@@ -91,7 +92,7 @@ def prefer(core: Core, caller: Caller, args: arguments.Prefer) -> str:
     setting = Prefer(key=args.key, value=args.value, confidence=args.confidence)
     memory = finding.get(core, caller, preferences.prefer(core, caller, setting).id)
     core.activity.count(caller, "prefer")
-    return f"Preference set [{uuids.shown(memory)}]: {args.key} = {args.value}"
+    return f"Preference set [{label(uuids.shown(memory))}]: {args.key} = {args.value}"
 
 
 def record(core: Core, caller: Caller, args: arguments.Outcome) -> str:
@@ -124,5 +125,5 @@ def recommend(core: Core, caller: Caller, args: arguments.Recommend) -> str:
             tool.similar and "task pattern match",
         )
         because = ", ".join(reason for reason in reasons if isinstance(reason, str))
-        lines.append(f"{n}. {tool.tool} (score={tool.score:.2f})\n   {because}")
+        lines.append(f"{n}. {visible(tool.tool)} (score={tool.score:.2f})\n   {because}")
     return "\n".join(lines) or "No tool history available. remember_tool_outcome records some."

@@ -11,7 +11,9 @@ from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.whole import finding, ties
 from byheart.memory.whole.finding import Among, Filter, Held
+from byheart.quoting import body, label, visible
 
+_HEADING = r"\d+\. \["
 _LEAST = 0.05
 
 
@@ -44,9 +46,10 @@ def recall(core: Core, caller: Caller, args: arguments.Recall) -> str:
         also=lambda held: held.memory.confidence >= args.min_confidence,
     )
     blocks = [
-        f"{n}. [{uuids.shown(held.memory)}] (score={score:.3f}, type={held.memory.kind}, "
-        f"scope={labels.scope(held)}, confidence={held.memory.confidence:g}, "
-        f"access={held.memory.access_count})\n{labels.content(held.memory)}"
+        f"{n}. [{label(uuids.shown(held.memory))}] (score={score:.3f}, "
+        f"type={label(held.memory.kind)}, scope={labels.scope(held)}, "
+        f"confidence={held.memory.confidence:g}, access={held.memory.access_count})\n"
+        f"{body(labels.content(held.memory), _HEADING)}"
         for n, (held, score) in enumerate(hits(core, caller, args.query, among, args.limit), 1)
     ]
     if (count := views.fitting(blocks, REPLY)) < len(blocks):
@@ -62,7 +65,8 @@ def recent(core: Core, caller: Caller, args: arguments.Recent) -> str:
     among = labels.among(core, caller, label=args.scope, repo_path=args.repo_path)
     limit = args.limit if 0 <= args.limit <= limits.ITEMS else limits.ITEMS
     lines = [
-        f"{n}. [{uuids.shown(held.memory)}] {held.memory.kind} | {opening(held.memory, 120)}"
+        f"{n}. [{label(uuids.shown(held.memory))}] {label(held.memory.kind)} | "
+        f"{opening(held.memory, 120)}"
         for n, held in enumerate(_last_used(core, caller, among, limit), 1)
     ]
     return "\n".join(lines) or "No recent memories."
@@ -70,7 +74,7 @@ def recent(core: Core, caller: Caller, args: arguments.Recent) -> str:
 
 def opening(memory: finding.Stored, length: int) -> str:
     """On one line, so that a memory cannot pass for the next."""
-    return " ".join(labels.content(memory)[:length].splitlines())
+    return visible(" ".join(labels.content(memory)[:length].splitlines()))
 
 
 def rows(core: Core, caller: Caller) -> list[Json]:

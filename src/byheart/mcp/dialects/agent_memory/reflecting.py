@@ -11,6 +11,7 @@ from byheart.memory.learning import outcomes, preferences
 from byheart.memory.tending.tidy import DOUBTFUL
 from byheart.memory.whole import finding, tending
 from byheart.memory.whole.finding import Filter, Stored
+from byheart.quoting import label
 
 _FEWEST = 5
 _NAMED = 5
@@ -33,10 +34,10 @@ def reflect(core: Core, caller: Caller, args: arguments.Reflect) -> str:
     conflicts = [(old, new) for old, new in survey.conflicts if {old.id, new.id} <= ids]
     actions = [
         *(
-            f"Check whether [{uuids.shown(new)}] outdates [{uuids.shown(old)}]."
+            f"Check whether [{label(uuids.shown(new))}] outdates [{label(uuids.shown(old))}]."
             for old, new in conflicts[:_NAMED]
         ),
-        *(f"Confirm or correct [{uuids.shown(memory)}]." for memory in doubtful[:_NAMED]),
+        *(f"Confirm or correct [{label(uuids.shown(memory))}]." for memory in doubtful[:_NAMED]),
     ]
     summary = (
         f"Analyzed {len(rows)} memories, merged {merged}, learned {learned} preferences, "
@@ -49,7 +50,7 @@ def reflect(core: Core, caller: Caller, args: arguments.Reflect) -> str:
 def _insights(core: Core, caller: Caller, rows: list[Stored]) -> list[str]:
     kinds = Counter(memory.kind for memory in rows)
     lines = [
-        f"{n / len(rows):.0%} of the memories are of type {kind}."
+        f"{n / len(rows):.0%} of the memories are of type {label(kind)}."
         for kind, n in kinds.most_common()
         if n > 0.3 * len(rows)
     ]

@@ -12,6 +12,7 @@ from byheart.memory.core import Core
 from byheart.memory.learning import preferences
 from byheart.memory.whole import finding, saving, ties
 from byheart.memory.whole.finding import Stored
+from byheart.quoting import label
 
 _PENALTY = 0.15
 
@@ -46,7 +47,7 @@ def remember(core: Core, caller: Caller, args: arguments.Remember) -> str:
         given["scope"] = "user"
     memory, _ = _save(core, caller, given)
     return (
-        f"Remembered [{uuids.shown(memory)}] type={memory.kind} scope={args.scope} "
+        f"Remembered [{label(uuids.shown(memory))}] type={label(memory.kind)} scope={args.scope} "
         f"confidence={memory.confidence:g}\n"
         f"Learned {len(list(preferences.held_in(memory)))} preference(s)."
     )
@@ -93,8 +94,9 @@ def correct(core: Core, caller: Caller, args: arguments.Correction) -> str:
         with suppress(NotAllowed):  # a teammate's memory keeps its confidence
             _move(core, caller, target, -_PENALTY, f"corrected by {memory.id}")
     learned = len(list(preferences.held_in(memory))) + learning.is_avoided(memory, target)
-    tie = f" linked to memory [{linked}]" if linked else ""
-    return f"Correction recorded [{uuids.shown(memory)}]{tie}. Extracted {learned} preference(s)."
+    tie = f" linked to memory [{label(linked)}]" if linked else ""
+    id = label(uuids.shown(memory))
+    return f"Correction recorded [{id}]{tie}. Extracted {learned} preference(s)."
 
 
 def _move(core: Core, caller: Caller, memory: Stored, delta: float, reason: str | None) -> Stored:
@@ -107,6 +109,6 @@ def _move(core: Core, caller: Caller, memory: Stored, delta: float, reason: str 
 def adjust(core: Core, caller: Caller, args: arguments.Adjust) -> str:
     memory = _move(core, caller, _require(core, caller, args.memory_id), args.delta, args.reason)
     return (
-        f"Updated confidence for [{uuids.shown(memory)}] by {args.delta:g}. "
+        f"Updated confidence for [{label(uuids.shown(memory))}] by {args.delta:g}. "
         f"New confidence: {memory.confidence:.2f}"
     )

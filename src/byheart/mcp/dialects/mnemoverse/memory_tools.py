@@ -22,7 +22,9 @@ from byheart.memory import views
 from byheart.memory.arguments import NoArguments
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.quoting import body, label
 
+_FRAME = r"id: |\d+\. .* · \d{4}-|\d+\. \[\d{4}-"
 _RESTORING = "`byheart recall --state archived` lists what was deleted, to restore or erase."
 
 
@@ -43,7 +45,7 @@ def read(core: Core, caller: Caller, args: arguments.Read) -> Json:
         return result("\n\n".join(["No memories found for this query.", *notes]), {"items": []})
     count = views.fitting([(_structured(item), item["concepts"]) for item in items], FITTING)
     lines = [
-        f"{n}. {_described(item)} · {minute(item['created_at'])}\n   id: {item['atom_id']}"
+        f"{n}. {_described(item)} · {minute(item['created_at'])}\n   id: {label(item['atom_id'])}"
         for n, item in enumerate(items[:count], 1)
     ]
     lines += [*left_out(len(items) - count), f"({reply['search_time_ms']:.0f}ms)"]
@@ -54,7 +56,7 @@ def recent(core: Core, caller: Caller, args: arguments.Recent) -> Json:
     reply = reading.recent(core, caller, args)
     items, cursor = reply["items"], reply["next_cursor"]
     lines = [
-        f"{n}. [{minute(item['created_at'])}] {_described(item)}\n   id: {item['atom_id']}"
+        f"{n}. [{minute(item['created_at'])}] {_described(item)}\n   id: {label(item['atom_id'])}"
         for n, item in enumerate(items, 1)
     ] or ["No memories to list.", *_why_empty(core, caller, args)]
     more = f"More older entries exist — pass cursor: {cursor}"
@@ -67,8 +69,8 @@ def recent(core: Core, caller: Caller, args: arguments.Recent) -> Json:
 def _described(item: Json) -> str:
     author = item["provenance"]["agent_name"]
     parts = (
-        item["content"],
-        item["concepts"] and f"({', '.join(item['concepts'])})",
+        body(item["content"], _FRAME),
+        item["concepts"] and f"({', '.join(map(label, item['concepts']))})",
         item["domain"] != domains.GENERAL and f"@{literal(item['domain'])}",
         author and f"[by {literal(author)}]",
     )

@@ -15,6 +15,7 @@ from byheart.memory import views
 from byheart.memory.arguments import NoArguments
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.quoting import visible
 
 
 def stats(core: Core, caller: Caller, args: NoArguments) -> Json:
@@ -54,7 +55,7 @@ def graph(core: Core, caller: Caller, args: arguments.Graph) -> Json:
 def vault(core: Core, caller: Caller, args: NoArguments) -> Json:
     reply = overview.vault(core, caller, args)
     listed = reply["secrets"]
-    lines = [f"- {s['alias']} — {s['context']}".removesuffix(" — ") for s in listed]
+    lines = [visible(f"- {s['alias']} — {s['context']}").removesuffix(" — ") for s in listed]
     lines += left_out(reply.get("omitted", 0))
     text = "\n".join([f"Your Vault secrets ({len(listed)}), without their values:", *lines])
     empty = "No secrets are listed in your Vault. `byheart vault add` records where one is kept."

@@ -1,8 +1,7 @@
 """What the tools' texts have in common."""
 
-import json
-
 from byheart.mcp.catalogue import Json, text_result
+from byheart.quoting import quoted
 
 LONGEST = 96_000
 FITTING = 90_000
@@ -17,8 +16,7 @@ def result(text: str, structured: Json) -> Json:
 
 def literal(name: str) -> str:
     """In quotes, and with what is invisible spelled out, so that it can be typed again exactly."""
-    quoted = json.dumps(name, ensure_ascii=False)
-    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
+    return quoted(name).replace("\u200c", "\\u200c").replace("\u200d", "\\u200d")
 
 
 def minute(time: str) -> str:

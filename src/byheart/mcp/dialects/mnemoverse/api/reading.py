@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -90,27 +91,18 @@ def _associated(
 @relay.for_rooms
 def recent(core: Core, caller: Caller, args: arguments.Recent) -> Json:
     among = _among(caller, args)
-    if args.cursor:
-        among = _before(among, args.cursor)
-    rows = finding.newest(core, caller, among, args.limit + 1)
+    after = _read_cursor(args.cursor) if args.cursor else None
+    rows = list(islice(finding.every(core, caller, among, after=after), args.limit + 1))
     items = [_item(caller, held, args.domain) for held in rows[: args.limit]]
     count = views.fitting([(i["atom_id"], i["content"], i["concepts"]) for i in items], _PAGE)
     last = rows[count - 1].memory if count < len(rows) else None
     return {"items": items[:count], "next_cursor": last and f"{last.at}_{last.seq}"}
 
 
-def _before(among: Among, cursor: str) -> Among:
+def _read_cursor(cursor: str) -> tuple[int, int]:
     if not (parts := re.fullmatch(r"(-?[0-9]{1,18})_([0-9]{1,18})", cursor)):
         raise InvalidInput("`cursor` is not one that a page gave. Pass it unchanged, or omit it.")
-    at, seq = int(parts[1]), int(parts[2])
-
-    def admits(held: Held) -> bool:
-        older = (held.memory.at, held.memory.seq) < (at, seq)
-        return older and (not among.admits or among.admits(held))
-
-    return replace(
-        among, where=replace(among.where, until=min(among.where.until, at)), admits=admits
-    )
+    return int(parts[1]), int(parts[2])
 
 
 def get(core: Core, caller: Caller, args: arguments.One) -> Json:

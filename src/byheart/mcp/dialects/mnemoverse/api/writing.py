@@ -14,6 +14,7 @@ from byheart.memory import bulk, operations, rate, secrets
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.whole import concepts, finding, saving, wording
+from byheart.quoting import label
 
 _DELETED = "deleted with Mnemoverse's tools"
 
@@ -40,12 +41,15 @@ def write(core: Core, caller: Caller, args: arguments.RestWrite, *, compare: boo
     )
     id, reply = uuids.shown(saved.memory), saved.reply
     if reply.result == "proposed":
-        return _refused(f"{id} is another member's, so replacing it was proposed. {reply.note}")
+        return _refused(
+            f"{label(id)} is another member's, so replacing it was proposed. {reply.note}"
+        )
     if reply.result == "known" and not args.supersedes:
-        return _refused(f"This domain holds the same text already, as {id}.")
+        return _refused(f"This domain holds the same text already, as {label(id)}.")
     notes = [warning] if warning else []
     notes += (
-        f"This may outdate {uuids.encode(other.id)}. If it does, write the same again with that "
+        f"This may outdate {label(uuids.encode(other.id))}. If it does, write the same again "
+        "with that "
         "id in `supersedes`."
         for other in reply.similar[:1]
         if other.maybe_outdated_by
