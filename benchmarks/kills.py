@@ -10,6 +10,7 @@ import os
 import random
 import select
 import signal
+import struct
 import subprocess
 import sys
 import time
@@ -23,11 +24,13 @@ from benchmarks.options import environment
 
 _STALL_SECONDS = 120
 _REFUSED = "refused"
+_WARM_UP = ("The first save.", "The second save, which looks for similar ones.")
 
 
 @dataclass(frozen=True)
 class Outcome:
     kills: int
+    holding: int  # kills of a writer that had the write lock a moment before
     acknowledged: int
     refused: int
     unacknowledged: int  # kept although the kill came before the reply
@@ -75,11 +78,28 @@ def _write(scope: str, pipe: int, name: int) -> NoReturn:
         os._exit(1)
 
 
-def _storm(scope: str, writers: int, kills: int) -> tuple[int, list[str]]:
-    """Returns the number of kills, and every line that a writer sent."""
+def _lock_holder() -> int | None:
+    """The process that has SQLite's write lock, which is byte 120 of the log's index."""
+    import fcntl
+
+    # The fields of `struct flock` are in another order on macOS.
+    if sys.platform == "darwin":
+        layout, query, pid = "qqihh", (120, 1, 0, fcntl.F_WRLCK, 0), 2
+    else:
+        layout, query, pid = "hhqqi0q", (fcntl.F_WRLCK, 0, 120, 1, 0), 4
+    try:
+        with Path(os.environ["BYHEART_HOME"], "memory.db-shm").open("rb") as file:
+            answer = fcntl.fcntl(file, fcntl.F_GETLK, struct.pack(layout, *query))
+    except FileNotFoundError:
+        return None
+    return struct.unpack(layout, answer)[pid]
+
+
+def _storm(scope: str, writers: int, kills: int) -> tuple[int, int, list[str]]:
+    """Returns the kills, those of a writer with the lock, and every line that a writer sent."""
     reading, writing = os.pipe()
     names, alive, chance = itertools.count(), set(), random.Random(1)
-    received, killed = bytearray(), 0
+    received, killed, holding = bytearray(), 0, 0
 
     def kill(pid: int) -> bool:
         alive.remove(pid)
@@ -96,36 +116,43 @@ def _storm(scope: str, writers: int, kills: int) -> tuple[int, list[str]]:
                 alive.add(pid)
             if not select.select([reading], [], [], _STALL_SECONDS)[0]:
                 sys.exit(f"No writer answered in {_STALL_SECONDS} s.")
-            received += (news := os.read(reading, 2**20))
-            # Most writers only wait for the lock. The one that answered last is likely to hold it.
-            if (pid := int(news.splitlines()[-1].split()[0])) in alive:
-                time.sleep(chance.uniform(0, chance.choice((0.002, 0.02))))
-                if not kill(pid):
-                    sys.exit("A writer failed.")
-                killed += 1
+            received += os.read(reading, 2**20)
+            # Most writers only wait for the lock, so the kill is aimed at the one that has it.
+            deadline = time.monotonic() + 1
+            while (pid := _lock_holder()) not in alive and time.monotonic() < deadline:
+                time.sleep(0.0002)
+            if pid not in alive:
+                pid = chance.choice(sorted(alive))
+            time.sleep(chance.uniform(0, chance.choice((0.002, 0.01))))
+            holding += _lock_holder() == pid
+            if not kill(pid):
+                sys.exit("A writer failed.")
+            killed += 1
     finally:
         survived = [kill(pid) for pid in list(alive)]
         os.close(writing)
     if not all(survived):
         sys.exit("A writer failed.")
     with open(reading, "rb") as rest:
-        return killed, (received + rest.read()).decode().splitlines()
+        return killed, holding, (received + rest.read()).decode().splitlines()
 
 
 def _run(scope: str, writers: int, kills: int) -> Outcome:
     with byheart.open() as memory:  # loads what a save needs, and is closed before any fork
-        memory.remember("The first save.", scope=scope)
-    killed, lines = _storm(scope, writers, kills)
+        for text in _WARM_UP:
+            memory.remember(text, scope=scope)
+    killed, holding, lines = _storm(scope, writers, kills)
     replies = [line.split(" ", 2)[1:] for line in lines]
     acknowledged = [(id, text) for id, text in replies if id != _REFUSED]
     saves = dict(acknowledged)
     with byheart.open() as memory:
-        lost, kept = missing(memory, saves), memory.status().memories - 1
+        lost, kept = missing(memory, saves), memory.status().memories - len(_WARM_UP)
     if scope == "repo":  # the files alone must be enough, as in another clone
         with byheart.open(Path.home() / "another store") as memory:
             lost |= missing(memory, saves)
     return Outcome(
         kills=killed,
+        holding=holding,
         acknowledged=len(acknowledged),
         refused=len(replies) - len(acknowledged),
         unacknowledged=kept - len(saves.keys() - lost),

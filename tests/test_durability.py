@@ -88,6 +88,7 @@ def test_no_acknowledged_save_is_lost_to_a_kill(home, open_memory):
 def test_many_writers_and_kills_lose_no_acknowledged_save(tmp_path, scope):
     outcome = kills.measure(tmp_path, scope, writers=8, kills=30)
     assert outcome.acknowledged >= outcome.kills == 30
+    assert outcome.holding > 0
     assert outcome.lost == 0
 
 

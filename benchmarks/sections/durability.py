@@ -18,5 +18,5 @@ def run(options: Options) -> Iterator[str]:
             outcome = kills.measure(home, scope, _WRITERS, _KILLS)
         *counts, lost = (f"{count:,}" for count in astuple(outcome))
         rows.append([place, *counts, f"**{lost}**" if outcome.lost else lost])
-    columns = ["Kills", "Acknowledged", "Refused", "Kept with no reply", "Lost"]
+    columns = ["Kills", "With the lock", "Acknowledged", "Refused", "Kept with no reply", "Lost"]
     yield report.table([f"{_WRITERS} writers into", *columns], rows)
