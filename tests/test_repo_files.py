@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from byheart import InvalidInput
 from byheart.memory.repo_scope import mapping
-from byheart.repo import editing, files
+from byheart.repo import editing
 from byheart.repo.editing import Content, Editor
 from byheart.repo.folders import Folder
+from byheart.repo.transaction import FileTransaction
 from byheart.store.rows import Stored
 from tests.support import DATA, every_byte, memory_files, needs_data, put, texts
 
@@ -103,7 +104,8 @@ def test_any_edit_reads_back_and_leaves_the_rest(tmp_path, title, text, tags, so
     entry, old = mapping.read(folder, "a.md")[0][which]
     new = Stored(title=title, text=text, tags=tags)
     fields = {"tags": mapping.content(new).fields.get("tags", "")}
-    Editor(folder, "a.md").change(entry, Content(title, fields, text))
+    with FileTransaction() as transaction:
+        Editor(transaction, folder, "a.md").change(entry, Content(title, fields, text))
     read, problems = mapping.read(folder, "a.md")
     found = read[which][1]
     assert (found.id, found.title, found.text, found.tags) == (old.id, title, text, tags)
@@ -204,8 +206,10 @@ def test_bad_files_are_named_and_skipped(memory, repo, home):
 def test_an_entry_with_a_chosen_id_is_appended_to_a_chosen_file(memory, repo):
     folder = Folder(repo.resolve(), "docs/memory")
     put(folder.path / "BUGS.md", "# Bugs")
-    with files.locked(folder.path):
-        Editor(folder, "BUGS.md").append("bug-001", Content("Leak", {"status": "active"}, "Body"))
+    with FileTransaction() as transaction:
+        Editor(transaction, folder, "BUGS.md").append(
+            "bug-001", Content("Leak", {"status": "active"}, "Body")
+        )
     document = editing.read(folder, "BUGS.md")
     raw = "<!-- id: bug-001 -->\n## Leak\n\n**Status:** active\n\nBody"
     assert (document.text, document.raw(document.entries[0])) == (f"# Bugs\n\n{raw}\n", raw)

@@ -12,6 +12,8 @@ from msgspec import Struct
 
 from byheart.errors import InvalidInput
 from byheart.interchange.items import Skipped, listed
+from byheart.repo import checkout
+from byheart.repo import files as repo_files
 from byheart.text_files import check_size, read_text
 
 SUFFIXES = (".md", ".markdown", ".mdc")
@@ -69,7 +71,17 @@ def located(root: Path) -> Iterator[tuple[Path, str] | Skipped]:
         if path != root and not path.resolve().is_relative_to(root.resolve()):
             yield Skipped(name, "It links to a file outside the folder. Import that file itself.")
         else:
-            yield path, name
+            yield (path != root and refused_link(path, name)) or (path, name)
+
+
+def refused_link(path: Path, name: str) -> Skipped | None:
+    """A link in a checkout is followed only as far as one in a memory folder is."""
+    if path.is_symlink() and (repository := checkout.find(path.parent)):
+        try:
+            repo_files.resolve(repository.root, str(path))
+        except repo_files.BadFile as error:
+            return Skipped(name, error.problem.message)
+    return None
 
 
 def read_all(root: Path) -> Iterator[Note | Skipped]:

@@ -1,12 +1,11 @@
 """Forgetting by filter."""
 
 from byheart.errors import InvalidInput
-from byheart.memory import forget, projects, scopes, selection, views
+from byheart.memory import forget, projects, scopes, selection, views, writing
 from byheart.memory.arguments import Selection
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.repo_scope import recovery
-from byheart.memory.writing import Writer
 from byheart.records import Forgotten
 from byheart.store import memories
 from byheart.store.rows import EVERY_STATE
@@ -45,16 +44,17 @@ def forget_all(
     """Like `forget`, for what `select` gave, however much that is."""
     standing.require(core.store, caller)
     standing.require_writer(caller, "Forgetting")
-    with caller.acting(), core.store.write() as tx:
+    with caller.acting(), writing.writer(core.store.write(), caller, reason) as writer:
+        tx = writer.tx
         rows = list(memories.by_seq(tx, seqs).values())
         reachable = scopes.readable(tx, caller, (memory.space for memory in rows))
         rows = [memory for memory in rows if memory.space in reachable]
         fileless = set(recovery.fileless(tx, caller))
         targets = [memory for memory in rows if memory.seq not in fileless]
         elsewhere = [memory for memory in rows if memory.seq in fileless]
-        forget.apply(Writer(tx, caller, core.now(), reason), targets, erase, elsewhere)
+        remaining = forget.apply(writer, targets, erase, elsewhere)
     ids = list(dict.fromkeys(memory.id for memory in rows))
-    reply = forget.finish(core, Forgotten(ids, [], []), erase)
+    reply = forget.finish(core, Forgotten(ids, [], []), erase, remaining)
     if core.logged_in(caller):
         reply.note = views.notes(reply.note, _NOT_THE_SERVER)
     return reply

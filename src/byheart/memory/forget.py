@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+import msgspec
+
 from byheart.errors import StoreError
-from byheart.memory import ids, projects, scopes, views
+from byheart.memory import ids, projects, scopes, views, writing
 from byheart.memory.arguments import Forget
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -30,15 +32,17 @@ _NOT_SCRUBBED = (
 
 def forget(core: Core, caller: Caller, args: Forget) -> Forgotten:
     projects.locate(core.store, caller, None)
-    with core.store.write() as tx:
+    with writing.writer(core.store.write(), caller, args.reason) as writer:
+        tx = writer.tx
         found = scopes.lookup(tx, caller, args.ids)
         targets = list({memory.seq: memory for memory in found.values()}.values())
         # An erase also reaches the text that the store keeps of entries on other branches.
         elsewhere = erasing.elsewhere(tx, caller, args.ids, found) if args.erase else []
-        writer = Writer(tx, caller, core.now(), args.reason)
         others = {memory.seq: memory for memory in targets if not writer.may_change(memory)}
         proposed = _propose(writer, list(others.values()), args.erase) if others else set()
-        apply(writer, [m for m in targets if m.seq not in others], args.erase, elsewhere)
+        targets = [memory for memory in targets if memory.seq not in others]
+        targets += erasing.in_other_projects(tx, caller, elsewhere, targets)
+        remaining = apply(writer, targets, args.erase, elsewhere)
     done = found.keys() | {memory.id for memory in elsewhere}
     reply = Forgotten([], [], [id for id in args.ids if id not in done])
     for id in args.ids:
@@ -46,7 +50,7 @@ def forget(core: Core, caller: Caller, args: Forget) -> Forgotten:
             (
                 reply.proposed if id in found and found[id].seq in proposed else reply.forgotten
             ).append(id)
-    return finish(core, reply, args.erase)
+    return finish(core, reply, args.erase, remaining)
 
 
 def _propose(writer: Writer, targets: Sequence[Stored], erase: bool) -> set[int]:
@@ -60,24 +64,32 @@ def _propose(writer: Writer, targets: Sequence[Stored], erase: bool) -> set[int]
 
 def apply(
     writer: Writer, targets: Sequence[Stored], erase: bool, elsewhere: Sequence[Stored] = ()
-) -> None:
-    """`elsewhere` are rows of scope `repo` to erase, whose files are left alone."""
+) -> list[str]:
+    """`elsewhere` are rows of scope `repo` to erase, whose files are left alone.
+
+    Returns the files that still hold an erased memory.
+    """
     if erase:
         if writer.caller.in_team:
             targets = _release(writer, targets)
-        _erase(writer, erasing.take_out(writer.tx, targets, elsewhere))
-        return
+        rows, remaining = erasing.take_out(writer, targets, elsewhere)
+        _erase(writer, rows)
+        return remaining
     for memory in targets:
         # Archiving one may have archived another: its private original.
         memory = memories.by_seq(writer.tx, [memory.seq])[memory.seq]
         writer.change(memory, "archived", state="archived")
+    return []
 
 
-def finish(core: Core, reply: Forgotten, erase: bool) -> Forgotten:
+def finish(core: Core, reply: Forgotten, erase: bool, remaining: Sequence[str]) -> Forgotten:
     if erase and (reply.forgotten or not reply.proposed):
         scrubbed = scrub(core)
         if reply.forgotten:
             reply.note = _ERASED + core.store.erase_leaves + ("" if scrubbed else _NOT_SCRUBBED)
+    if remaining:
+        files = msgspec.json.encode(remaining[:5]).decode()
+        reply.note = views.notes(f"These files still hold the text: {files}.", reply.note)
     if reply.proposed:
         reply.note = views.notes(reply.note, _PROPOSED)
     return reply
@@ -125,7 +137,7 @@ def _erase(writer: Writer, targets: Sequence[Stored]) -> None:
             older.superseded_by = heir
             memories.update(tx, older)
     seqs = [memory.seq for memory in targets]
-    indexing.purge(tx, seqs)
+    indexing.purge(tx, seqs + erasing.blanked(tx, writer.caller))
     tx.run("delete_memories", seqs=seqs)
     tx.run("set_meta", key="scrub", value=ids.new())
 
@@ -136,7 +148,7 @@ def scrub(core: Core) -> bool:
         meta: dict[str, str] = dict(tx.all("all_meta"))
     if (due := meta.get("scrub")) is None:
         return True
-    if not core.store.scrub():
+    if not (erasing.sweep(core.store) and core.store.scrub()):
         return False
     with suppress(StoreError), core.store.write(optional=True) as tx:
         tx.run("delete_meta", key="scrub", value=due)

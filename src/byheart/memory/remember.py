@@ -74,8 +74,8 @@ def save(
     # The slow work comes before the write, so that the lock is held only briefly.
     passages, embedder = core.search.prepare(memory)
     alike = similar.find(core, caller, project, memory, passages, embedder) if compare else []
-    with core.store.write() as tx:
-        writer = Writer(tx, caller, core.now(), args.reason)
+    with writing.writer(core.store.write(), caller, args.reason) as writer:
+        tx = writer.tx
         if receipt and (earlier := receipt.find(tx, writer.now)):
             return earlier
         outdated = _outdated(tx, caller, args.replaces or [])
@@ -121,7 +121,7 @@ def _put(
     memory.space = spaces[0].id
     if scope == "session":
         memory.expires_at = writer.now + writing.SESSION_LIFE
-    writing.add(tx, [(memory, passages, [writing.first_change(memory, writer.reason)])])
+    writer.add([(memory, passages, [writing.first_change(memory, writer.reason)])])
     if spaces[0].shared:
         audit.record(tx, caller, "memory.saved", memory.id)
     return memory, False

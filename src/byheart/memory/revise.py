@@ -25,8 +25,8 @@ def revise(core: Core, caller: Caller, args: Revise) -> Revised:
         home = _home(tx, caller, project, memory)
     if args.state != "archived" and not args.superseded_by:
         fields |= _confirmed(home, memory, args.files)
-    with core.store.write() as tx:
-        writer = writing.Writer(tx, caller, core.now(), args.reason)
+    with writing.writer(core.store.write(), caller, args.reason) as writer:
+        tx = writer.tx
         seen, memory = memory, _target(tx, caller, args)
         _check(tx, caller, memory, args)
         if args.files is None and memory.files != seen.files:  # another call has just set them

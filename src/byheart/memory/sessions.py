@@ -5,9 +5,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from byheart.errors import StoreError
+from byheart.memory import writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.memory.writing import Writer
 from byheart.store import memories
 
 
@@ -17,7 +17,7 @@ def expire(core: Core, caller: Caller) -> None:
     with core.store.read() as tx:
         if not tx.all("own_expired_memories", **due):
             return
-    with suppress(StoreError), core.store.write(optional=True) as tx:
-        for memory in memories.select(tx, "own_expired_memories", **due):
-            owner = replace(caller, member=memory.author, client=None)
-            Writer(tx, owner, now).change(memory, "expired", state="archived")
+    with suppress(StoreError), writing.writer(core.store.write(optional=True), caller) as writer:
+        for memory in memories.select(writer.tx, "own_expired_memories", **due):
+            writer.caller = replace(caller, member=memory.author, client=None)
+            writer.change(memory, "expired", state="archived")

@@ -9,7 +9,7 @@ from byheart.memory.core import Core
 from byheart.memory.projects import Project
 from byheart.memory.repo_scope import places, recovery
 from byheart.records import Status
-from byheart.repo import folders, git, listing
+from byheart.repo import files, folders, git
 from byheart.store import memories
 from byheart.store.rows import ACTIVE
 from byheart.team import rights
@@ -70,7 +70,7 @@ def _uncommitted(project: Project | None) -> int:
             for folder in places.around(project)
             if isinstance(folder, folders.Folder)
             for name in git.uncommitted(folder.root, folder.name)
-            if name.lower().endswith(listing.SUFFIXES)
+            if name.lower().endswith(files.MARKDOWN)
         }
     )
 

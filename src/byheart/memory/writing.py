@@ -1,7 +1,8 @@
 """The one way that memories enter and change, so that history and index always agree."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from byheart.errors import InvalidInput
 from byheart.memory import limits, parameters, scopes, secrets
 from byheart.memory.caller import Caller
 from byheart.records import Change
+from byheart.repo.transaction import FileTransaction
 from byheart.search import indexing, passages
 from byheart.search.passages import Passage
 from byheart.store import folders, memories
@@ -73,22 +75,6 @@ def identity(memory: Stored, dated: bool = True) -> tuple[object, ...]:
     return memory.text, memory.title, memory.partition, memory.key, at
 
 
-def add(tx: Transaction, entries: Sequence[tuple[Stored, list[Passage], Sequence[Change]]]) -> None:
-    """Store admitted memories, each with its passages and its history."""
-    rows = tx.all("spaces_by_id", ids=list({memory.space for memory, _, _ in entries}))
-    spaces = {row[0]: Space(*row) for row in rows}
-    quota.count(tx, ((memory, spaces[memory.space], history) for memory, _, history in entries))
-    for memory, _, _ in entries:
-        if spaces[memory.space].scope == "repo":
-            from byheart.memory.repo_scope import publishing
-
-            publishing.add(tx, memory)
-        else:
-            memories.insert(tx, memory)
-    memories.add_changes(tx, ((m.seq, change) for m, _, history in entries for change in history))
-    indexing.add(tx, (entry[:2] for entry in entries))
-
-
 def first_change(memory: Stored, reason: str | None = None) -> Change:
     return Change(
         version=memory.version,
@@ -109,14 +95,15 @@ class Writer:
     def __init__(
         self,
         tx: Transaction,
+        files: FileTransaction,
         caller: Caller,
-        now: int,
         reason: str | None = None,
         *,
         merging: bool = False,
     ) -> None:
         secrets.refuse({"reason": reason})
-        self.tx, self.caller, self.now, self.reason = tx, caller, now, reason
+        self.tx, self.files, self.caller, self.reason = tx, files, caller, reason
+        self.now = times.now()
         self._merging = merging
 
     def may_change(self, memory: Stored) -> bool:
@@ -128,6 +115,22 @@ class Writer:
     def require(self, memory: Stored, space: Space) -> None:
         if not self._merging:
             rights.require_change(self.tx, self.caller, memory, space)
+
+    def add(self, entries: Sequence[tuple[Stored, list[Passage], Sequence[Change]]]) -> None:
+        """Store admitted memories, each with its passages and its history."""
+        tx = self.tx
+        rows = tx.all("spaces_by_id", ids=list({memory.space for memory, _, _ in entries}))
+        spaces = {row[0]: Space(*row) for row in rows}
+        quota.count(tx, ((memory, spaces[memory.space], history) for memory, _, history in entries))
+        for memory, _, _ in entries:
+            if spaces[memory.space].scope == "repo":
+                from byheart.memory.repo_scope import publishing
+
+                publishing.add(tx, self.files, memory)
+            else:
+                memories.insert(tx, memory)
+        memories.add_changes(tx, ((m.seq, c) for m, _, history in entries for c in history))
+        indexing.add(tx, (entry[:2] for entry in entries))
 
     def change(self, old: Stored, action: str, **fields: Any) -> Stored:
         """Make a new version with these fields. If nothing differs, nothing happens."""
@@ -158,7 +161,7 @@ class Writer:
 
             if before != scope:
                 return (sharing.promote if scope == "repo" else sharing.withdraw)(self, old, new)
-            publishing.change(self.tx, old, new)
+            publishing.change(self.tx, self.files, old, new)
             if new.state != old.state:
                 sharing.keep_in_step(self, new, action)
         if before != scope:
@@ -191,6 +194,20 @@ class Writer:
         if old.seq != successor.seq:
             fields = retirement(self.tx, old, successor)
             self.change(old, fields["state"], **fields)
+
+
+@contextmanager
+def writer(
+    database: AbstractContextManager[Transaction],
+    caller: Caller,
+    reason: str | None = None,
+    *,
+    merging: bool = False,
+) -> Iterator[Writer]:
+    """The memory files are written just before the database commits, and undone if it fails."""
+    with FileTransaction() as files, database as tx:
+        yield Writer(tx, files, caller, reason, merging=merging)
+        files.apply()
 
 
 def retirement(tx: Transaction, old: Stored, successor: Stored) -> dict[str, Any]:

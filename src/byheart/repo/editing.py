@@ -9,6 +9,7 @@ from byheart.repo import entries, escapes, files
 from byheart.repo.entries import Document, Entry
 from byheart.repo.files import BadFile, Text
 from byheart.repo.folders import Folder
+from byheart.repo.transaction import FileTransaction
 
 _UPSET = "This change would upset the file. Make it by hand."
 
@@ -36,11 +37,13 @@ def read(folder: Folder, name: str) -> Document:
 
 
 class Editor:
-    """Changes one file. Hold `files.locked` on its folder from before this until the last write."""
+    """Changes one file, when the transaction ends."""
 
-    def __init__(self, folder: Folder, name: str) -> None:
+    def __init__(self, transaction: FileTransaction, folder: Folder, name: str) -> None:
         self._folder, self._name, self._path = folder, name, folder.file(name)
-        self._file = files.read(folder.root, self._path)
+        self._transaction = transaction
+        transaction.lock(folder.path)
+        self._file = transaction.read(folder.root, self._path)
         self.document = parse(folder, name, self._file.text)
         if not self.document.editable:
             raise BadFile(self._path, 1, "The front matter is not valid YAML. Fix it, then repeat.")
@@ -81,7 +84,7 @@ class Editor:
         if text.strip():
             self._save(text)
         else:
-            files.delete(self._folder.root, self._path)
+            self._transaction.delete(self._folder.root, self._path)
 
     def _pin_namesakes(self, entry: Entry) -> None:
         """Later sections with its heading have their ids from their order, which is to change."""
@@ -99,8 +102,8 @@ class Editor:
 
     def _save(self, text: str) -> None:
         if text != self._file.text:
-            files.write(self._folder.root, self._path, text, self._file)
             self._file = Text(text, self._file.encoding, self._file.bom)
+            self._transaction.write(self._folder.root, self._path, self._file)
             self.document = entries.parse(self._name, text)
 
     def _edits(self, entry: Entry, content: Content, careful: bool) -> list[_Edit]:

@@ -1,21 +1,18 @@
-"""Reads and writes the files of a repository so that untouched bytes stay as they are."""
+"""Reads the files of a repository, and notes what is needed to write the same bytes again."""
 
 import codecs
 import os
 import re
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from byheart import text_files
 from byheart.errors import InvalidInput, StoreError
+from byheart.repo import git
 
+MARKDOWN = (".md", ".markdown")
 _LARGEST = 16 * 2**20
-_LOCK_SECONDS = 30.0
 
 
 class Problem(Struct, frozen=True, order=True):
@@ -42,6 +39,9 @@ class Text(Struct, frozen=True):
     encoding: str = "utf-8"
     bom: bool = False
 
+    def encode(self) -> bytes:
+        return ("\ufeff" * self.bom + self.text).encode(self.encoding)
+
     @property
     def newline(self) -> str:
         found = re.search(r"\r\n?|\n", self.text)
@@ -63,10 +63,23 @@ def inside(root: Path, path: Path) -> Path | None:
         return None
 
 
-def _real(root: Path, name: str) -> Path:
-    if real := inside(root, root / name):
-        return real
-    raise BadFile(name, 1, "This link leads outside the repository. Replace it with a real file.")
+def resolve(root: Path, name: str) -> Path:
+    """The file itself, if a link to it may be followed.
+
+    A clone's link could lead to what the user keeps out of git, such as `.env`.
+    """
+    path = root / name
+    if not (real := inside(root, path)):
+        message = "This link leads outside the repository. Replace it with a real file."
+        raise BadFile(name, 1, message)
+    if path.is_symlink():
+        if real.is_dir():
+            raise linked_folder(name)
+        alike = real.suffix.lower() in (MARKDOWN if path.suffix != ".toml" else (".toml",))
+        if not (alike and git.is_tracked(root, real.relative_to(root).as_posix())):
+            message = "A link is followed only to markdown that git tracks. Use a real file."
+            raise BadFile(name, 1, message)
+    return real
 
 
 def linked_folder(name: str) -> BadFile:
@@ -76,10 +89,8 @@ def linked_folder(name: str) -> BadFile:
 
 def read(root: Path, name: str) -> Text:
     """A file that does not exist is empty."""
-    path = _real(root, name)
     try:
-        if path.is_dir() and (root / name).is_symlink():
-            raise linked_folder(name)
+        path = resolve(root, name)
         if not path.is_file():
             return Text()
         if path.stat().st_size > _LARGEST:
@@ -98,85 +109,7 @@ def read(root: Path, name: str) -> Text:
     return Text(text.removeprefix("\ufeff"), encoding, text.startswith("\ufeff"))
 
 
-def write(root: Path, name: str, text: str, like: Text) -> None:
-    """Replace the file at once and durably, in the encoding of `like`."""
-    path = _real(root, name)
-    temporary = path.with_name(f".byheart-{os.urandom(6).hex()}.tmp")
-    with _changing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with temporary.open("xb") as file:
-                file.write(("\ufeff" * like.bom + text).encode(like.encoding))
-                file.flush()
-                os.fsync(file.fileno())
-            with suppress(FileNotFoundError):
-                temporary.chmod(path.stat().st_mode)
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
-
-
-def delete(root: Path, name: str) -> None:
-    with _changing(path := _real(root, name)):
-        path.unlink()
-        (root / name).unlink(missing_ok=True)  # the link to it, if it was one
-
-
-@contextmanager
-def _changing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise _unwritable(path, error) from error
-    # A rename is durable only once its folder is. Windows cannot open a folder.
-    with suppress(OSError):
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def _unwritable(path: Path, error: OSError) -> StoreError:
+def unwritable(path: Path, error: OSError) -> StoreError:
     return StoreError(
         f"Cannot write {path}: {error.strerror}. Check its permissions and the free disk space."
     )
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time in the folder, whatever its store. It leaves no file in the folder."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise _unwritable(folder, error) from error
-    busy = StoreError(f"Another process has kept {folder} locked. Try again when it has ended.")
-    if sys.platform == "win32":
-        import tempfile
-
-        from filelock import FileLock, Timeout
-
-        name = f"byheart-{folder.stat().st_ino}.lock"
-        try:
-            with FileLock(Path(tempfile.gettempdir(), name), timeout=_LOCK_SECONDS):
-                yield
-        except Timeout as error:
-            raise busy from error
-    else:
-        import fcntl
-
-        handle, deadline = os.open(folder, os.O_RDONLY), time.monotonic() + _LOCK_SECONDS
-        try:
-            while True:
-                try:
-                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    if time.monotonic() > deadline:
-                        raise busy from None
-                    time.sleep(0.002)
-                except OSError:  # some network disks have no locks; the store's own still holds
-                    break
-            yield
-        finally:
-            os.close(handle)

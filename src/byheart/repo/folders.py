@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from byheart.repo import files
+from byheart.repo import files, git
 from byheart.repo.files import BadFile, Problem
 
 CONFIG = ".byheart.toml"
@@ -72,6 +72,11 @@ def _configured(root: Path, place: Path) -> Folder | Problem | None:
 
 
 def _folder(root: Path, path: Path, origin: str) -> Folder | Problem:
-    if real := files.inside(root, path):
-        return Folder(root, "/".join(real.parts[len(root.parts) :]) or ".")
-    return Problem(origin, 1, "The memory folder leads outside the repository. Keep it inside.")
+    if not (real := files.inside(root, path)):
+        return Problem(origin, 1, "The memory folder leads outside the repository. Keep it inside.")
+    name = "/".join(real.parts[len(root.parts) :]) or "."
+    linked = real != Path(os.path.normpath(path)) and path.is_relative_to(root)
+    if linked and any(file.lower().endswith(files.MARKDOWN) for file in git.ignored(root, name)):
+        message = "The memory folder is a link to markdown that git ignores. Use a real folder."
+        return Problem(origin, 1, message)
+    return Folder(root, name)

@@ -56,6 +56,15 @@ def tracked(root: Path) -> list[str]:
     return _names(root, "ls-files", "-z")
 
 
+def is_tracked(root: Path, path: str) -> bool:
+    return bool(_names(root, "ls-files", "-z", "--", path))
+
+
+def ignored(root: Path, folder: str) -> list[str]:
+    options = ("--others", "--ignored", "--exclude-standard")
+    return _names(root, "ls-files", "-z", *options, "--", folder)
+
+
 def untracked(root: Path) -> list[str]:
     return _names(root, "ls-files", "-z", "--others", "--exclude-standard")
 

@@ -10,9 +10,8 @@ from operator import attrgetter
 import msgspec
 from msgspec import Struct
 
+from byheart.repo import files
 from byheart.repo.folders import Folder
-
-SUFFIXES = (".md", ".markdown")
 
 # Two edits this close can leave the same timestamp. Some disks keep only even seconds.
 _TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
@@ -100,13 +99,22 @@ def _walk(folder: Folder) -> list[_Directory]:
                 try:
                     if entry.is_dir(follow_symlinks=False):
                         found.append(_Directory(f"{directory.path}{name}/", ["."], [None]))
-                    elif name.lower().endswith(SUFFIXES) or entry.is_dir():  # a link, to be named
-                        directory.signatures.append(_settled(entry.stat(), now))
+                    elif name.lower().endswith(files.MARKDOWN) or entry.is_dir():  # to be named
+                        follow = not entry.is_symlink() or _may_follow(folder, directory, name)
+                        stat = entry.stat(follow_symlinks=follow)
+                        directory.signatures.append(_settled(stat, now))
                         directory.names.append(name)
                 except OSError:  # a dangling link, or a file that has just gone
                     own = None
             directory.signatures[0] = own
     return found
+
+
+def _may_follow(folder: Folder, directory: _Directory, name: str) -> bool:
+    """It is part of a link's signature, since `git add` changes it and touches neither file."""
+    with suppress(files.BadFile):
+        return bool(files.resolve(folder.root, directory.path + name))
+    return False
 
 
 def _settled(stat: os.stat_result, now: int) -> Signature | None:

@@ -3,10 +3,9 @@
 from msgspec import Struct
 
 from byheart import times
-from byheart.memory import forget, ids, scopes
+from byheart.memory import forget, ids, scopes, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.memory.writing import Writer
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.team import audit, credentials, rights, rooms, server
@@ -40,7 +39,8 @@ def erase_private(core: Core, operator: Caller, member: Caller) -> None:
     """No one is shown the memories, nor how many there were."""
     whose = {"org": member.org, "owner": member.member}
     while True:
-        with server.writing(core) as tx:
+        with writing.writer(server.writing(core), member) as writer:
+            tx = writer.tx
             seqs = [seq for (seq,) in tx.all("private_seqs", limit=_BATCH, **whose)]
             if not seqs:
                 for statement in ("blank_private_spaces", "delete_vault", "delete_member_activity"):
@@ -50,5 +50,5 @@ def erase_private(core: Core, operator: Caller, member: Caller) -> None:
                 audit.record(tx, operator, "member.erased", member.member)
                 break
             targets = list(memories.by_seq(tx, seqs).values())
-            forget.apply(Writer(tx, member, core.now()), targets, erase=True)
+            forget.apply(writer, targets, erase=True)
     forget.scrub(core)

@@ -125,10 +125,9 @@ def withdraw_proposal(core: Core, caller: Caller, args: WithdrawProposal) -> Wit
 
 def merge(core: Core, caller: Caller, id: str) -> None:
     _require_person(core, caller)
-    with server.writing(core) as tx:
-        proposal, memory, space = _decide(tx, caller, id, "merged", core.now())
-        reason = f"proposed by {_proposer(proposal, space)}: {proposal.reason}"
-        writer = Writer(tx, caller, core.now(), reason, merging=True)
+    with writing.writer(server.writing(core), caller, merging=True) as writer:
+        proposal, memory, space = _decide(writer.tx, caller, id, "merged", writer.now)
+        writer.reason = f"proposed by {_proposer(proposal, space)}: {proposal.reason}"
         fields = msgspec.json.decode(proposal.fields)
         if proposal.action == "revise":
             writer.change(memory, writing.action_of(memory, fields.get("state")), **fields)
@@ -215,7 +214,7 @@ def _replacement(
         source=proposal.client,
     )
     writing.admit(new)
-    writing.add(tx, [(new, passages.split(new), [writing.first_change(new, proposal.reason)])])
+    writer.add([(new, passages.split(new), [writing.first_change(new, proposal.reason)])])
     return new
 
 

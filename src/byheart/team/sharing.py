@@ -36,7 +36,7 @@ def share(writer: Writer, old: Stored, new: Stored) -> Stored:
         source=caller.client,
     )
     writing.admit(copy)
-    writing.add(tx, [(copy, passages.split(copy), [writing.first_change(copy, writer.reason)])])
+    writer.add([(copy, passages.split(copy), [writing.first_change(copy, writer.reason)])])
     _keep_private_links(tx, caller, old, copy)
     audit.record(tx, caller, "memory.shared", copy.id)
     return copy

@@ -61,6 +61,8 @@ def read(path: Path) -> Items:
         seen.add(real)
         if bounds and file != path and not real.is_relative_to(bounds):
             yield Skipped(name, f"{real} is outside {bounds}. Import it by itself.", harmless=True)
+        elif bounds and file != path and (refused := notes.refused_link(file, name)):
+            yield refused
         elif isinstance(note := notes.read(file, name), Skipped):
             yield note
         else:

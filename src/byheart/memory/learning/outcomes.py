@@ -62,9 +62,10 @@ def record_outcome(core: Core, caller: Caller, args: RecordOutcome) -> Recorded:
     )
     writing.admit(memory)
     parts = passages.split(memory)  # hooks record these, so the vector is left for later
-    with core.store.write() as tx:
+    with writing.writer(core.store.write(), caller) as writer:
+        tx = writer.tx
         memory.space = scopes.open_space(tx, caller, SCOPE, "", "")[0].id
-        writing.add(tx, [(memory, parts, [writing.first_change(memory)])])
+        writer.add([(memory, parts, [writing.first_change(memory)])])
     return Recorded(memory.id)
 
 

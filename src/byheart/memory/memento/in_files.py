@@ -13,6 +13,7 @@ from byheart.repo.editing import Editor
 from byheart.repo.entries import Document, Entry
 from byheart.repo.files import BadFile, Problem
 from byheart.repo.folders import Folder
+from byheart.repo.transaction import FileTransaction
 
 T = TypeVar("T")
 _MARKER = re.compile(r"<!--\s*id\s*:\s*(\S{1,200}?)\s*-->", re.I)
@@ -70,9 +71,10 @@ def holds(entry: Entry, words: str) -> bool:
 
 def append(folder: Folder, kind: str, note: Note) -> str:
     """Returns the new id."""
-    with files.locked(folder.path):
-        editor = Editor(folder, notes.file_of(kind))
+    with FileTransaction() as transaction:
+        editor = Editor(transaction, folder, notes.file_of(kind))
         editor.append(id := notes.next_id(kind, _ids(folder)), note.content())
+        transaction.apply()
         for name, _ in notes.STANDARD.values():
             # Never over a file that a writer with no lock has just made.
             with suppress(OSError):
@@ -95,8 +97,8 @@ def _ids(folder: Folder) -> Iterator[str]:
 
 def change(folder: Folder, name: str, seen: Entry, note: Note) -> bool:
     """False, with nothing changed, if the body to replace is no longer the one that was seen."""
-    with files.locked(folder.path):
-        editor = Editor(folder, name)
+    with FileTransaction() as transaction:
+        editor = Editor(transaction, folder, name)
         entry = editor.document.find(seen.id)
         if not entry or (note.body is not None and entry.body not in (seen.body, note.body)):
             return False

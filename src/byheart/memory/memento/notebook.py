@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from byheart.errors import NotFound, SecretRefused, StoreError
-from byheart.memory import projects, scopes
+from byheart.memory import projects, scopes, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.memento import in_files, in_store, locating, notes
@@ -12,7 +12,6 @@ from byheart.memory.memento.notes import Note
 from byheart.memory.repo_scope import places
 from byheart.memory.whole import finding, saving
 from byheart.memory.whole.finding import Among, Held
-from byheart.memory.writing import Writer
 from byheart.repo.entries import Document, Entry
 from byheart.repo.files import Problem
 from byheart.repo.folders import Folder
@@ -122,13 +121,14 @@ def _revised(core: Core, caller: Caller, folder: Folder, id: str, body: str | No
     if not body:
         return False
     projects.locate(core.store, caller, None)
-    with core.store.write() as tx:
+    with writing.writer(core.store.write(), caller) as writer:
+        tx = writer.tx
         memory = scopes.lookup(tx, caller, [id]).get(id)
         if not memory or scopes.space_of(tx, memory).scope != "repo":
             return False
         if places.folder_of(tx, memory.space).path != folder.path:
             return False
-        Writer(tx, caller, core.now()).change(memory, "revised", text=body)
+        writer.change(memory, "revised", text=body)
     return True
 
 

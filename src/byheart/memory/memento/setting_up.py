@@ -6,6 +6,7 @@ from pathlib import Path
 from byheart.memory.memento.locating import CONFIG
 from byheart.memory.repo_scope.setting_up import Outcome
 from byheart.repo import files, folders
+from byheart.repo.transaction import FileTransaction
 
 _AGENTS = "AGENTS.md"
 _HEADING = "## Memory Protocol (Memento)"
@@ -36,8 +37,11 @@ def init(folder: Path) -> dict[str, Outcome]:
     root = Path(os.path.realpath(folder))
     outcomes: dict[str, Outcome] = {CONFIG: "unchanged", _AGENTS: "unchanged"}
     added = {CONFIG: f'memory_dir = "{folders.DEFAULT}"\n', _AGENTS: _PROTOCOL}
-    for name in missing(root):
-        old = files.read(root, name)
-        outcomes[name] = "updated" if os.path.exists(root / name) else "created"
-        files.write(root, name, old.text + old.gap + added[name].replace("\n", old.newline), old)
+    with FileTransaction() as transaction:
+        transaction.lock(root)
+        for name in missing(root):
+            old = files.read(root, name)
+            outcomes[name] = "updated" if os.path.exists(root / name) else "created"
+            text = old.text + old.gap + added[name].replace("\n", old.newline)
+            transaction.write(root, name, files.Text(text, old.encoding, old.bom))
     return outcomes

@@ -57,8 +57,8 @@ def retire(team: Team, ids: Sequence[str], successor: str, action: str, reason: 
     """Memories of this machine give way to one on the server."""
     if not ids:
         return
-    with team.core.store.write() as tx:
-        writer = writing.Writer(tx, team.caller, team.core.now(), reason)
+    with writing.writer(team.core.store.write(), team.caller, reason) as writer:
+        tx = writer.tx
         for id in ids:
             if found := scopes.lookup(tx, team.caller, [id]).get(id):
                 old = writing.current(tx, team.caller, found)

@@ -1,15 +1,19 @@
 """What an erase does about entries: their files, and their rows for other working trees."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from byheart.memory import ids, scopes
+from byheart.errors import StoreError
+from byheart.memory import ids, projects, scopes
 from byheart.memory.caller import Caller
-from byheart.memory.repo_scope import publishing
+from byheart.memory.repo_scope import places, publishing
+from byheart.memory.writing import Writer
+from byheart.repo import transaction
 from byheart.store import folders, memories
-from byheart.store.base import Transaction
-from byheart.store.rows import Stored
+from byheart.store.base import Store, Transaction
+from byheart.store.rows import ABSENT, Stored
 
 
 def elsewhere(
@@ -29,8 +33,35 @@ def elsewhere(
     ]
 
 
-def take_out(tx: Transaction, targets: Sequence[Stored], others: Sequence[Stored]) -> list[Stored]:
-    """Remove the targets' entries from their files. Returns every row that is to be deleted."""
+def in_other_projects(
+    tx: Transaction, caller: Caller, rows: Sequence[Stored], targets: Sequence[Stored]
+) -> list[Stored]:
+    """The entries, among these rows, of projects in which the caller does not work.
+
+    From there an id means the private original, and no one branch is the present one.
+    """
+    spaces = scopes.readable(tx, caller, (row.space for row in rows))
+    project = projects.find(tx, caller, None)[0] if rows else None
+    here = project.id if project and project.checkout else None
+    chosen = {memory.seq for memory in targets}
+    return [
+        row
+        for row in rows
+        if spaces[row.space].scope == "repo"
+        and spaces[row.space].project != here
+        and row.seq not in chosen
+        and _file_with(tx, row)
+    ]
+
+
+def take_out(
+    writer: Writer, targets: Sequence[Stored], others: Sequence[Stored]
+) -> tuple[list[Stored], list[str]]:
+    """Remove the targets' entries from their files.
+
+    Returns every row that is to be deleted, and the files that keep the text of one.
+    """
+    tx = writer.tx
     rows = {memory.seq: memory for memory in (*others, *targets)}
     filed = folders.filed(tx, (memory.seq for memory in targets))
     entries = [memory for memory in targets if memory.seq in filed]
@@ -42,10 +73,60 @@ def take_out(tx: Transaction, targets: Sequence[Stored], others: Sequence[Stored
             heir = successors.get((memory.space, heir or ""), heir)
         for older in memories.select(tx, "memories_replaced_by", id=memory.id):
             if older.space == memory.space and older.seq not in rows:
-                publishing.change(tx, older, replace(older, superseded_by=heir))
+                publishing.change(tx, writer.files, older, replace(older, superseded_by=heir))
         rows |= {copy.seq: copy for copy in folders.copies(tx, memory.space, [memory.id])}
+    copies = _copies(writer, targets)
+    remaining = [_file_with(tx, row) for row in copies if row.seq not in filed]
     for memory in entries:
-        publishing.remove(tx, memory)
+        path = _file_with(tx, memory)
+        publishing.remove(tx, writer.files, memory)
+        if path and path.is_symlink() and writer.files.deletes(path):
+            remaining.append(path.resolve())
+    rows |= {row.seq: row for row in copies if row.state == ABSENT and not row.text}
     for entry in folders.filed(tx, rows).values():
         folders.doubt(tx, entry.space, entry.file)  # a tree that still has it reads it again
-    return list(rows.values())
+    return list(rows.values()), sorted({str(path) for path in remaining if path})
+
+
+def _copies(writer: Writer, targets: Sequence[Stored]) -> list[Stored]:
+    """The targets' entries in any working tree, and what is left of those that were moved out."""
+    tx = writer.tx
+    if not (known := {space for space, _, _ in places.known(tx, writer.caller)}):
+        return []
+    native = {memory.id for memory in targets if ids.is_native(memory.id)}
+    former = {memory.foreign_id for memory in targets if memory.foreign_id}
+    rows = memories.select(tx, "memories_by_id", ids=list(native | former))
+    found = [
+        row
+        for row in rows
+        if row.space in known and (row.id in native or (row.id in former and row.state == ABSENT))
+    ]
+    for memory in targets:
+        if memory.space in known and memory.id not in native:
+            found += folders.copies(tx, memory.space, [memory.id])
+    return found
+
+
+def _file_with(tx: Transaction, row: Stored) -> Path | None:
+    if row.state == ABSENT:
+        return None
+    path = places.folder_of(tx, row.space).path / folders.filed_as(tx, row).file
+    return path if path.is_file() else None
+
+
+def blanked(tx: Transaction, caller: Caller) -> list[int]:
+    """The rows whose entries have left. They have no text, but its words are still indexed."""
+    spaces = [space for space, _, _ in places.known(tx, caller)]
+    return [seq for (seq,) in tx.all("absent_entries", spaces=spaces)]
+
+
+def sweep(store: Store) -> bool:
+    """Remove drafts from every memory folder. False if that must be tried again later."""
+    with store.read() as tx:
+        known = [Path(root, name) for root, name in tx.all("all_folders")]
+    try:
+        for folder in known:
+            transaction.sweep(folder)
+    except StoreError:
+        return False
+    return True

@@ -1,10 +1,4 @@
-"""Carries saves and changes of scope `repo` into the files, inside the store's transaction.
-
-The file is written first. Should the transaction then fail, the next call reads the file.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Carries saves and changes of scope `repo` into the files, beside the store's transaction."""
 
 from msgspec.structs import replace
 
@@ -13,13 +7,14 @@ from byheart.memory.repo_scope import mapping, places, reading
 from byheart.repo import files
 from byheart.repo.editing import Editor
 from byheart.repo.entries import Entry
+from byheart.repo.transaction import FileTransaction
 from byheart.search import indexing
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
 from byheart.store.rows import ABSENT, Filed, Stored
 
 
-def add(tx: Transaction, memory: Stored) -> None:
+def add(tx: Transaction, edits: FileTransaction, memory: Stored) -> None:
     """Write the entry and its row, which gives `memory` its `seq`."""
     folder, name = places.folder_of(tx, memory.space), mapping.file_name(memory)
     earlier = folders.copies(tx, memory.space, [memory.id])
@@ -29,8 +24,7 @@ def add(tx: Transaction, memory: Stored) -> None:
     if (kind := (folder.path / name).parent).is_symlink():
         raise files.linked_folder(folder.file(kind.name))
     memory.anchors = {path: hash for path, hash in memory.anchors.items() if path in memory.files}
-    with files.locked(folder.path):
-        Editor(folder, name).append(memory.id, mapping.content(memory))
+    Editor(edits, folder, name).append(memory.id, mapping.content(memory))
     if own:
         memory.seq = own.seq
         indexing.drop(tx, own)
@@ -42,7 +36,7 @@ def add(tx: Transaction, memory: Stored) -> None:
     folders.doubt(tx, memory.space, name)
 
 
-def change(tx: Transaction, old: Stored, new: Stored) -> None:
+def change(tx: Transaction, edits: FileTransaction, old: Stored, new: Stored) -> None:
     """Write only what differs, into the file as it is now."""
     entry = folders.filed_as(tx, old)
     if new.superseded_by not in (None, old.superseded_by) and not folders.successor(tx, new):
@@ -52,14 +46,20 @@ def change(tx: Transaction, old: Stored, new: Stored) -> None:
     elif entry.hidden_by and (new.state, new.superseded_by) != (old.state, old.superseded_by):
         _hide(tx, old, None, None)
     if any(getattr(old, name) != getattr(new, name) for name in mapping.FIELDS):
-        with _opened(tx, old) as (editor, found):
-            editor.change(found, mapping.content(new, old))
+        editor, found = _open(tx, edits, old)
+        editor.change(found, mapping.content(new, old))
 
 
-def remove(tx: Transaction, memory: Stored) -> None:
-    """Take the entry out of its file, and the file away if nothing is left."""
-    with _opened(tx, memory) as (editor, entry):
-        editor.remove(entry)
+def remove(tx: Transaction, edits: FileTransaction, memory: Stored, *, last: bool = False) -> None:
+    """Take the entry out of its file, and the file away if nothing is left.
+
+    With `last`, only once the store has committed: it is then the only place with the text.
+    """
+    editor, entry = _open(tx, edits, memory)
+    editor.remove(entry)
+    if last:
+        folder = places.folder_of(tx, memory.space)
+        edits.postpone(folder.root, folder.file(folders.filed_as(tx, memory).file))
 
 
 def release(tx: Transaction, memory: Stored) -> None:
@@ -69,18 +69,13 @@ def release(tx: Transaction, memory: Stored) -> None:
     reading.retire(tx, [memory])
 
 
-@contextmanager
-def _opened(tx: Transaction, memory: Stored) -> Iterator[tuple[Editor, Entry]]:
+def _open(tx: Transaction, edits: FileTransaction, memory: Stored) -> tuple[Editor, Entry]:
     folder, name = places.folder_of(tx, memory.space), folders.filed_as(tx, memory).file
-    missing = NotFound(f"{memory.id} is no longer in {folder.file(name)}. Use `recall` to find it.")
-    if not folder.path.is_dir():
-        raise missing
-    with files.locked(folder.path):
-        editor = Editor(folder, name)
-        if not (entry := editor.document.find(memory.id)):
-            raise missing
-        yield editor, entry
+    editor = Editor(edits, folder, name) if folder.path.is_dir() else None
+    if not editor or not (entry := editor.document.find(memory.id)):
+        raise NotFound(f"{memory.id} is no longer in {folder.file(name)}. Use `recall` to find it.")
     folders.doubt(tx, memory.space, name)
+    return editor, entry
 
 
 def _hide(tx: Transaction, memory: Stored, by: str | None, at: int | None) -> None:

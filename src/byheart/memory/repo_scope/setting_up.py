@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from byheart.errors import InvalidInput
 from byheart.memory import rules
 from byheart.repo import checkout, files, folders
 from byheart.repo.files import BadFile, Problem
+from byheart.repo.transaction import FileTransaction
 
 Outcome = Literal["created", "updated", "unchanged"]
 
@@ -33,22 +35,26 @@ def init(start: Path | None) -> dict[str, Outcome]:
     # A new CLAUDE.md would only repeat one that Claude Code already reads.
     nested = os.path.exists(root / ".claude/CLAUDE.md") and not os.path.exists(root / "CLAUDE.md")
     claude, pointer = (".claude/CLAUDE.md", "@../AGENTS.md") if nested else ("CLAUDE.md", _POINTER)
-    old = {name: files.read(root, name) for name in (folders.CONFIG, "AGENTS.md", claude)}
+    # One of the two is often a link to the other, which git need not know yet.
+    linked = os.path.realpath(root / claude) == os.path.realpath(root / "AGENTS.md")
+    agents = claude if linked and not (root / claude).is_symlink() else "AGENTS.md"
+    old = {
+        name: files.read(root, name) for name in (folders.CONFIG, agents, *[claude] * (not linked))
+    }
     new = {
         folders.CONFIG: old[folders.CONFIG].text
         or f"memory_dir = {msgspec.json.encode(folder.name).decode()}\n",
-        "AGENTS.md": _with_rules(old["AGENTS.md"], folder.name),
-        claude: old[claude].text,
+        agents: _with_rules(old[agents], folder.name),
     }
-    linked = os.path.realpath(root / claude) == os.path.realpath(root / "AGENTS.md")
-    if not linked and not re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", new[claude]):
+    if not linked and not re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", old[claude].text):
         new[claude] = _appended(old[claude], pointer + "\n")
-    outcomes: dict[str, Outcome] = {}
-    for name, text in new.items():
-        outcomes[name] = "unchanged"
-        if text != old[name].text:
-            outcomes[name] = "updated" if os.path.exists(root / name) else "created"
-            files.write(root, name, text, old[name])
+    outcomes: dict[str, Outcome] = dict.fromkeys((folders.CONFIG, "AGENTS.md", claude), "unchanged")
+    with FileTransaction() as transaction:
+        transaction.lock(root)
+        for name, text in new.items():
+            if text != old[name].text:
+                outcomes[name] = "updated" if os.path.exists(root / name) else "created"
+                transaction.write(root, name, replace(old[name], text=text))
     return outcomes
 
 

@@ -38,7 +38,7 @@ def withdraw(writer: Writer, old: Stored, new: Stored) -> Stored:
         private = writer.change(original, "revised", space=new.space, **fields)
     else:
         private = add_copy(writer, replace(new, version=old.version + 1))
-    publishing.remove(writer.tx, old)
+    publishing.remove(writer.tx, writer.files, old, last=True)
     publishing.release(writer.tx, old)
     return private
 
@@ -62,7 +62,7 @@ def add_copy(writer: Writer, memory: Stored) -> Stored:
     memory.expires_at = writer.now + writing.SESSION_LIFE if scope == "session" else None
     writing.admit(memory)
     history = [writing.first_change(memory, writer.reason)]
-    writing.add(writer.tx, [(memory, passages.split(memory), history)])
+    writer.add([(memory, passages.split(memory), history)])
     return memory
 
 

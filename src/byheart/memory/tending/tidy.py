@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from byheart.errors import InvalidInput, NotFound
-from byheart.memory import ids, limits, projects, scopes, views
+from byheart.memory import ids, limits, projects, scopes, views, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.memory.extra_arguments import Tidy
@@ -140,8 +140,8 @@ def _merge(
     merged = 0
     for start in range(0, len(repeats), _MERGED_AT_ONCE):
         groups = repeats[start : start + _MERGED_AT_ONCE]
-        with core.store.write() as tx:
-            writer = Writer(tx, caller, core.now(), _reason(run))
+        with writing.writer(core.store.write(), caller, _reason(run)) as writer:
+            tx = writer.tx
             now = memories.by_seq(tx, (memory.seq for group in groups for memory in group))
             for group in groups:
                 unchanged = [
@@ -167,14 +167,14 @@ def _merge_group(writer: Writer, group: list[Stored]) -> int:
 
 def _undo(core: Core, caller: Caller, run: str) -> int:
     """Takes back the run's changes, except where a memory has changed again since."""
-    with core.store.write() as tx:
+    with writing.writer(core.store.write(), caller, f"undid tidy run {run}") as writer:
+        tx, restored = writer.tx, 0
         spaces = [space.id for space in scopes.owned(tx, caller) + scopes.shared(tx, caller)]
         seqs = [seq for (seq,) in tx.all("changed_for", spaces=spaces, reason=_reason(run))]
         if not seqs:
             raise NotFound(
                 f"There is no tidy run {run!r}. Give the `run` that `apply` replied with."
             )
-        writer, restored = Writer(tx, caller, core.now(), f"undid tidy run {run}"), 0
         history = memories.history(tx, seqs)
         for seq, memory in memories.by_seq(tx, seqs).items():
             if (last := history[seq][-1]).reason == _reason(run):

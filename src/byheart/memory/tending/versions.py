@@ -6,12 +6,11 @@ from msgspec import Struct
 
 from byheart import times
 from byheart.errors import InvalidInput
-from byheart.memory import scopes
+from byheart.memory import scopes, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.extra_arguments import Preserve, Revert
 from byheart.memory.tending import fading
-from byheart.memory.writing import Writer
 from byheart.quoting import label
 from byheart.records import Revised
 from byheart.store import memories
@@ -39,7 +38,8 @@ class Preserved(Struct):
 
 
 def revert(core: Core, caller: Caller, args: Revert) -> Revised:
-    with core.store.write() as tx:
+    with writing.writer(core.store.write(), caller, args.reason) as writer:
+        tx = writer.tx
         memory = scopes.require(tx, caller, args.id)
         history = memories.history(tx, [memory.seq])[memory.seq]
         if not history or not history[0].version <= args.version <= memory.version:
@@ -51,7 +51,6 @@ def revert(core: Core, caller: Caller, args: Revert) -> Revised:
         for change in reversed(history):
             if change.version > args.version:
                 fields |= {name: value for name, value in change.was.items() if name in _CONTENT}
-        writer = Writer(tx, caller, core.now(), args.reason)
         if not writer.may_change(memory):
             from byheart.team import proposing
 
@@ -64,8 +63,8 @@ def preserve(core: Core, caller: Caller, args: Preserve) -> Preserved:
     until = times.parse(args.until, "until", end=True) if args.until else times.LATEST
     if until < core.now():
         raise InvalidInput("`until` is in the past. Give a later date, or leave it out.")
-    with core.store.write() as tx:
-        memory = scopes.require(tx, caller, args.id)
+    with writing.writer(core.store.write(), caller) as writer:
+        memory = scopes.require(writer.tx, caller, args.id)
         action, kept = ("released", None) if args.release else ("preserved", until)
-        Writer(tx, caller, core.now()).change(memory, action, preserved_until=kept)
+        writer.change(memory, action, preserved_until=kept)
     return Preserved(memory.id, None if kept is None else fading.preservation(kept))

@@ -114,7 +114,9 @@ class Importer:
         if not batch:
             return
         store, known = self._core.store, self._ties.ids
-        with store.read() if self._report.dry_run else store.write() as tx:
+        database = store.read() if self._report.dry_run else store.write()
+        with writing.writer(database, self._caller) as writer:
+            tx = writer.tx
             spaces = {a: self._placer.spaces(tx, a) for a in {entry.address for entry in batch}}
             twins = Twins(tx, self._caller, batch)
             new = []
@@ -123,7 +125,7 @@ class Importer:
                 memory, here = entry.memory, spaces[entry.address]
                 planned = self._planned[entry.address, memory.digest]
                 if twin := twins.find(entry, here, planned, memory.id in known):
-                    if twin.seq not in updated and self._update(tx, entry, twin):
+                    if twin.seq not in updated and self._update(writer, entry, twin):
                         updated.add(twin.seq)
                     else:
                         self._report.known += 1
@@ -141,7 +143,7 @@ class Importer:
             self._report.imported += len(new)
             self._report.updated += len(updated)
             if not self._report.dry_run:
-                writing.add(tx, new)
+                writer.add(new)
                 self._planned.clear()
 
     def _share(self, tx: Transaction, entry: Entry) -> None:
@@ -152,8 +154,9 @@ class Importer:
         if not self._report.dry_run:
             audit.record(tx, self._caller, "memory.imported", memory.id)
 
-    def _update(self, tx: Transaction, entry: Entry, twin: Stored) -> bool:
+    def _update(self, writer: writing.Writer, entry: Entry, twin: Stored) -> bool:
         """Take a later edit of a memory that is already here. The earlier one stays in history."""
+        tx = writer.tx
         if not (fields := entries.news(tx, entry, twin)):
             return False
         if twin.seq and entry.address.scope != "repo" == scopes.space_of(tx, twin).scope:
@@ -165,7 +168,7 @@ class Importer:
         if fields.get("superseded_by"):
             self._ties.retired.append((entry.place, twin.id, fields.pop("superseded_by")))
         if not self._report.dry_run:
-            writing.Writer(tx, self._caller, self._now).change(twin, "imported", **fields)
+            writer.change(twin, "imported", **fields)
         return True
 
 

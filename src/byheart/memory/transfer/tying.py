@@ -31,12 +31,12 @@ class Ties:
     def tie(self, store: Store) -> None:
         dry_run = self._report.dry_run
         for start in range(0, max(len(self.retired), len(self.links)), _BATCH):
-            with store.read() if dry_run else store.write() as tx:
+            with writing.writer(store.read() if dry_run else store.write(), self._caller) as writer:
                 for retired in () if dry_run else self.retired[start : start + _BATCH]:
-                    self._follow_replacement(tx, *retired)
+                    self._follow_replacement(writer, *retired)
                 for place, link in self.links[start : start + _BATCH]:
                     try:
-                        self._report.links += self._add_link(tx, link)
+                        self._report.links += self._add_link(writer.tx, link)
                     except (InvalidInput, NotAllowed) as error:
                         self._report.skip(place, str(error))
 
@@ -44,7 +44,8 @@ class Ties:
         id = self.ids.get(id, id)
         return scopes.lookup(tx, self._caller, [id]).get(id)
 
-    def _follow_replacement(self, tx: Transaction, place: str, id: str, named: str) -> None:
+    def _follow_replacement(self, writer: writing.Writer, place: str, id: str, named: str) -> None:
+        tx = writer.tx
         memory = scopes.lookup(tx, self._caller, [id]).get(id)
         successor = self._find(tx, named)
         if not memory or not successor:
@@ -55,12 +56,10 @@ class Ties:
         if space.shared and not rights.same_readers(space, scopes.space_of(tx, successor)):
             return
         if space.scope == "repo":
-            publishing.change(tx, old, memory)
+            publishing.change(tx, writer.files, old, memory)
         memories.update(tx, memory)
         if writing.current(tx, self._caller, successor).superseded_by == successor.id:
-            writing.Writer(tx, self._caller, self._now).change(
-                memory, "restored", state="active", superseded_by=None, ended_at=None
-            )
+            writer.change(memory, "restored", state="active", superseded_by=None, ended_at=None)
             self._report.skip(
                 place, "`superseded_by` leads back to this memory, so it stays active."
             )

@@ -55,11 +55,12 @@ def add(
     project = projects.locate(core.store, caller, args.project)
     scope = scopes.choose(caller, project, args.scope)
     parts = passages.split(memory)  # the next search gives them their vectors
-    with core.store.write() as tx:
+    with writing.writer(core.store.write(), caller) as writer:
+        tx = writer.tx
         memory.space = scopes.destination(tx, caller, project, scope)[0].id
         if last_step:
             last_step(tx, memory)
-        writing.add(tx, [(memory, parts, [writing.first_change(memory, args.reason)])])
+        writer.add([(memory, parts, [writing.first_change(memory, args.reason)])])
     core.activity.count(caller, "remember")
     return memory
 
@@ -83,10 +84,8 @@ def change(
 ) -> Stored:
     """A new version. `fields` gets the memory as it is while no one else can write."""
     projects.locate(core.store, caller, None)
-    with core.store.write() as tx:
-        memory = scopes.require(tx, caller, id)
-        changed = writing.Writer(tx, caller, core.now(), reason).change(
-            memory, "revised", **fields(memory)
-        )
+    with writing.writer(core.store.write(), caller, reason) as writer:
+        memory = scopes.require(writer.tx, caller, id)
+        changed = writer.change(memory, "revised", **fields(memory))
     core.activity.count(caller, "revise")
     return changed

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from byheart.memory import limits, projects, scopes
+from byheart.memory import limits, projects, scopes, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.tending import conflicts, survey
-from byheart.memory.writing import Writer
 from byheart.store import memories
 from byheart.store.rows import Stored
 
@@ -63,11 +62,10 @@ def merge_repeats(
             groups[number, memory.space, apart(memory)].append(memory)
     merged = 0
     for group in (group for group in groups.values() if len(group) > 1):
-        with core.store.write() as tx:
-            now = memories.by_seq(tx, (memory.seq for memory in group))
+        with writing.writer(core.store.write(), caller, "a repeat, merged") as writer:
+            now = memories.by_seq(writer.tx, (memory.seq for memory in group))
             if any(m.seq not in now or now[m.seq].version != m.version for m in group):
                 continue
-            writer = Writer(tx, caller, core.now(), "a repeat, merged")
             keeper = writer.change(
                 now[group[-1].seq],
                 "revised",
@@ -83,9 +81,9 @@ def merge_repeats(
 
 def change_in_place(core: Core, caller: Caller, id: str, **fields: Any) -> Stored:
     """A new version, with its entry in the history, that keeps `updated_at` as it was."""
-    with core.store.write() as tx:
-        old = scopes.require(tx, caller, id)
-        new = Writer(tx, caller, core.now()).change(old, "revised", **fields)
+    with writing.writer(core.store.write(), caller) as writer:
+        old = scopes.require(writer.tx, caller, id)
+        new = writer.change(old, "revised", **fields)
         new.updated_at = old.updated_at
-        memories.update(tx, new)
+        memories.update(writer.tx, new)
     return new

@@ -85,3 +85,9 @@ SELECT vector FROM passages WHERE memory = :memory AND length > 0 ORDER BY slot
 
 -- name: delete_changes
 DELETE FROM changes WHERE memory = :memory
+
+-- name: absent_entries
+SELECT seq FROM memories WHERE space IN :spaces AND state = 'absent'
+
+-- name: all_folders
+SELECT DISTINCT root, name FROM folders
