@@ -1,0 +1,6 @@
+def total(items):
+    return sum(items)
+
+
+def tax(amount):
+    return amount * 0.25
