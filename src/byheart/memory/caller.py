@@ -21,7 +21,7 @@ class Haste:
         self, retries: int = 4, seconds: float = math.inf, largest_file: int | None = None
     ) -> None:
         self._retries, self._seconds, self.largest_file = retries, seconds, largest_file
-        self._end = math.inf
+        self._end, self._latest = math.inf, time.monotonic() + 2 * seconds
         self.left_unread = False
 
     @classmethod
@@ -30,8 +30,8 @@ class Haste:
         return cls(retries=0, seconds=0.3, largest_file=256 * 1024)
 
     def begin(self) -> None:
-        """The time runs from the first step, so that even on a slow machine there is one."""
-        self._end = min(self._end, time.monotonic() + self._seconds)
+        """The time runs from here, less if it took long to get here. One step is always taken."""
+        self._end = min(self._end, self._latest, time.monotonic() + self._seconds)
 
     def is_over(self) -> bool:
         return self._retries < 0 or time.monotonic() > self._end

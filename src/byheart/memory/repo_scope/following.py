@@ -13,7 +13,7 @@ from byheart.memory.projects import Project
 from byheart.memory.repo_scope import places
 from byheart.repo.files import Problem
 from byheart.repo.folders import Folder
-from byheart.repo.listing import signature_now, signature_of
+from byheart.repo.listing import Listing, scan, signature_now, signature_of
 from byheart.store.base import Store, Transaction
 
 _ROUNDS = 3
@@ -34,9 +34,10 @@ def follow(store: Store, caller: Caller, project: Project) -> Project:
             continue
         with store.read() as tx:
             indexed = places.find(tx, caller, project, folder)
-        if not _is_current(folder, indexed):
+        first = None
+        if not _is_current(folder, indexed) and (indexed or (first := scan(folder))):
             try:
-                if not _catch_up(store, caller, project, folder):
+                if not _catch_up(store, caller, project, folder, indexed, first):
                     unread.append(Problem(folder.name, 1, f"{_UNREAD} The next call goes on."))
             except StoreError as error:
                 unread.append(Problem(folder.name, 1, f"{_UNREAD} {error}"))
@@ -59,27 +60,35 @@ def stamp(signature: str, has_problems: bool) -> str:
 
 
 def _is_current(folder: Folder, indexed: places.Indexed | None) -> bool:
-    signature = signature_now(folder)
-    if indexed is None:
-        return signature is None
-    if signature is None:
+    if not indexed or not indexed.signature:
+        return False
+    if (signature := signature_now(folder)) is None:
         signature = signature_of({})
-    return bool(signature) and indexed.signature == stamp(signature, bool(indexed.problems))
+    return indexed.signature == stamp(signature, bool(indexed.problems))
 
 
-def _catch_up(store: Store, caller: Caller, project: Project, folder: Folder) -> bool:
+def _catch_up(
+    store: Store,
+    caller: Caller,
+    project: Project,
+    folder: Folder,
+    indexed: places.Indexed | None,
+    listing: Listing | None,
+) -> bool:
     """Files are parsed with no lock held, and indexed a step at a time. False if some are left."""
     haste = caller.haste
     if haste and haste.is_over():
         return False
     from byheart.memory.repo_scope import reading
 
-    with store.read() as tx:
-        indexed = places.find(tx, caller, project, folder)
     space = indexed.space if indexed else None
     for _ in range(_ROUNDS):
+        listing = listing or scan(folder)
         with store.read() as tx:
-            survey = reading.Survey(tx, space, folder)
+            if space is None:  # another process may have been quicker
+                indexed = places.find(tx, caller, projects.refreshed(tx, caller, project), folder)
+                space = indexed.space if indexed else None
+            survey = reading.Survey(tx, space, folder, listing)
         if haste:
             haste.begin()
         for step in survey.steps(haste.largest_file if haste else None):
@@ -97,6 +106,7 @@ def _catch_up(store: Store, caller: Caller, project: Project, folder: Folder) ->
                     more = reading.leave_removed_trees(tx, caller, project)
         if not survey.overtaken:
             break
+        listing = None
     return not survey.pending
 
 

@@ -18,7 +18,7 @@ from byheart.memory.repo_scope import mapping, places
 from byheart.memory.repo_scope.following import stamp
 from byheart.repo.files import Problem
 from byheart.repo.folders import Folder
-from byheart.repo.listing import scan, signature_of
+from byheart.repo.listing import Listing, scan, signature_of
 from byheart.search import indexing, passages
 from byheart.search.passages import Passage
 from byheart.store import folders, memories
@@ -100,28 +100,30 @@ class Survey:
     Others may write between two steps, and any step may be the last that is taken.
     """
 
-    def __init__(self, tx: Transaction, space: int | None, folder: Folder) -> None:
-        self._folder, self._listing = folder, scan(folder)
+    def __init__(
+        self, tx: Transaction, space: int | None, folder: Folder, listing: Listing
+    ) -> None:
+        """`listing` must be older than `tx`'s view, or a row could be overlooked."""
+        self._folder, self._listing = folder, listing
         self._signature = signature_of(self._listing)
         self._now = {name: str(signature or "") for name, signature in self._listing.items()}
-        stored = tx.all("folder_files", space=space) if space else []
-        self._marks = {name: _mark(mark) for name, mark in stored}
+        self._marks: dict[str, str] = dict(tx.all("folder_files", space=space) if space else ())
         self._rows: dict[str, dict[str, int]] = defaultdict(dict)
         for id, name, seq in tx.all("present_entries", space=space) if space else ():
             self._rows[name][id] = seq
-        self.pending = {
-            name
-            for name in self._now
-            if not self._holds(name, mark := self._marks.get(name))
-            or (mark and mark.resume_at is not None)
-        }
+        self.pending = {n for n in self._now if not self._is_read(n, self._marks.get(n, ""))}
         """The files that are still to be read."""
         self.indexed: places.Indexed | None = None
         self.overtaken = False
         """Whether a file changed between its parsing and its step."""
 
-    def _holds(self, name: str, mark: _Mark | None) -> bool:
-        if not mark or not mark.file or mark.file != self._now[name]:
+    def _is_read(self, name: str, stored: str) -> bool:
+        if not stored.startswith("["):
+            return stored == self._now[name] != ""
+        return self._holds(name, mark := _mark(stored)) and mark.resume_at is None
+
+    def _holds(self, name: str, mark: _Mark) -> bool:
+        if not mark.file or mark.file != self._now[name]:
             return False
         return not mark.problems or (mark.folder == self._signature != "")
 
@@ -142,7 +144,7 @@ class Survey:
                 if largest_file and os.path.getsize(self._folder.path / name) > largest_file:
                     continue
             file, first = _File(self._folder, name), 0
-            if (mark := self._marks.get(name)) and self._holds(name, mark):
+            if self._holds(name, mark := _mark(self._marks.get(name, ""))):
                 first, file.problems = mark.resume_at or 0, mark.problems
             # The file is marked as read with its last piece, so these come first.
             for id, seq in self._rows[name].items() if not first else ():
@@ -239,11 +241,12 @@ class Survey:
         tx.run("delete_folder_files", space=space, names=list(gone.intersection(step.gone)))
 
     def _finish(self, tx: Transaction, space: int) -> None:
-        marks = {name: _mark(mark) for name, mark in sorted(tx.all("folder_files", space=space))}
-        problems = [problem for mark in marks.values() for problem in mark.problems]
+        marks: dict[str, str] = dict(tx.all("folder_files", space=space))
+        faulty = sorted(name for name, mark in marks.items() if mark.startswith("["))
+        problems = [problem for name in faulty for problem in _mark(marks[name]).problems]
         # A change that came between two steps may have asked for a file to be read again.
         current = marks.keys() == self._now.keys() and all(
-            self._holds(name, mark) and mark.resume_at is None for name, mark in marks.items()
+            self._is_read(name, mark) for name, mark in marks.items()
         )
         signature = stamp(self._signature, bool(problems)) if current else ""
         self.indexed = places.Indexed(space, signature, tuple(problems))
@@ -258,7 +261,7 @@ def _add_gone(name: str, step: Step) -> int:
 
 def update(tx: Transaction, space: int, folder: Folder) -> places.Indexed:
     """All the steps, in a transaction that is open already."""
-    survey = Survey(tx, space, folder)
+    survey = Survey(tx, space, folder, scan(folder))
     for step in survey.steps():
         survey.take(tx, space, step)
     return survey.indexed or places.Indexed(space)
