@@ -1,16 +1,17 @@
 """Trial migrations, harder than any real one, on both databases."""
 
 import hashlib
-import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psycopg
 import pytest
 
 import byheart
-from byheart.store import migrating
+from byheart.store import migrating, sqlite_file
 from byheart.store.postgres.store import PostgresStore
 from byheart.store.sqlite import SqliteStore
 from tests.support import eventually, put, texts
@@ -22,11 +23,15 @@ RELEASED = {
 
 
 def rebuild(table, old, new):
-    """SQLite's way to change a constraint, for a table of the first migration."""
-    first = (FIRST / "1_memories.sql").read_text("utf-8")
-    body = re.search(rf"(?ms)^CREATE TABLE {table} (\(.*?^\).*?;)", first)[1]
+    """SQLite's way to change a constraint."""
+    parts = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND sql NOTNULL ORDER BY type DESC"
+    with (
+        TemporaryDirectory() as folder,
+        closing(sqlite_file.connect(Path(folder, "memory.db"), 0)) as store,
+    ):
+        definition, *others = (f"{sql};" for (sql,) in store.execute(parts, [table]))
+    body, indexes = definition[definition.index("(") :], "\n".join(others)
     assert old in body
-    indexes = "\n".join(re.findall(rf"CREATE INDEX \w+ ON {table} .*", first))
     return f"""
         CREATE TABLE rebuilt {body.replace(old, new)}
         INSERT INTO rebuilt SELECT * FROM {table};
@@ -67,29 +72,35 @@ def run(execute):
 
 @pytest.fixture
 def migrate(tmp_path, monkeypatch):
-    """Makes these files the migration that follows the real ones."""
+    """Makes these files the migration that follows the real ones, and counts those."""
     real = migrating.migrations()
 
     def add(files):
         for name, text in files.items():
             put(tmp_path / "next" / name, text)
         monkeypatch.setattr(migrating, "migrations", lambda: [*real, tmp_path / "next"])
+        return len(real)
 
     return add
 
 
+def open_store(home, url):
+    return PostgresStore(url) if url else SqliteStore(home / "memory.db")
+
+
+def run_sql(home, url, text):
+    """Reaches the store behind byheart's back."""
+    if not url:
+        with closing(sqlite3.connect(home / "memory.db", isolation_level=None)) as connection:
+            return connection.execute(text).fetchall()
+    with psycopg.connect(url, options="-c search_path=byheart -c byheart.server=on") as server:
+        cursor = server.execute(text)
+        return cursor.fetchall() if cursor.description else []
+
+
 @pytest.fixture
 def query(home, database):
-    """Reads the store behind byheart's back."""
-
-    def run(text, url=database):
-        if not url:
-            with closing(sqlite3.connect(home / "memory.db", isolation_level=None)) as connection:
-                return connection.execute(text).fetchall()
-        with psycopg.connect(url, options="-c search_path=byheart -c byheart.server=on") as server:
-            return server.execute(text).fetchall()
-
-    return run
+    return lambda text, url=database: run_sql(home, url, text)
 
 
 def assert_trial_ran(query):
