@@ -13,7 +13,7 @@ from benchmarks import patterns
 from benchmarks.patterns import Hostile
 from byheart import times
 from byheart.clients.config import jsonc, toml
-from byheart.interchange import json_files, notes, pg_dump, statements, tables
+from byheart.interchange import columns, json_files, notes, pg_dump, statements, tables
 from byheart.interchange.formats import adr, basic_memory, claude_memory, instructions
 from byheart.memory import secrets
 from byheart.memory.graph import extraction
@@ -29,19 +29,7 @@ PACKAGE = byheart
 Read = Callable[[str], object]
 
 _DERIVED = 40
-_MARKDOWN = (
-    "[",
-    "[a\n",
-    "[a]: b\n",
-    '[a]: b "\n',
-    "> ",
-    ">a\nb\n",
-    "- ",
-    "- a\n",
-    "*a ",
-    "`",
-    "a\n",
-)
+_MARKDOWN = ("[", "[a\n", "[a]: b\n", '[a]: b "\n', "> ", ">a\nb\n", "- ", "- a\n", "*a ", "`")
 _MARKDOWN += ("# a\nb\n", "<!--", "<!--\n", "[a](", "![", "&", "a|b\n-|-\n", "a:\n\n", "\n", " ")
 _ENTRIES = ("<!-- id:\n", "<!-- id: a -->\n", "<!-- id: a§ -->\n## a\n**Tags:** a\n\nb\n", "\r")
 _KEY = "-----BEGIN PRIVATE" + " KEY-----"
@@ -49,7 +37,7 @@ _SECRETS = (f"a: {_KEY}\n", f"{_KEY}\n", f"{_KEY}\nabcdefabcdef§\n", "://a:b§@
 _FRONT_MATTER = ("a§: b\n", "a: b: c\n", "- a\n", " a\n", "#\n", "\n", "---\n---\na: b\n")
 
 
-def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile]]]:
+def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile]]]:
     """Each parser gets the texts listed here, and a sample of those that its patterns suggest."""
 
     def imported(module: ModuleType, name: str = "0001-a.md") -> Read:
@@ -133,10 +121,11 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile]]]:
     for name, module, read, texts in listed:
         derived = [t for use in patterns.uses_in(module) for t in patterns.hostile(use.pattern)]
         derived = random.Random(0).sample(derived, min(len(derived), _DERIVED))
-        yield name, partial(_refusing, read), texts + derived
+        yield name, partial(_refusing, read), texts, derived
 
 
 def _refusing(read: Read, text: str) -> None:
     terms.terms_of.cache_clear()
+    columns.plain.cache_clear()
     with suppress(byheart.ByheartError, ValueError, RecursionError):
         read(text)

@@ -24,7 +24,7 @@ class Use:
     place: str
     pattern: re.Pattern[str]
     method: str
-    """`match`, `fullmatch`, or `findall` for every way of scanning."""
+    """`match`, `fullmatch`, or `finditer` for every way of scanning."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def uses_in(module: ModuleType) -> list[Use]:
 
     def add(node: ast.AST, pattern: re.Pattern[str], method: str) -> None:
         place = f"{module.__name__.partition('.')[2]}:{getattr(node, 'lineno', 0)}"
-        found.append(Use(place, pattern, "findall" if method in _SCANS else method))
+        found.append(Use(place, pattern, "finditer" if method in _SCANS else method))
 
     for call in calls:
         if not isinstance(call.func, ast.Attribute):
@@ -77,7 +77,7 @@ def uses_in(module: ModuleType) -> list[Use]:
                 add(call, pattern, method)
                 unnamed |= {method} if _UNKNOWN in pattern.pattern else set()
             elif not _is_constant(pattern, module):
-                add(call, pattern, "findall")
+                add(call, pattern, "finditer")
         elif method in _METHODS and isinstance(owner, ast.Name):
             if isinstance(compiled := vars(module).get(owner.id), re.Pattern):
                 add(call, compiled, method)
@@ -86,7 +86,7 @@ def uses_in(module: ModuleType) -> list[Use]:
     used = {use.pattern for use in found}
     for compiled in vars(module).values():
         if isinstance(compiled, re.Pattern) and compiled not in used:
-            add(tree, compiled, "findall")
+            add(tree, compiled, "finditer")
     named = {n.id for n in seen if isinstance(n, ast.Name)} | {
         ast.unparse(n.value) for n in ast.walk(tree) if isinstance(n, ast.FormattedValue)
     }
@@ -101,9 +101,13 @@ def uses_in(module: ModuleType) -> list[Use]:
                     pattern = re.compile(_value(node, module))
                 except re.error:  # a replacement, such as \1
                     continue
-                for method in unnamed or {"findall"}:
+                for method in unnamed or {"finditer"}:
                     add(node, pattern, method)
-    return list({(use.pattern, use.method): use for use in found}.values())
+    return list(
+        {
+            (use.pattern, use.method): use for use in found if use.pattern.pattern != _UNKNOWN
+        }.values()
+    )
 
 
 def _is_flag(node: ast.expr) -> bool:

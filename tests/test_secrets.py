@@ -6,6 +6,7 @@ from tests.support import cli, cli_json, every_byte, write_lines
 
 # Made up, and put together here so that scanners do not take this file for a leak.
 RANDOM = "q7Zk2" + "Lm9Xw4Rt8Vb1Nc6Hy3Jd5Fg0PsA7eK2uW"
+BEGIN = "-----BEGIN " + "PRIVATE KEY-----"
 SECRETS = [
     ("an AWS access key", "AKIA" + "Q7ZK2LM9XW4RT8VB", "{}"),
     ("a GitHub token", "ghp_" + RANDOM, "use {} for the API"),
@@ -85,6 +86,7 @@ def test_an_import_skips_secrets_and_keeps_the_rest(tmp_path, home):
         "Order 4111111111111112 shipped at 1767600000500000",
         "Use sk-learn-compatible-estimators-only in task-scheduler-configuration-v2",
         "The file starts with -----BEGIN PRIVATE KEY----- and must be PKCS8",
+        f"{BEGIN}\nOrganisation: ours\n",
     ],
 )
 def test_talk_about_secrets_is_stored_unchanged(memory, text):
@@ -92,7 +94,6 @@ def test_talk_about_secrets_is_stored_unchanged(memory, text):
 
 
 TOKEN = "ghp_" + RANDOM
-BEGIN = "-----BEGIN " + "PRIVATE KEY-----"
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,7 @@ def _not_a_pattern(value: str) -> bool:
 
 _KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _GAP = r"(?:\s|\\[rn])"
+_HEADER = r"[\w-]++: .{0,80}\n"
 # All its lines, so that all are masked. A short one counts only before the closing line.
 _KEY = (
     rf"[A-Za-z0-9+/]{{12,}}+=*+(?:{_GAP}++[A-Za-z0-9+/=]{{12,}}+)*+"
@@ -72,10 +73,10 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
     (
         "a private key",
         ("private key",),
-        rf"{_KEY_BEGINS}(?:{_GAP}|[\w-]++: .{{0,80}}\n)*+({_KEY}|)",
+        rf"{_KEY_BEGINS}(?:{_GAP}|{_HEADER})*+({_KEY}|)",
         bool,
     ),
-    ("a private key", ("private key",), rf"{_KEY_BEGINS}{_GAP}*+({_KEY})", bool),
+    ("a private key", ("private key",), rf"{_KEY_BEGINS}{_GAP}*+(?!{_HEADER})({_KEY})", bool),
     ("a private key", ("age-secret-key-",), r"AGE-SECRET-KEY-1[A-Z0-9]{50,}", bool),
     ("an AWS access key", ("akia", "asia"), r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b", bool),
     (
@@ -182,7 +183,8 @@ def places(text: str) -> list[tuple[int, int, str]]:
 
 def redact(text: str) -> str:
     """Masks each secret where it stands. The same word elsewhere is not a secret."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, stop, mask in places(text):
         pieces += text[position:start], mask
         position = stop

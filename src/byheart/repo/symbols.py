@@ -21,7 +21,8 @@ _DEFINITIONS = (
 )
 _LONGEST_LINE = 500
 _MOST_REPEATS = 20
-"""How often lines that are already part of a definition are taken again for another."""
+_SPARE_LINES = 200
+"""Both limit how much that is part of one definition is taken again for another."""
 
 
 def definition(path: str, text: str, symbol: str) -> str | None:
@@ -82,10 +83,10 @@ def _block(lines: list[str], name: str) -> list[str]:
 
 
 def _blocks(lines: list[str], starts: list[int]) -> list[str]:
-    found, reached, repeats = [], 0, 0
+    found: list[str] = []
+    reached = 0
     for start in starts:
-        repeats = repeats + 1 if start < reached else 0
-        if repeats <= _MOST_REPEATS:
+        if start >= reached or len(found) < len(lines) + _SPARE_LINES:
             end = _end(lines, start)
             found += lines[start:end]
             reached = max(reached, end)
