@@ -7,13 +7,16 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from byheart import times
 from byheart.errors import StoreError
-from byheart.memory.caller import Caller
+from byheart.memory.caller import LOCAL_ORG, Caller
 from byheart.store import identity
-from byheart.store.base import Store
+from byheart.store.base import Store, Transaction
 from byheart.store.identity import Identity
+
+_MOST_CLIENTS = 50
 
 
 class _Counts:
@@ -62,10 +65,12 @@ class Activity:
             identity.acting_as(member),
             self._store.write(optional=True) as tx,
         ):
-            tx.run_many(
-                "add_activity",
-                (dict(zip(names, key, strict=True), amount=n) for key, n in counts.events.items()),
-            )
+            rows = [
+                dict(zip(names, key, strict=True), amount=n) for key, n in counts.events.items()
+            ]
+            if member and member[0] != LOCAL_ORG:
+                _limit_clients(tx, member, rows)
+            tx.run_many("add_activity", rows)
             now = times.now()
             tx.run_many(
                 "add_use", ({"seq": s, "count": n, "now": now} for s, n in counts.uses.items())
@@ -81,3 +86,12 @@ class Activity:
             ):
                 totals.setdefault(client, {})[event] = int(amount)
         return totals
+
+
+def _limit_clients(tx: Transaction, member: Identity, rows: list[dict[str, Any]]) -> None:
+    """A client names itself, so a member could otherwise add a row with every request."""
+    known = {client for (client,) in tx.all("activity_clients", org=member[0], owner=member[1])}
+    for row in rows:
+        if row["client"] not in known and len(known) >= _MOST_CLIENTS:
+            row["client"] = "other"
+        known.add(row["client"])

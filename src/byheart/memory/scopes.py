@@ -10,7 +10,7 @@ from byheart.memory.repo_scope import places
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import ABSENT, Space, Stored
-from byheart.team import rights, standing
+from byheart.team import quota, rights, standing
 
 SCOPES = ("project", "user", "session", "repo", "team")
 
@@ -181,7 +181,10 @@ def open_space(
     if scope == "repo":
         return destination(tx, caller, _repo_project(tx, caller, project), scope)
     address = (tx, caller, scope, project, place)
-    spaces = find_space(*address) or find_space(*address, "add_space")
+    if not (spaces := find_space(*address)):
+        spaces = find_space(*address, "add_space")
+        if project or place:  # which the caller names, and which outlive their memories
+            quota.require_room(tx, caller, "spaces")
     rights.require_write(tx, caller, spaces[0])
     return spaces
 

@@ -1,8 +1,9 @@
 """What the caller has here, and how search is running."""
 
 from collections import Counter
+from typing import Any
 
-from byheart.memory import briefing, projects, scopes, sessions, views
+from byheart.memory import briefing, limits, projects, scopes, sessions, views
 from byheart.memory.arguments import NoArguments
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -38,27 +39,36 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
     for space in spaces:
         by_scope[labels[space.id]] += counts.get(space.id, 0)
     mode, note = core.search.in_effect()
-    return Status(
+    left: dict[str, int] = {}
+
+    def few(name: str, items: list[Any], most: int = _LISTED) -> list[Any]:
+        listed = views.first_few(items, most, limits.REPLY // 8)
+        left[name] = len(items) - len(listed)
+        return listed
+
+    problems = [views.problem(problem) for problem in project.problems] if project else []
+    names.sort(key=lambda name: not project or name != project.name)
+    reply = Status(
         memories=by_scope.total(),
         pending=pending,
         search=mode,
         project=project.name if project else None,
         store="team server" if caller.in_team else core.store.location,
-        scopes=dict(+by_scope),
-        projects=names,
+        scopes=dict(few("scopes", (+by_scope).most_common())),
+        projects=sorted(few("projects", names, limits.PAGE)),
         model=core.search.choice().name,
-        clients=_clients(core, caller),
+        clients=dict(few("clients", _clients(core, caller))),
         uncommitted=_uncommitted(project),
-        problems=[views.problem(problem) for problem in project.problems[:_LISTED]]
-        if project
-        else [],
-        recoverable=lost[:_LISTED],
+        problems=few("problems", problems),
+        recoverable=few("recoverable memories", lost),
         member=caller.full_name if caller.in_team else None,
-        rooms=rooms[:_LISTED],
-        proposals=waiting[:_LISTED],
+        rooms=few("rooms", rooms),
+        proposals=few("proposals", waiting),
         version=VERSION,
-        note=views.notes(note, _LOST if lost else None, briefing.reminder(waiting)),
     )
+    reminder = briefing.reminder(waiting)
+    reply.note = views.notes(note, _LOST if lost else None, reminder, views.left_out(left))
+    return reply
 
 
 def _uncommitted(project: Project | None) -> int:
@@ -75,9 +85,11 @@ def _uncommitted(project: Project | None) -> int:
     )
 
 
-def _clients(core: Core, caller: Caller) -> dict[str, dict[str, int]]:
+def _clients(core: Core, caller: Caller) -> list[tuple[str, dict[str, int]]]:
+    """The busiest first."""
     names = {"recalls": "recall", "saves": "remember", "injected": "injected"}
-    return {
-        client: {name: events.get(event, 0) for name, event in names.items()}
+    clients = [
+        (client, {name: events.get(event, 0) for name, event in names.items()})
         for client, events in core.activity.by_client(caller).items()
-    }
+    ]
+    return sorted(clients, key=lambda client: -sum(client[1].values()))

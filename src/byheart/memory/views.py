@@ -1,7 +1,7 @@
 """Stored memories as replies show them, within the size of a reply."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -19,6 +19,8 @@ from byheart.store.rows import Space, Stored
 # Room for the fields around the list: match, cursor and note.
 _ENVELOPE = 700
 
+T = TypeVar("T")
+
 
 def size(value: object) -> int:
     """Its length as compact JSON, in characters."""
@@ -32,6 +34,16 @@ def fitting(items: Sequence[object], budget: int = limits.REPLY - _ENVELOPE) -> 
         if budget < 0:
             return max(count, 1)
     return len(items)
+
+
+def first_few(items: Sequence[T], most: int, budget: int) -> list[T]:
+    return list(items[: fitting(items[:most], budget)])
+
+
+def left_out(counts: dict[str, int]) -> str | None:
+    """A note on how many of each thing a reply does not list."""
+    parts = [f"{count:,} more {name}" for name, count in counts.items() if count]
+    return f"Not listed: {', '.join(parts)}." if parts else None
 
 
 def shortened(value: Any) -> Any:

@@ -16,6 +16,10 @@ from byheart.team import standing
 if TYPE_CHECKING:
     from byheart.memory.core import Core
 
+# For each member, so that no one can push another's entries out.
+_KEPT = 100_000
+_PRUNED_EVERY = 997  # a prime, so that members who take turns all come to it
+
 
 class Event(Struct):
     seq: int
@@ -28,8 +32,10 @@ class Event(Struct):
 
 def record(tx: Transaction, caller: Caller, action: str, subject: str) -> None:
     """Written with the change itself, so that neither exists without the other."""
-    actor = caller.member or None
-    tx.run("add_audit", org=caller.org, at=times.now(), actor=actor, action=action, subject=subject)
+    who = {"org": caller.org, "actor": caller.member or None}
+    [(seq,)] = tx.all("add_audit", at=times.now(), action=action, subject=subject, **who)
+    if caller.member and seq % _PRUNED_EVERY == 0:
+        tx.run("delete_old_audit", kept=_KEPT, **who)
 
 
 def list_all(

@@ -17,6 +17,7 @@ from byheart.team import audit, quota, rights
 LIFE = 30 * times.DAY
 NOTE = "Nothing has changed yet. Its author or an admin decides, on the team server's dashboard."
 _MOST_WAITING = 1000
+_CLOSED_KEPT = 1000
 _CARRIED = (
     *("text", "title", "kind", "status", "at", "tags", "files", "concepts", "pinned"),
     *("confidence", "importance", "metadata", "partition", "foreign_id", "key", "format"),
@@ -67,13 +68,9 @@ def propose(
     """The id of a proposal for each target. One that is waiting already is not made twice."""
     tx, caller = writer.tx, writer.caller
     reason, encoded = rights.require_reason(targets[0], writer.reason), msgspec.json.encode(fields)
-    if fields.keys() - {"state"}:  # a proposal takes none of the quota, but what it adds must fit
-        quota.charge(tx, caller.org, len(encoded))
-        quota.charge(tx, caller.org, -len(encoded))
-    rows = tx.all(
-        "waiting_proposals_by", org=caller.org, member=caller.member, since=writer.now - LIFE
-    )
-    waiting = [StoredProposal(*row) for row in rows]
+    whose = {"org": caller.org, "member": caller.member, "since": writer.now - LIFE}
+    tx.run("delete_old_proposals", kept=_CLOSED_KEPT, most=_MOST_WAITING, **whose)
+    waiting = [StoredProposal(*row) for row in tx.all("waiting_proposals_by", **whose)]
     same = {
         other.memory: other.id
         for other in waiting
@@ -105,4 +102,6 @@ def propose(
         tx.run("add_proposal", **asdict(proposal))
         audit.record(tx, caller, "proposal.made", f"{proposal.id} {memory.id}")
         same[memory.seq] = proposal.id
+    if new and fields.keys() - {"state"}:  # to ask for an archive or an erase works when full
+        quota.require_room(tx, caller, "proposals")
     return [same[memory.seq] for memory in targets]

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.errors import InvalidInput, NotAllowed
 from byheart.memory.caller import LOCAL_ORG, Caller
@@ -19,6 +20,19 @@ if TYPE_CHECKING:
 
 DEFAULT = 2 * 10**9
 _CONTENT = ("text", "title", "tags", "files", "concepts", "metadata")
+_LABELS = ("kind", "status", "partition", "foreign_id", "key", "source")
+# Labels of the usual length are part of what any row costs, like its dates.
+_FREE_LABELS = 100
+_ROW = 100
+_FREE_VERSIONS = 10
+_SHORT_REASON = 200
+_CUT = "… (cut, as the quota was full)"
+_TAKEN = {
+    "links": " Links take room too, until `unlink`.",
+    "proposals": " Proposals take room too, until `withdraw_proposal`.",
+    "rooms": " Rooms and their invites take room too.",
+    "spaces": " Each new project or conversation takes room too.",
+}
 
 
 class QuotaFull(NotAllowed):
@@ -33,8 +47,17 @@ class Usage(Struct):
 def weight(memory: Stored, history: Iterable[Change] = ()) -> int:
     """The bytes that users wrote. Indexes and vectors are not counted."""
     content = [getattr(memory, name) for name in _CONTENT]
-    earlier = sum(len(msgspec.json.encode((change.was, change.reason))) for change in history)
-    return len(msgspec.json.encode(content)) + earlier
+    labels = _beyond_free(getattr(memory, name) for name in _LABELS)
+    return len(msgspec.json.encode(content)) + labels + sum(map(_change_weight, history))
+
+
+def _change_weight(change: Change) -> int:
+    labels = _beyond_free((change.action, change.author, change.source))
+    return len(msgspec.json.encode((change.was, change.reason))) + labels
+
+
+def _beyond_free(labels: Iterable[str | None]) -> int:
+    return max(sum(len(label.encode()) for label in labels if label) - _FREE_LABELS, 0)
 
 
 def payer(memory: Stored, space: Space) -> str:
@@ -54,23 +77,63 @@ def count(
 
 
 def count_change(tx: Transaction, old: Stored, new: Stored, space: Space, change: Change) -> None:
-    """Archiving and restoring add a line of history, and must work even when the store is full."""
-    if space.org != LOCAL_ORG:
-        size = weight(new, [change]) - weight(old)
-        charge(tx, payer(new, space), size, even_if_full=change.was.keys().isdisjoint(_CONTENT))
-
-
-def charge(tx: Transaction, org: str, size: int, *, even_if_full: bool = False) -> None:
-    """Count `size` more bytes, or fewer. Raising undoes the whole transaction."""
-    if org == LOCAL_ORG or not size:
+    """Every change adds to the history, so every change counts."""
+    if space.org == LOCAL_ORG:
         return
+    org, size = payer(new, space), weight(new, [change]) - weight(old)
+    if not _works_when_full(old, new, change):
+        charge(tx, org, size)
+    elif _add(tx, org, size) is not None and len(reason := change.reason or "") > _SHORT_REASON:
+        cut = replace(change, reason=reason[: _SHORT_REASON - len(_CUT)] + _CUT)
+        tx.run("set_change_reason", memory=new.seq, version=change.version, reason=cut.reason)
+        _add(tx, org, _change_weight(cut) - _change_weight(change))
+
+
+def _works_when_full(old: Stored, new: Stored, change: Change) -> bool:
+    """Retiring does. Restoring does a few times, so that the two cannot alternate for ever."""
+    if "state" not in change.was or change.was.keys() - {"state", "superseded_by"}:
+        return False
+    retires = old.state == "active" or new.state == "archived"
+    return weight(new) <= weight(old) and (retires or new.version <= _FREE_VERSIONS)
+
+
+def charge(tx: Transaction, org: str, size: int) -> None:
+    """Count `size` more bytes, or fewer. Raising undoes the whole transaction."""
+    if org != LOCAL_ORG and size and (quota := _add(tx, org, size)) is not None and size > 0:
+        raise _full(org, quota)
+
+
+def require_room(
+    tx: Transaction, caller: Caller, kind: Literal["links", "proposals", "rooms", "spaces"]
+) -> None:
+    """All of that kind, with what was just added, must fit into what the memories leave.
+
+    These are measured and not counted, as they go when others erase or leave.
+    """
+    if caller.org == LOCAL_ORG:
+        return
+    for _, quota, used in tx.all("organisation", org=caller.org):
+        if quota is not None:
+            [(size,)] = tx.all(f"size_of_{kind}", org=caller.org, owner=caller.member, row=_ROW)
+            if used + (size or 0) > quota:
+                raise _full(caller.org, quota, _TAKEN.get(kind, ""))
+
+
+def _add(tx: Transaction, org: str, size: int) -> int | None:
+    """Returns the quota if the organisation is over it."""
     for used, quota in tx.all("charge_organisation", org=org, bytes=size):
-        if size > 0 and quota is not None and used > quota and not even_if_full:
-            raise QuotaFull(
-                f"Not saved: it would take {org} over its storage quota of {quota:,} bytes. "
-                "Reading still works. Make room with `forget` and `erase`, or ask for a larger "
-                "quota."
-            )
+        if used < 0:  # an erase has freed what an earlier release did not count
+            tx.all("charge_organisation", org=org, bytes=-used)
+        if quota is not None and used > quota:
+            return int(quota)
+    return None
+
+
+def _full(org: str, quota: int, hint: str = "") -> QuotaFull:
+    return QuotaFull(
+        f"Not saved: it would take {org} over its storage quota of {quota:,} bytes. Reading still "
+        f"works. Make room with `forget` and `erase`, or ask for a larger quota.{hint}"
+    )
 
 
 def usage(core: "Core", caller: Caller) -> Usage:

@@ -14,7 +14,7 @@ from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.store.base import Transaction
 from byheart.store.rows import Seat
-from byheart.team import arguments, audit, rights, server, standing
+from byheart.team import arguments, audit, quota, rights, server, standing
 
 _MOST_OWNED = 200
 
@@ -67,6 +67,7 @@ def create_room(core: Core, caller: Caller, args: arguments.CreateRoom) -> Room:
         space = tx.all("add_space", **address)[0][0]
         about = {"name": name, "description": args.description or ""}
         tx.run("add_room", id=id, org=caller.org, space=space, **about)
+        quota.require_room(tx, caller, "rooms")
         give_seat(tx, caller, id, "owner")
         audit.record(tx, caller, "room.created", id)
         return _view(tx, caller, id)
@@ -81,6 +82,7 @@ def invite_to_room(core: Core, caller: Caller, args: arguments.InviteToRoom) -> 
         terms = {"role": args.role, "uses": args.uses, "expires_at": expires_at}
         whose = {"org": caller.org, "owner": caller.member}
         tx.run("add_invite", digest=_digest(code), room=seat.room, **terms, **whose)
+        quota.require_room(tx, caller, "rooms")
         audit.record(tx, caller, "room.invited", seat.room)
     return Invite(
         code=code,
@@ -126,7 +128,8 @@ def attach_room(core: Core, caller: Caller, args: arguments.AttachRoom) -> Room:
         seat = rights.seat(tx, caller, args.room, even_if_archived=args.detach)
         where = {"room": seat.room, "project": project.id if project else ""}
         statement = "detach_room" if args.detach else "attach_room"
-        tx.run(statement, org=caller.org, owner=caller.member, **where)
+        if tx.run(statement, org=caller.org, owner=caller.member, **where) and not args.detach:
+            quota.require_room(tx, caller, "rooms")
         return _view(tx, caller, seat.room)
 
 

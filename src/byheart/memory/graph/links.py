@@ -14,7 +14,9 @@ from byheart.memory.extra_arguments import Link, Unlink
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import Stored, StoredLink
-from byheart.team import rights
+from byheart.team import quota, rights
+
+_FREE_LINKS = 5
 
 
 class Unlinked(Struct):
@@ -38,6 +40,7 @@ def link(core: Core, caller: Caller, args: Link) -> records.Link:
             created_at=now,
             updated_at=now,
         )
+        require_room(tx, caller, source)
     return records.Link(source=source.id, target=target.id, type=relation, weight=args.weight)
 
 
@@ -61,6 +64,12 @@ def require_right(tx: Transaction, caller: Caller, *ends: Stored) -> None:
         "You may change neither of these memories, and so not the links between them. Link one of "
         "your own, or ask their author."
     )
+
+
+def require_room(tx: Transaction, caller: Caller, source: Stored) -> None:
+    """Measuring reads all of an organisation's links, so a memory's first few are let through."""
+    if caller.in_team and tx.all("count_links_from", source=source.seq)[0][0] > _FREE_LINKS:
+        quota.require_room(tx, caller, "links")
 
 
 def view(link: StoredLink) -> records.Link:

@@ -9,13 +9,16 @@ from byheart.memory import ids, retrieval, scopes, writing
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.extra_arguments import RecommendTools, RecordOutcome
-from byheart.search import passages
+from byheart.search import indexing, passages
 from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.rows import ACTIVE, Filter, Space, Stored
+from byheart.team import quota
 
 SCOPE = "outcome"
-_READ = 5000
+_KEPT = 5000
+# Taking memories out of the index rewrites whole blocks, so they go in batches.
+_PRUNED_AT_LEAST, _PRUNED_AT_MOST = 100, 500
 # Every tool starts as if it had this many tries, half of them failed.
 _PRIOR_TRIES = 4
 # What an outcome on an unlike task still says about a tool.
@@ -63,10 +66,24 @@ def record_outcome(core: Core, caller: Caller, args: RecordOutcome) -> Recorded:
     writing.admit(memory)
     parts = passages.split(memory)  # hooks record these, so the vector is left for later
     with writing.writer(core.store.write(), caller) as writer:
-        tx = writer.tx
-        memory.space = scopes.open_space(tx, caller, SCOPE, "", "")[0].id
+        space = scopes.open_space(writer.tx, caller, SCOPE, "", "")[0]
+        _prune(writer.tx, space)
+        memory.space = space.id
         writer.add([(memory, parts, [writing.first_change(memory)])])
     return Recorded(memory.id)
+
+
+def _prune(tx: Transaction, space: Space) -> None:
+    """Old outcomes expire as a log's lines do. That is no erase, so backups keep them."""
+    rows = tx.all("beyond_newest", space=space.id, kept=_KEPT, limit=_PRUNED_AT_MOST)
+    if len(seqs := [seq for (seq,) in rows]) < _PRUNED_AT_LEAST:
+        return
+    old, history = memories.by_seq(tx, seqs).values(), memories.history(tx, seqs)
+    quota.count(tx, ((memory, space, history[memory.seq]) for memory in old), -1)
+    for memory in old:
+        indexing.drop(tx, memory)
+    indexing.purge(tx, seqs)
+    tx.run("delete_memories", seqs=seqs)
 
 
 def spaces(tx: Transaction, caller: Caller) -> list[Space]:
@@ -76,7 +93,7 @@ def spaces(tx: Transaction, caller: Caller) -> list[Space]:
 def successes(core: Core, caller: Caller, since: int) -> list[bool]:
     """Whether each outcome from that time on was a success."""
     with core.store.read() as tx:
-        rows = memories.newest(tx, spaces(tx, caller), Filter(since=since), _READ)
+        rows = memories.newest(tx, spaces(tx, caller), Filter(since=since), _KEPT)
     return [bool(memory.metadata.get("success")) for memory in rows]
 
 
@@ -90,7 +107,7 @@ def recommend_tools(core: Core, caller: Caller, args: RecommendTools) -> Recomme
         for row in reversed(found.rows)
     }
     with core.store.read() as tx:
-        rows = {m.seq: m for m in memories.newest(tx, spaces(tx, caller), ACTIVE, _READ)}
+        rows = {m.seq: m for m in memories.newest(tx, spaces(tx, caller), ACTIVE, _KEPT)}
     by_tool: dict[str, list[tuple[Stored, float]]] = defaultdict(list)
     for memory in (rows | {row.stored.seq: row.stored for row in found.rows}).values():
         if isinstance(tool := memory.metadata.get("tool"), str):

@@ -13,7 +13,7 @@ from byheart.memory.transfer.report import Imported
 from byheart.store import memories
 from byheart.store.base import Store, Transaction
 from byheart.store.rows import Stored
-from byheart.team import rights
+from byheart.team import quota, rights
 
 _BATCH = 2000
 
@@ -34,11 +34,14 @@ class Ties:
             with writing.writer(store.read() if dry_run else store.write(), self._caller) as writer:
                 for retired in () if dry_run else self.retired[start : start + _BATCH]:
                     self._follow_replacement(writer, *retired)
+                before = self._report.links
                 for place, link in self.links[start : start + _BATCH]:
                     try:
                         self._report.links += self._add_link(writer.tx, link)
                     except (InvalidInput, NotAllowed) as error:
                         self._report.skip(place, str(error))
+                if self._report.links > before and not dry_run:
+                    quota.require_room(writer.tx, self._caller, "links")
 
     def _find(self, tx: Transaction, id: str) -> Stored | None:
         id = self.ids.get(id, id)

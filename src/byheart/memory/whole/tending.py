@@ -10,6 +10,7 @@ from byheart.memory.core import Core
 from byheart.memory.tending import conflicts, survey
 from byheart.store import memories
 from byheart.store.rows import Stored
+from byheart.team import quota
 
 CLUSTER = "cluster_id"
 """The key in a memory's metadata."""
@@ -39,10 +40,12 @@ def label(core: Core, caller: Caller, labels: dict[int, str | None]) -> None:
     """Record the cluster of each `seq` that `clusters` gave. It is derived, so no new version."""
     with core.store.write() as tx:
         for seq, memory in memories.by_seq(tx, labels).items():
+            before = quota.weight(memory)
             memory.metadata.pop(CLUSTER, None)
             if labels[seq]:
                 memory.metadata[CLUSTER] = labels[seq]
             memories.update(tx, memory)
+            quota.charge(tx, caller.org, quota.weight(memory) - before)
 
 
 def merge_repeats(

@@ -16,6 +16,9 @@ SET weight = excluded.weight, updated_at = excluded.updated_at
 -- name: find_link
 SELECT weight FROM links WHERE source = :source AND target = :target AND type = :type
 
+-- name: count_links_from
+SELECT count(*) FROM links WHERE source = :source
+
 -- name: delete_links
 DELETE FROM links WHERE source = :source AND target = :target AND (:type IS NULL OR type = :type)
 

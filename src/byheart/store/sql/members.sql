@@ -53,6 +53,12 @@ DELETE FROM activity WHERE org = :org AND owner = :owner
 
 -- name: add_audit
 INSERT INTO audit (org, at, actor, action, subject) VALUES (:org, :at, :actor, :action, :subject)
+RETURNING seq
+
+-- name: delete_old_audit
+DELETE FROM audit WHERE org = :org AND actor = :actor AND seq <= (
+    SELECT seq FROM audit WHERE org = :org AND actor = :actor ORDER BY seq DESC LIMIT 1 OFFSET :kept
+)
 
 -- name: audit_page
 SELECT seq, at, actor, action, subject FROM audit WHERE org = :org AND seq < :before

@@ -32,6 +32,14 @@ INSERT INTO proposals (
 -- name: decide_proposal
 UPDATE proposals SET state = :state, decided_by = :by WHERE id = :id AND state = 'waiting'
 
+-- name: delete_old_proposals
+-- Of those that were rejected, or can never be merged, a member keeps the newest.
+DELETE FROM proposals WHERE id IN (
+    SELECT p.id FROM proposals AS p JOIN memories AS m ON m.seq = p.memory
+    WHERE p.org = :org AND proposer = :member AND p.state <> 'merged' AND NOT ({still_waiting})
+    ORDER BY p.created_at DESC, p.id LIMIT :most OFFSET :kept
+)
+
 -- name: delete_proposal
 DELETE FROM proposals WHERE id = :id
 

@@ -26,3 +26,7 @@ WHERE space IN :spaces AND reason = :reason
 -- name: preference_memories
 {select_memories} WHERE space IN :spaces AND state = 'active' AND kind = 'preference'
 ORDER BY at DESC, seq DESC LIMIT :limit
+
+-- name: beyond_newest
+SELECT seq FROM memories WHERE space = :space AND state = 'active'
+ORDER BY at DESC, seq DESC LIMIT :limit OFFSET :kept

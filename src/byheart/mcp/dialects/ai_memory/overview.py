@@ -7,6 +7,7 @@ from byheart import times
 from byheart.mcp.catalogue import Json
 from byheart.mcp.dialects import uuids
 from byheart.mcp.dialects.ai_memory import arguments, shapes
+from byheart.memory import limits, views
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
 from byheart.memory.tending import fading
@@ -31,28 +32,43 @@ def stats(core: Core, caller: Caller, args: arguments.Stats | None = None) -> Js
     rows, yesterday = _rows(core, caller, context), core.now() - times.DAY
     links = [tie.link for tie in _relations(core, caller, rows)]
     kinds, relations = Counter(m.kind for m in rows), Counter(link.type for link in links)
+    top_kinds, top_relations = (
+        views.first_few(counts.most_common(), limits.PAGE, limits.REPLY // 4)
+        for counts in (kinds, relations)
+    )
+    note = views.left_out(
+        {"types": len(kinds) - len(top_kinds), "relations": len(relations) - len(top_relations)}
+    )
     return {
         "total_memories": len(rows),
         "recent_memories_24h": sum(memory.created_at >= yesterday for memory in rows),
         "clustered_memories": sum(bool(memory.metadata.get(CLUSTER)) for memory in rows),
-        "type_distribution": [{"type": kind, "count": n} for kind, n in kinds.most_common()],
+        "type_distribution": [{"type": kind, "count": n} for kind, n in top_kinds],
         "user_context": context or shapes.DEFAULT,
         "total_relationships": len(links),
         "relationship_distribution": [
-            {"relation_type": name, "count": n} for name, n in relations.most_common()
+            {"relation_type": name, "count": n} for name, n in top_relations
         ],
         "avg_relationship_strength": round(fmean(link.weight for link in links), 4) if links else 0,
         # No reply is cached here.
         "cache_stats": {"redis": False, "localKeys": 0, "localHits": 0, "localMisses": 0},
-    }
+    } | ({"note": note} if note else {})
 
 
 def types(core: Core, caller: Caller) -> list[str]:
-    return sorted({memory.kind for memory in _rows(core, caller)})
+    return _commonest("types", Counter(memory.kind for memory in _rows(core, caller)))
 
 
 def tags(core: Core, caller: Caller) -> list[str]:
-    return sorted({tag for memory in _rows(core, caller) for tag in memory.tags})
+    return _commonest("tags", Counter(tag for m in _rows(core, caller) for tag in m.tags))
+
+
+def _commonest(what: str, counts: Counter[str]) -> list[str]:
+    """The reply is a bare list, so its last item says what was left out."""
+    names = [name for name, _ in counts.most_common()]
+    listed = sorted(names[: views.fitting(names)])
+    note = views.left_out({what: len(names) - len(listed)})
+    return [*listed, note] if note else listed
 
 
 def relationships(core: Core, caller: Caller) -> list[Json]:
