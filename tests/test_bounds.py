@@ -19,7 +19,7 @@ LONG = "why " * 499
 
 
 @pytest.fixture
-def core():
+def core(both_databases):
     with closing(Core(settings.load())) as core:
         yield core
 

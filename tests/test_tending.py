@@ -203,3 +203,18 @@ def test_an_erased_memory_cannot_be_reverted(memory):
     with pytest.raises(byheart.NotFound):
         memory.show(id)
     assert "no memory" in cli("revert", id, 1, code=1).stderr
+
+
+@pytest.mark.sqlite_only
+def test_a_crowd_of_near_identical_memories_hides_no_conflict_beside_it(memory, tmp_path):
+    crowd = [f"Nightly build {n} of the billing service passed on the runner" for n in range(4200)]
+    lines = [{"text": text, "kind": "log"} for text in crowd]
+    lines += [
+        {"text": "CI uses Node 18 for the web app"},
+        {"text": "CI uses Node 22 for the web app"},
+    ]
+    cli("import", write_lines(tmp_path / "crowd.jsonl", lines))
+    tidied = cli_json("tidy")
+    [conflict] = tidied["conflicts"]
+    assert [found["text"] for found in conflict["memories"]] == [one["text"] for one in lines[-2:]]
+    assert tidied["found"]["clusters"] > 100

@@ -5,7 +5,8 @@ import random
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 from unittest import mock
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 
 import byheart
 from benchmarks import corpus, metrics, report, sets, timing
+from benchmarks.client import ServerError
 from benchmarks.options import Options
 from benchmarks.report import Target
 from benchmarks.sets import Item
@@ -23,6 +25,7 @@ from byheart import settings, times
 from byheart.memory import operations
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.memory.tending import claims
 
 Pair = tuple[str, str, str]
 """The key of the older item, the newer text, and a question that both would answer."""
@@ -32,7 +35,7 @@ _NOISE = 0.2
 
 def run(options: Options) -> Iterator[str]:
     pull_models(options)
-    yield report.targets([*_updates(options), *_year(options), *_costs(options)])
+    yield report.targets([*_updates(options), *_year(options), *_costs(options), *_crowd(options)])
 
 
 def _coding(name: str) -> list[dict[str, Any]]:
@@ -192,3 +195,28 @@ def _costs(options: Options) -> Iterator[Target]:
         seconds = time.perf_counter() - started
     yield Target(f"`tidy` on {options.size:,}: time", seconds, "at most", 60, unit="s")
     yield Target(f"`tidy` on {options.size:,}: peak memory", peak / 1e6, "at most", 1000, unit="MB")
+
+
+def _crowd(options: Options) -> Iterator[Target]:
+    """In this process, so that no start-up hides the growth. The sizes take turns."""
+    text = "The nightly build of the billing service takes {} seconds on the shared runner"
+    for mode in ("keyword", "fast"):
+        with ExitStack() as stack:
+            cores = []
+            for size in (1000, 10_000):
+                home = stack.enter_context(new_home(options))
+                home.load([Item(sets.key(n), text.format(n)) for n in range(size)], mode)
+                core = Core(replace(settings.load(home.store, "keyword"), database=None))
+                cores.append((stack.enter_context(closing(core)), home.path / "project"))
+            rounds = [[_tidy_ms(*each) for each in cores] for _ in range(3)]
+        small, large = map(min, zip(*rounds, strict=True))
+        label = f"`tidy` in `{mode}` on 10,000 near-identical memories, against 1,000: CPU time"
+        yield Target(label, large, "at most", small, 15, "ms")
+
+
+def _tidy_ms(core: Core, folder: Path) -> float:
+    claims.read.cache_clear()  # which would hold all of the small store
+    started = time.thread_time()  # without the spinning of numpy's idle threads
+    if not operations.run(core, Caller(folder=folder), "tidy", {}).found["conflicts"]:
+        raise ServerError("`tidy` found nothing among near-identical memories.")
+    return (time.thread_time() - started) * 1000

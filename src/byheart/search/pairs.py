@@ -1,6 +1,6 @@
 """Finds the pairs of like vectors in a set, without comparing each with every other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -11,6 +11,8 @@ from byheart.search.models.embedder import Floats, unit
 _CELL = 500
 _CELLS_EACH = 3
 _EXACT_UP_TO = 4000
+_CROWDED = 4000
+_PART = 1000
 _PER_ROW = 3
 _CHUNK = 2000
 
@@ -28,7 +30,7 @@ def alike(
     vectors: Floats, least: float, progress: Callable[[int, int], None]
 ) -> list[tuple[int, int, float]]:
     """Each row's closest few with a cosine of at least `least`: lower row, higher row, cosine."""
-    found: dict[tuple[int, int], float] = {}
+    found: list[tuple[NDArray[np.intp], NDArray[np.intp], Floats]] = []
     cells = _cells(vectors)
     for done, members in enumerate(cells, 1):
         block = vectors[members]
@@ -42,19 +44,34 @@ def alike(
                 if not (close := best >= least).any():
                     break
                 cosines, rows, columns = cosines[close], rows[close], columns[close]
-                a, b = members[start + rows], members[columns]
-                ends = zip(np.minimum(a, b).tolist(), np.maximum(a, b).tolist(), strict=True)
-                found.update(zip(ends, best[close].tolist(), strict=True))
+                found.append((members[start + rows], members[columns], best[close]))
                 cosines[np.arange(len(rows)), columns] = -1
         progress(done, len(cells))
-    return [(a, b, cosine) for (a, b), cosine in found.items()]
+    return _closest(*map(np.concatenate, zip(*found, strict=True))) if found else []
+
+
+def _closest(
+    rows: NDArray[np.intp], others: NDArray[np.intp], cosines: Floats
+) -> list[tuple[int, int, float]]:
+    """Each cell has given a row its closest there. Keeps the best of them all."""
+    _, once = np.unique(rows.astype(np.int64) << 32 | others, return_index=True)
+    order = once[np.lexsort((-cosines[once], rows[once]))]
+    rank = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+    kept = np.sort(order[rank < _PER_ROW])
+    a, b = rows[kept], others[kept]
+    ends = zip(np.minimum(a, b).tolist(), np.maximum(a, b).tolist(), strict=True)
+    return [
+        (*pair, cosine)
+        for pair, cosine in dict(zip(ends, cosines[kept].tolist(), strict=True)).items()
+    ]
 
 
 def _cells(vectors: Floats) -> list[NDArray[np.intp]]:
     """Overlapping groups by k-means. Close vectors nearly always share one."""
     if len(vectors) <= _EXACT_UP_TO:
         return [np.arange(len(vectors))] if len(vectors) else []
-    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:20_000]]
+    chance = np.random.default_rng(0)
+    sample = vectors[chance.permutation(len(vectors))[:20_000]]
     centres = sample[: len(vectors) // _CELL].copy()
     for _ in range(4):
         nearest = (sample @ centres.T).argmax(1)
@@ -67,4 +84,22 @@ def _cells(vectors: Floats) -> list[NDArray[np.intp]]:
             for start in range(0, len(vectors), _CHUNK)
         ]
     )
-    return [np.flatnonzero((closest == n).any(1)) for n in range(len(centres))]
+    cells: list[NDArray[np.intp]] = []
+    for number in range(len(centres)):
+        members = np.flatnonzero((closest == number).any(1))
+        cells += _parts(vectors, members, chance) if len(members) > _CROWDED else [members]
+    return cells
+
+
+def _parts(
+    vectors: Floats, members: NDArray[np.intp], chance: np.random.Generator
+) -> Iterator[NDArray[np.intp]]:
+    """Near-identical vectors all share a cell. Halves it where they differ most."""
+    if len(members) <= _PART:
+        yield np.sort(members)
+        return
+    sample = vectors[chance.choice(members, 100)]
+    sample -= sample.mean(0)
+    direction = sample.T @ (sample @ chance.standard_normal(vectors.shape[1], np.float32))
+    for half in np.array_split(members[np.argsort(vectors[members] @ direction)], 2):
+        yield from _parts(vectors, half, chance)

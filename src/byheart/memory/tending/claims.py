@@ -79,6 +79,9 @@ _PAST = (
 # A thing has one owner, and a role one holder, so here the subject is what can change.
 _ONE_HOLDER = r"\b(owns|maintains|leads|is responsible for|is (the|our))\b"
 
+# Shared, since an empty set takes 216 bytes and `tidy` holds many claims.
+_NO_WORDS: frozenset[str] = frozenset()
+
 
 class Claim(Struct, frozen=True):
     words: tuple[str, ...]
@@ -121,7 +124,7 @@ def read(text: str) -> Claim:
         # A lone word that opens the sentence may be a name too: "Dagster runs the jobs".
         values=frozenset(_content(named + counted)) - subject
         | (subject if len(subject) == 1 else frozenset()),
-        contrasts=tuple(group.intersection(words) for group in _CONTRASTS),
+        contrasts=tuple(group.intersection(words) or _NO_WORDS for group in _CONTRASTS),
         negated=any(token in _NEGATIONS or token.endswith("n't") for token in clause),
         announces_change=bool(re.search(_CHANGE, " ".join(clause))),
         is_past=bool(re.search(_PAST, lower)),

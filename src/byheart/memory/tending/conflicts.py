@@ -1,6 +1,6 @@
 """Tells an update ("CI uses Node 18", then 22) from a look-alike (staging, then production)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from enum import IntEnum
 
@@ -50,10 +50,12 @@ def is_asked_for(older: Stored, newer: Stored, asked: Sequence[str]) -> bool:
     return not own.isdisjoint(asked)
 
 
-def judge(older: Stored, newer: Stored, similarity: float) -> Verdict:
-    if similarity < _AFTER_PAST or _are_separate(older, newer):
+def judge(
+    older: Stored, newer: Stored, similarity: float, read: Callable[[Stored], Claim] = claim_of
+) -> Verdict:
+    if similarity < _AFTER_PAST or _are_separate(older, newer, read):
         return Verdict.APART
-    old, new = claim_of(older), claim_of(newer)
+    old, new = read(older), read(newer)
     if old.is_past and not new.is_past:
         return Verdict.OUTDATES if similarity >= _SAME_POINT else Verdict.RIVAL
     if similarity < RELATED or old.is_event:
@@ -67,18 +69,18 @@ def judge(older: Stored, newer: Stored, similarity: float) -> Verdict:
 def may_be_reworded(older: Stored, newer: Stored) -> bool:
     """Whether their words differ too much to show if the newer one is an update."""
     old, new = claim_of(older), claim_of(newer)
-    if _are_separate(older, newer) or old.is_event:
+    if _are_separate(older, newer, claim_of) or old.is_event:
         return False
     # Something else said of the same subject is mostly another fact about it.
     return old.subject != new.subject and _in_the_same_words(old, new) is None
 
 
-def _are_separate(older: Stored, newer: Stored) -> bool:
+def _are_separate(older: Stored, newer: Stored, read: Callable[[Stored], Claim]) -> bool:
     if older.partition != newer.partition or older.key != newer.key:
         return True
     if not is_comparable(older) or not is_comparable(newer):
         return True
-    groups = zip(claim_of(older).contrasts, claim_of(newer).contrasts, strict=True)
+    groups = zip(read(older).contrasts, read(newer).contrasts, strict=True)
     return any(a and b and a.isdisjoint(b) for a, b in groups)
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.memory.tending import conflicts
+from byheart.memory.tending.claims import Claim
 from byheart.memory.tending.conflicts import Verdict
 from byheart.search import engine, pairs, terms
 from byheart.search.models.choice import Calibration
@@ -50,8 +51,8 @@ def survey(
     distinct = sorted((group[-1] for group in twins.values()), key=lambda m: (m.at, m.seq))
     alike = _alike(distinct, stored, calibration, min(threshold, _COMPARED_FROM), progress)
     outdated, close = [], []
-    for done, (older, newer, similarity) in enumerate(alike, 1):
-        if conflicts.judge(older, newer, similarity) == Verdict.OUTDATES:
+    for done, (older, newer, similarity, verdict) in enumerate(_judged(alike), 1):
+        if verdict == Verdict.OUTDATES:
             outdated.append((older, newer, similarity))
         elif similarity >= threshold:
             close.append((older, newer, similarity))
@@ -59,6 +60,25 @@ def survey(
             progress("Looking for conflicts", done, len(alike))
     repeats = sorted((group for group in twins.values() if len(group) > 1), key=len, reverse=True)
     return Survey(rows, repeats, _closest_first(outdated), _groups(_closest_first(close)))
+
+
+def _judged(
+    alike: list[tuple[Stored, Stored, float]],
+) -> Iterator[tuple[Stored, Stored, float, Verdict]]:
+    """Reads each memory's claim once, and holds it until its last pair."""
+    last = {memory.seq: number for number, pair in enumerate(alike) for memory in pair[:2]}
+    held: dict[int, Claim] = {}
+
+    def read(memory: Stored) -> Claim:
+        if memory.seq not in held:
+            held[memory.seq] = conflicts.claim_of(memory)
+        return held[memory.seq]
+
+    for number, pair in enumerate(alike):
+        yield *pair, conflicts.judge(*pair, read)
+        for memory in pair[:2]:
+            if last[memory.seq] == number:
+                held.pop(memory.seq, None)
 
 
 def _closest_first(alike: list[tuple[Stored, Stored, float]]) -> list[tuple[Stored, Stored]]:
