@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from byheart import settings
@@ -81,7 +82,18 @@ def texts(reply):
 
 
 def every_byte(folder):
-    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    """For a home whose store is on PostgreSQL, the rows too: its files hold none of them."""
+    data = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    url = os.environ.get("BYHEART_DATABASE")
+    return data + _every_row(url) if url and str(folder) == os.environ["BYHEART_HOME"] else data
+
+
+def _every_row(url):
+    with psycopg.connect(url, options="-c byheart.server=on") as connection:
+        tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'byheart'")
+        rows = [connection.execute(f"TABLE byheart.{t}").fetchall() for (t,) in tables.fetchall()]
+    values = (value for table in rows for row in table for value in row)
+    return b"\0".join(v if isinstance(v, bytes) else str(v).encode() for v in values)
 
 
 def eventually(condition, seconds=90):

@@ -221,7 +221,7 @@ def test_fields_of_the_wrong_type_are_reported(memory, tmp_path, format):
     ]
     path = write(tmp_path, {"odd.json": rows}) / "odd.json"
     reply = cli_json("import", path, "--format", format, code=1)
-    assert all(item["place"].startswith("odd.json:1 item ") for item in reply["skipped"])
+    assert {item["place"][:16] for item in reply["skipped"]} == {"odd.json:1 item "}
 
 
 @pytest.mark.parametrize(

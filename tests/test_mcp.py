@@ -23,12 +23,12 @@ STATELESS = {
 
 
 def patched(code):
-    """The command, with some code run first."""
+    """The command, with some code run first. `del` fails if what is replaced has gone."""
     return [sys.executable, "-c", f"{code}\nfrom byheart.__main__ import main; main()"]
 
 
 WITHOUT_OPENING = patched(
-    "from byheart.mcp.opening import Opening; Opening.answer = lambda *_: None"
+    "from byheart.mcp.opening import Opening\ndel Opening.answer; Opening.answer = lambda *_: None"
 )
 
 
@@ -243,7 +243,7 @@ def test_a_save_survives_a_kill_right_after_its_reply(serve):
 NOISY_SLOW_MODEL = patched(
     "import os, time, byheart.search.models.shelf as shelf\n"
     "def load(*_): print('noise'); os.write(1, b'noise\\n'); time.sleep(600)\n"
-    "shelf.Shelf._backend = load"
+    "del shelf.Shelf._backend; shelf.Shelf._backend = load"
 )
 
 

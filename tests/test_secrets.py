@@ -140,3 +140,8 @@ def test_a_secret_argument_does_not_mask_the_same_word_elsewhere(memory):
 )
 def test_a_mask_covers_the_whole_secret_and_nothing_else(text, masked):
     assert secrets.redact(text) == masked
+
+
+def test_the_search_for_leftover_bytes_sees_what_is_stored(memory, home):
+    memory.remember("The zebrafinch plan")
+    assert b"The zebrafinch plan" in every_byte(home)

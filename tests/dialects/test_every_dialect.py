@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import uuid
+from importlib.util import find_spec
 from pathlib import Path
 
 import jsonschema
@@ -96,11 +97,13 @@ def test_it_lists_its_tools_before_anything_heavy_loads(name, serve, tmp_path):
     assert dialects.tools(name).recall in server.greeting["instructions"]
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "msgspec" in loaded
-    assert not loaded & {"mcp", "numpy", "click", "byheart.memory.remember"}
+    heavy = {"mcp", "numpy", "click", "byheart.memory.remember"}
+    assert all(map(find_spec, heavy))
+    assert not loaded & heavy
 
 
 # The background work, which loads more, is put off so that a busy machine cannot let it start.
-_SERVE = "from byheart.mcp import stdio; stdio._QUIET_SECONDS = 600; stdio.serve(dialect=%r)"
+_SERVE = "from byheart.mcp import stdio; stdio._QUIET_SECONDS *= 300; stdio.serve(dialect=%r)"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,9 @@ import shutil
 import ssl
 import subprocess
 import sys
+from importlib.util import find_spec
 
+import httpx2
 import pytest
 
 from byheart.errors import InvalidInput
@@ -101,11 +103,20 @@ def test_a_new_key_names_no_project_and_a_new_server_inherits_nothing(
         ("ftp://example.com", "URL"),
     ],
 )
-def test_a_bad_url_is_refused_before_any_request(url, cause, monkeypatch, home):
-    monkeypatch.setattr("httpx2.post", lambda *args, **options: pytest.fail("a request was made"))
+def test_a_bad_url_is_refused_before_any_request(url, cause, monkeypatch, relay):
+    requests = []
+
+    def hold_back(transport, request):
+        requests.append(request)
+        return httpx2.Response(401)
+
+    monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", hold_back)
     said = run("login", url, key="bhk_x", code=1)
+    assert requests == []
     assert cause in said
     assert "hunter2" not in said
+    run("login", relay.url, key="bhk_x", code=1)
+    assert (len(requests), relay.requests) == (1, []), "login's requests pass the guard by"
 
 
 def test_a_failed_login_keeps_nothing(relay, new_relay, ana, home):
@@ -176,6 +187,7 @@ def test_the_key_is_private_to_the_user(mine, home):
 
 
 def test_without_a_login_nothing_of_it_is_loaded(repo):
+    assert find_spec("byheart.memory.remote"), "the check below names a package that has moved"
     script = (
         "import sys, byheart; from byheart.cli import main; from byheart.clients import hook;"
         "from byheart.memory import instructions;"
