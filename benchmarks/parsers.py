@@ -21,6 +21,7 @@ from byheart.memory.learning import statements as preferences
 from byheart.memory.tending import claims
 from byheart.repo import editing, entries, escapes, symbols
 from byheart.repo.folders import Folder
+from byheart.repo.transaction import FileTransaction
 from byheart.search import aliases, dates, passages, terms
 from byheart.store.rows import Stored
 from byheart.web.dashboard import text as html
@@ -41,9 +42,12 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
     """Each parser gets the texts listed here, and a sample of those that its patterns suggest."""
 
     def imported(module: ModuleType, name: str = "0001-a.md") -> Read:
+        path = folder / module.__name__ / name  # an index is read with the files beside it
+        path.parent.mkdir()
+
         def read(text: str) -> object:
-            (folder / name).write_bytes(text.encode(errors="replace"))
-            return list(module.read(folder / name))
+            path.write_bytes(text.encode(errors="replace"))
+            return list(module.read(path))
 
         return read
 
@@ -54,9 +58,10 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
 
     def removed(text: str) -> None:
         (folder / "edited.txt").write_bytes(text.encode(errors="replace"))
-        editor = editing.Editor(Folder(folder, "."), "edited.txt")
-        for entry in editor.document.entries[:1]:
-            editor.remove(entry)
+        with FileTransaction() as transaction:
+            editor = editing.Editor(transaction, Folder(folder, "."), "edited.txt")
+            for entry in editor.document.entries[:1]:
+                editor.remove(entry)
 
     def lines(read: Callable[..., Iterator[object]], *more: object) -> Read:
         return lambda text: list(read("a", io.StringIO(text, newline=""), *more))

@@ -4,9 +4,10 @@ import pytest
 
 from byheart.clients.config import jsonc
 from byheart.interchange import statements
-from byheart.repo import checkout, entries, symbols
+from byheart.repo import checkout, editing, entries, symbols
 from byheart.repo.editing import Content, Editor
 from byheart.repo.folders import Folder
+from byheart.repo.transaction import FileTransaction
 from tests.importing import cli, stored, write
 from tests.support import put
 
@@ -19,17 +20,19 @@ def test_each_broken_marker_has_its_line():
 
 def test_sections_with_one_heading_keep_their_ids_when_the_first_goes(tmp_path):
     put(tmp_path / "a.md", "".join(f"## Note\r\nText {n}\r\n" for n in range(200)))
-    editor = Editor(Folder(tmp_path, "."), "a.md")
-    first, *others = editor.document.entries
-    editor.remove(first)
-    left = Editor(Folder(tmp_path, "."), "a.md").document.entries
+    with FileTransaction() as transaction:
+        editor = Editor(transaction, Folder(tmp_path, "."), "a.md")
+        first, *others = editor.document.entries
+        editor.remove(first)
+    left = editing.read(Folder(tmp_path, "."), "a.md").entries
     assert [(e.id, e.body) for e in left] == [(e.id, e.body) for e in others]
 
 
 def test_a_header_line_that_is_written_twice_can_be_cleared(tmp_path):
     put(tmp_path / "a.md", "<!-- id: a -->\n**Status:** open\n**Status:** old\n\nText\n")
-    editor = Editor(Folder(tmp_path, "."), "a.md")
-    editor.change(editor.document.entries[0], Content(fields={"status": ""}))
+    with FileTransaction() as transaction:
+        editor = Editor(transaction, Folder(tmp_path, "."), "a.md")
+        editor.change(editor.document.entries[0], Content(fields={"status": ""}))
     entry = editor.document.entries[0]
     assert (entry.fields["status"].value, entry.body) == ("", "Text")
 
