@@ -130,7 +130,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
 
 
 def _refusing(read: Read, text: str) -> None:
-    terms.terms_of.cache_clear()
+    terms.cached_terms.cache_clear()
     columns.plain.cache_clear()
     with suppress(byheart.ByheartError, ValueError, RecursionError):
         read(text)

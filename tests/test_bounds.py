@@ -1,5 +1,6 @@
 """What a member can make the server store is limited, and so is the size of every overview."""
 
+import tracemalloc
 from contextlib import closing
 
 import pytest
@@ -171,3 +172,20 @@ def test_a_dialects_lists_of_names_fit_a_reply(memory, serve, tmp_path):
     for name in ("stats", "types", "tags"):
         [read] = server.request("resources/read", {"uri": f"memory://{name}"})["result"]["contents"]
         assert len(read["text"]) <= limits.REPLY and "Not listed: 1" in read["text"]
+
+
+@pytest.mark.sqlite_only
+def test_a_process_keeps_nothing_of_long_words_in_queries(memory):
+    def ask(first, last):
+        for n in range(first, last):
+            memory.recall("".join(map(chr, range(0x4E00 + n, 0x4F00 + n))))
+        return tracemalloc.get_traced_memory()[0]
+
+    memory.remember("部署前必须先备份数据库")
+    ask(0, 2)
+    tracemalloc.start()
+    try:
+        before = ask(2, 5)
+        assert ask(5, 30) - before < 300_000  # their terms take a megabyte
+    finally:
+        tracemalloc.stop()

@@ -41,7 +41,8 @@ class _Streams:
     def receive(self, message: Json) -> None:
         try:
             line = msgspec.json.encode(message)
-            pydantic_core.from_json(line)  # the SDK could not always tell whose line this was
+            # The SDK could not always tell whose line it had failed to read.
+            pydantic_core.from_json(line, cache_strings=False)
         except (ValueError, RecursionError):
             id = message.get("id")
             error = {"code": -32700, "message": "The line is nested too deeply."}

@@ -43,7 +43,8 @@ def alike(
                 best = cosines[np.arange(len(rows)), columns]
                 if not (close := best >= least).any():
                     break
-                cosines, rows, columns = cosines[close], rows[close], columns[close]
+                if not close.all():
+                    cosines, rows, columns = cosines[close], rows[close], columns[close]
                 found.append((members[start + rows], members[columns], best[close]))
                 cosines[np.arange(len(rows)), columns] = -1
         progress(done, len(cells))

@@ -12,6 +12,7 @@ from byheart.search.language import STOP_WORDS
 VERSION = 1
 """Raise this when terms or passages change. Stores then rebuild their index."""
 
+_LONGEST_CACHED = 32
 _LONGEST = 80
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _PAIRED = _HAN + "\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af"  # with kana and hangul
@@ -46,8 +47,13 @@ def _unicode_token() -> re.Pattern[str]:
     )
 
 
-@lru_cache(maxsize=50_000)
 def terms_of(token: str) -> tuple[str, ...]:
+    """Only words are cached. A blob or a run of Chinese seldom recurs, and its terms are many."""
+    is_word = len(token) <= _LONGEST_CACHED and token < "\u0e00"
+    return cached_terms(token) if is_word else _terms(token)
+
+
+def _terms(token: str) -> tuple[str, ...]:
     if token.isascii():
         return _identifier(token)
     if re.match(f"[{_PAIRED}]", token):
@@ -56,6 +62,9 @@ def terms_of(token: str) -> tuple[str, ...]:
     if re.match(f"[{_TRIPLED}]", token):
         return _runs(token, 3)
     return tuple(term for word in re.split(r"[-./@:_]+", token) if word for term in _foreign(word))
+
+
+cached_terms = lru_cache(maxsize=50_000)(_terms)
 
 
 def overlap(a: set[str], b: set[str]) -> float:
