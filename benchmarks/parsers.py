@@ -33,6 +33,7 @@ _DERIVED = 40
 _MARKDOWN = ("[", "[a\n", "[a]: b\n", '[a]: b "\n', "> ", ">a\nb\n", "- ", "- a\n", "*a ", "`")
 _MARKDOWN += ("# a\nb\n", "<!--", "<!--\n", "[a](", "![", "&", "a|b\n-|-\n", "a:\n\n", "\n", " ")
 _ENTRIES = ("<!-- id:\n", "<!-- id: a -->\n", "<!-- id: a§ -->\n## a\n**Tags:** a\n\nb\n", "\r")
+_MARKS = "\u0300\u064b"  # out of their canonical order
 _KEY = "-----BEGIN PRIVATE" + " KEY-----"
 _SECRETS = (f"a: {_KEY}\n", f"{_KEY}\n", f"{_KEY}\nabcdefabcdef§\n", "://a:b§@c ", "pwd=a1§ ")
 _FRONT_MATTER = ("a§: b\n", "a: b: c\n", "- a\n", " a\n", "#\n", "\n", "---\n---\na: b\n")
@@ -78,6 +79,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
     markdown = each(*_MARKDOWN)
     front = each(*_FRONT_MATTER, start="---\nz: *\n", end="\n---\na")
     front += each(*_FRONT_MATTER, "[", start="---\nz:\n", end="\n---\na")
+    heading = each(_MARKS, start="# a", end="\nb")
     header = each("**Tags:** a\n", start="<!-- id: a -->\n")
     status = each("a ", "[", "by 1 ", "a[](", start="# a\n## Status\n")
     code = each("def a():\n", "a = 1\n", "[a]\n", "}a(\n", "- a:\n", "end a = 1\n", "a = 1;")
@@ -85,7 +87,8 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         ("secrets, refusing", secrets, secrets.kind_in, each(*_SECRETS)),
         ("secrets, masking", secrets, secrets.redact, each(*_SECRETS)),
         ("memory file", entries, partial(entries.parse, "a.md"), each(*_ENTRIES) + header + front),
-        ("memory file, by headings", editing, partial(entries.parse, "a.md"), markdown),
+        ("memory file, by headings", editing, partial(entries.parse, "a.md"),
+         markdown + heading),
         ("removing an entry", editing, removed, each("# a\nb\n", *_ENTRIES)),
         ("escapes", escapes, lambda t: escapes.restore(escapes.line(escapes.section(t))), []),
         ("symbols in Python", symbols, defined("a.py"), code + each("def a():0\n")),
@@ -111,7 +114,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
          each("1,", "1,2,", "{},", start="[", end="1]")),
         ("TOML", toml, lambda t: toml.rewrite(t, toml.loads(t) | {"z": {"a": 1}}),
          each("[a§]\n", "[[a]]\n", "#\n", "[a.b§]\n") + each("[\n", start='a="""', end='"""')),
-        ("terms", terms, terms.terms, each("a/", "aB", "é", "A")),
+        ("terms", terms, terms.terms, each("a/", "aB", "é", "A", _MARKS, "\u093c\u094d")),
         ("passages", terms, lambda t: passages.split(Stored(text=t)), each(". ", "a (a) ")),
         ("aliases", aliases, aliases.stated, each("ab cd (ac) ", "a aka ")),
         ("dates", dates, lambda t: dates.period_in(t, 0), []),

@@ -1,7 +1,10 @@
 """What the parsers make of texts that repeat their markers. The benchmark `linear` times them."""
 
+import unicodedata
+
 import pytest
 
+from byheart import unicode
 from byheart.clients.config import jsonc
 from byheart.interchange import statements
 from byheart.repo import checkout, editing, entries, symbols
@@ -70,6 +73,17 @@ def test_a_decision_record_with_padded_headings(tmp_path):
     cli("import", tmp_path / "d")
     (line,) = (line for line in stored().values() if line["title"] == f"Old{pad}one")
     assert (line["state"], line["metadata"]["status"]) == ("superseded", "Superseded by two")
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC"])
+def test_long_runs_of_signs_are_normalised_whole(form):
+    text = "Cafe\u0301 é " + "━Ⓐ" * 170 + " a\u0301\u0323" * 80
+    assert unicode.normalize(form, text) == unicodedata.normalize(form, text)
+
+
+def test_a_word_is_found_beside_a_long_run_of_marks(memory):
+    saved = memory.remember("Invoices x" + "\u0300\u064b" * 2000 + " café")
+    assert [hit.id for hit in memory.recall("cafe").memories] == [saved.id]
 
 
 def test_an_item_leaves_a_long_list():

@@ -19,7 +19,7 @@ _OTHER_NAMES = {
 KNOWN = {*_OTHER_NAMES, *sum(_OTHER_NAMES.values(), ()), "id", "scope", "state", "status"}
 
 
-@lru_cache(maxsize=1000)
+@lru_cache(maxsize=256)
 def plain(name: str) -> str:
     """`Created At`, `createdAt` and `created-at` are all `created_at`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.strip().strip("\"'\ufeff"))

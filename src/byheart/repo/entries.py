@@ -13,6 +13,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
+from byheart import unicode
 from byheart.repo import escapes
 from byheart.repo.files import BadFile
 
@@ -209,6 +210,6 @@ def _headings(text: str, start: int, stop: int) -> Iterator[tuple[int, str, Span
 
 def _section_id(name: str, title: str, occurrence: int) -> str:
     """The same in every clone, for as long as the section keeps its file and its heading."""
-    place = unicodedata.normalize("NFC", f"{name}\n{title}\n{occurrence}")
+    place = unicode.normalize("NFC", f"{name}\n{title}\n{occurrence}")
     digest = hashlib.blake2b(place.encode(errors="replace"), digest_size=4).hexdigest()
     return f"{slug(PurePosixPath(name).stem, 12) or 'note'}-{digest}"

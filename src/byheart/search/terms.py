@@ -2,11 +2,11 @@
 
 import re
 import threading
-import unicodedata
 from functools import lru_cache
 
 import Stemmer
 
+from byheart import unicode
 from byheart.search.language import STOP_WORDS
 
 VERSION = 1
@@ -36,7 +36,7 @@ def tokens(text: str) -> list[str]:
     """Words, identifiers such as `src/app.py`, and runs of scripts without spaces."""
     if text.isascii():
         return _ASCII_TOKEN.findall(text)
-    return _unicode_token().findall(unicodedata.normalize("NFKC", text))
+    return _unicode_token().findall(unicode.normalize("NFKC", text))
 
 
 @lru_cache(maxsize=1)
@@ -124,9 +124,9 @@ def _foreign(word: str) -> tuple[str, ...]:
 
 
 def _without_accents(word: str) -> str:
-    letters = unicodedata.normalize("NFD", word.casefold())
+    letters = unicode.normalize("NFD", word.casefold())
     bare = re.sub("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]", "", letters)
-    return unicodedata.normalize("NFC", bare).translate(_FOLDED)[:_LONGEST]
+    return unicode.normalize("NFC", bare).translate(_FOLDED)[:_LONGEST]
 
 
 def _runs(token: str, size: int) -> tuple[str, ...]:

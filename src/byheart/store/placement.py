@@ -14,7 +14,7 @@ _SYNCED = re.compile(
     r"(?:Dropbox|OneDrive)(?: [-(].*)?|Google Drive|My Drive|iCloud ?Drive|Nextcloud|ownCloud"
 )
 _MARKERS = {".dropbox.cache": "Dropbox", ".stfolder": "Syncthing"}
-_MOUNT = re.compile(r"(?m)^.+? on (/.*?) (?:type (\S+) \(|\((\w+)[,)])")
+_MOUNT = re.compile(r"(?m)^(?>.+? on (?=/))(/.*?) (?:type (\S+) \(|\((\w+)[,)])")
 """A line of `mount`, on Linux or on macOS."""
 
 

@@ -1,7 +1,6 @@
 """Looks through the memories of some spaces for repeats, conflicts and clusters."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -9,6 +8,7 @@ from functools import partial
 import numpy as np
 from msgspec import Struct
 
+from byheart import unicode
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.memory.tending import conflicts
 from byheart.memory.tending.claims import Claim
@@ -90,7 +90,7 @@ def _wording(memory: Stored) -> tuple[object, ...]:
 
     Every other word, sign and number counts, and so does their order.
     """
-    text = unicodedata.normalize("NFC", memory.text).strip().removesuffix(".")
+    text = unicode.normalize("NFC", memory.text).strip().removesuffix(".")
     if "\n" not in text:  # in code, spacing has meaning
         words = re.sub(r"^(The|An?) (?=[a-z])|(?<= )(the|an?) (?=\w)", "", " ".join(text.split()))
         text = words[:1].lower() + words[1:] if words[1:2].islower() else words

@@ -1,7 +1,6 @@
 """A domain is an exact partition of the caller's own memory, or else the address of a room."""
 
-import unicodedata
-
+from byheart import unicode
 from byheart.mcp.catalogue import Json
 from byheart.memory.caller import Caller
 from byheart.memory.core import Core
@@ -48,7 +47,7 @@ def in_use(core: Core, caller: Caller) -> list[str]:
 
 def plain(domain: str) -> str:
     """Without what a reader overlooks: case, spaces and invisible characters."""
-    folded = unicodedata.normalize("NFKC", domain).casefold()
+    folded = unicode.normalize("NFKC", domain).casefold()
     return "".join(c for c in folded if c.isprintable() and not c.isspace())
 
 
