@@ -19,13 +19,13 @@ from benchmarks.options import Options
 from benchmarks.report import progress
 from benchmarks.sets import Item, MissingData
 from benchmarks.systems.product import Home, pull_models
-from byheart.memory import secrets
+from byheart.model import secrets
 from byheart.search import backlog
 from byheart.search.models import folder
-from byheart.search.models.choice import DEFAULT
 from byheart.search.models.embedder import Embedder
 from byheart.search.models.local import LocalEmbedder
-from byheart.store.sqlite import SqliteStore
+from byheart.search.models.spec import DEFAULT
+from byheart.store.sqlite.store import SqliteStore
 
 SMALL = 1_000
 _FIRST_KEY = 2**40  # Clear of every set's keys, so that a set can be imported on top.

@@ -13,17 +13,25 @@ from benchmarks import patterns
 from benchmarks.patterns import Hostile
 from byheart import times
 from byheart.clients.config import jsonc, toml
-from byheart.interchange import columns, json_files, notes, pg_dump, statements, tables
-from byheart.interchange.formats import adr, basic_memory, claude_memory, instructions
-from byheart.memory import secrets
-from byheart.memory.graph import extraction
-from byheart.memory.learning import statements as preferences
-from byheart.memory.tending import claims
+from byheart.features import extraction, preferences
+from byheart.formats import (
+    adr,
+    basic_memory,
+    claude_memory,
+    columns,
+    instructions,
+    json_files,
+    notes,
+    pg_dump,
+    statements,
+    tables,
+)
+from byheart.model import secrets
+from byheart.model.rows import Stored
 from byheart.repo import editing, entries, escapes, symbols
 from byheart.repo.folders import Folder
 from byheart.repo.transaction import FileTransaction
-from byheart.search import aliases, dates, passages, terms
-from byheart.store.rows import Stored
+from byheart.search import aliases, claims, dates, passages, terms
 from byheart.web.dashboard import text as html
 
 PACKAGE = byheart

@@ -11,8 +11,8 @@ import httpx2
 import pytest
 
 from byheart import settings
-from byheart.memory.caller import local_caller
 from byheart.memory.core import Core
+from byheart.model.caller import local_caller
 from byheart.web.dashboard.local import Dashboard
 
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script>'

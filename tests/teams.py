@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from byheart.memory import operations
+from byheart.api import operations
 from byheart.team import members
 
 

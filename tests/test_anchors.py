@@ -2,8 +2,8 @@ import pytest
 
 from byheart import settings
 from byheart.memory.anchors import anchored_to
-from byheart.memory.caller import local_caller
 from byheart.memory.core import Core
+from byheart.model.caller import local_caller
 from tests.support import commit, git, make_repo, put, texts
 
 CART = """\

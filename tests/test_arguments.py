@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import byheart
-from byheart.memory import operations, parameters
+from byheart.api import operations
+from byheart.model import parameters
 
 
 @pytest.mark.parametrize(

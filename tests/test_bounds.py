@@ -7,11 +7,11 @@ import pytest
 from msgspec.structs import replace
 
 from byheart import settings
+from byheart.access import audit, quota
 from byheart.errors import NotAllowed
-from byheart.memory import limits
+from byheart.features.transfer import importing
 from byheart.memory.core import Core
-from byheart.memory.transfer import importing
-from byheart.team import audit, quota
+from byheart.model import limits
 from tests.support import cli, write_lines
 from tests.teams import as_json, join
 
@@ -36,11 +36,11 @@ def bob(core):
 
 
 def limit(ann, size=QUOTA):
-    quota.set_limit(ann.core, replace(ann.caller, member=""), size)
+    quota.set_limit(ann.core.store, replace(ann.caller, member=""), size)
 
 
 def used(ann):
-    return quota.usage(ann.core, ann.caller).used
+    return quota.usage(ann.core.store, ann.caller).used
 
 
 def until_full(step, most):
@@ -91,7 +91,7 @@ def test_proposals_must_fit_together_until_they_are_withdrawn(ann, bob):
 
 
 def test_only_the_newest_closed_proposals_are_kept(ann, bob, monkeypatch):
-    monkeypatch.setattr("byheart.team.proposing._CLOSED_KEPT", 2)
+    monkeypatch.setattr("byheart.memory.proposing._CLOSED_KEPT", 2)
     id, other = ann.save("Shared", "team"), ann.save("Other", "team")
     waiting, made = bob.forget(ids=[other], reason="Old").proposed, []
     for n in range(5):
@@ -130,16 +130,16 @@ def test_rooms_and_the_names_of_projects_must_fit(ann, step):
 
 
 def test_a_member_pushes_only_their_own_entries_out_of_the_audit_log(core, ann, bob, monkeypatch):
-    monkeypatch.setattr("byheart.team.audit._KEPT", 3)
-    monkeypatch.setattr("byheart.team.audit._PRUNED_EVERY", 1)
+    monkeypatch.setattr("byheart.access.audit._KEPT", 3)
+    monkeypatch.setattr("byheart.access.audit._PRUNED_EVERY", 1)
     first, saved = ann.save("Shared", "team"), [bob.save(f"Note {n}", "team") for n in range(6)]
-    events = audit.list_all(core, ann.caller)
+    events = audit.list_all(core.store, ann.caller)
     assert [event.subject for event in events if event.actor] == [*saved[:2:-1], first]
 
 
 def test_old_outcomes_are_pruned_and_free_their_room(ann, monkeypatch):
-    monkeypatch.setattr("byheart.memory.learning.outcomes._KEPT", 4)
-    monkeypatch.setattr("byheart.memory.learning.outcomes._PRUNED_AT_LEAST", 2)
+    monkeypatch.setattr("byheart.features.outcomes._KEPT", 4)
+    monkeypatch.setattr("byheart.features.outcomes._PRUNED_AT_LEAST", 2)
     sizes, kept = [], ann.save("Build with make")
     for n in range(10, 22):
         ann.record_outcome(tool=f"tool{n}", task="Build it", success=True)

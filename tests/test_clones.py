@@ -10,9 +10,10 @@ from contextlib import closing
 import pytest
 
 from byheart import settings
-from byheart.memory import caller
 from byheart.memory.core import Core
-from byheart.memory.repo_scope import mapping, reading
+from byheart.model import caller
+from byheart.repo_index import mapping
+from byheart.repo_index import read as repo_index_read
 from tests.support import cli, every_byte, posix_only, put, texts
 from tests.test_hooks import context, prompt
 
@@ -44,8 +45,8 @@ def folder(repo):
 @pytest.fixture
 def one_step_hooks(monkeypatch):
     """Steps of ten, and hooks whose time is up after the first."""
-    monkeypatch.setattr(reading, "_STEP", 10)
-    monkeypatch.setattr(caller.Haste, "of_hook", lambda: caller.Haste(0, -1, 100_000))
+    monkeypatch.setattr(repo_index_read, "_STEP", 10)
+    monkeypatch.setattr(caller.IndexBudget, "of_hook", lambda: caller.IndexBudget(0, -1, 100_000))
 
 
 @pytest.fixture
@@ -184,7 +185,7 @@ def test_a_hook_leaves_a_huge_file_to_the_next_call(memory, folder, one_step_hoo
 
 
 def test_steps_end_as_one_reading_would(memory, folder, monkeypatch):
-    monkeypatch.setattr(reading, "_STEP", 1)
+    monkeypatch.setattr(repo_index_read, "_STEP", 1)
     old = entry("old", "Old", date="2020-01-01").replace("\n\n", "\n**Superseded-by:** new\n", 1)
     put(folder / "a.md", old + entry("moves", "Moves") + entry("twin", "First"))
     put(folder / "b.md", entry("new", "New", date="2022-01-01") + entry("twin", "Second"))

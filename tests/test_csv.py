@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.interchange import tables
-from byheart.interchange.formats import spreadsheet
+from byheart.formats import spreadsheet, tables
 from tests.importing import bring, cli, cli_json, has, stored, write
 
 CLEAN = (

@@ -9,8 +9,7 @@ import threading
 
 import pytest
 
-from byheart.memory import health
-from byheart.memory.browsing import findings
+from byheart.features import findings, health
 from tests.browsing import Visitor, listed, local_dashboard
 from tests.support import BYHEART, cli, eventually, every_byte, make_repo, memory_files, put
 

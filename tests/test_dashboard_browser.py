@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from byheart import settings
-from byheart.memory import operations
+from byheart.api import operations
+from byheart.features.transfer import importing
 from byheart.memory.core import Core
-from byheart.memory.transfer import importing
 from byheart.team import members
 from byheart.team.credentials import grants, issued, passwords
 from byheart.web import app

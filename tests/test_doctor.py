@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from byheart import settings
-from byheart.memory import health, hook_log
-from byheart.memory.caller import Caller
+from byheart.features import health, hook_log
 from byheart.memory.core import Core
+from byheart.model.caller import Caller
 from tests.support import posix_only
 from tests.test_setup import read, run, user, write  # noqa: F401
 

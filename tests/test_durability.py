@@ -178,7 +178,7 @@ def test_a_read_only_folder_is_an_error(home, existing):
 
 def test_a_lock_that_is_never_released_is_an_error(memory, home, monkeypatch):
     memory.remember("Before")
-    monkeypatch.setattr("byheart.store.sqlite.LOCK_SECONDS", 0.2)
+    monkeypatch.setattr("byheart.store.sqlite.store.LOCK_SECONDS", 0.2)
     with database(home) as db:
         db.execute("BEGIN IMMEDIATE")
         with pytest.raises(byheart.StoreError, match="locked"):

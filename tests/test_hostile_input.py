@@ -6,7 +6,7 @@ import pytest
 
 from byheart import unicode
 from byheart.clients.config import jsonc
-from byheart.interchange import statements
+from byheart.formats import statements
 from byheart.repo import checkout, editing, entries, symbols
 from byheart.repo.editing import Content, Editor
 from byheart.repo.folders import Folder

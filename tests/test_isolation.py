@@ -5,11 +5,13 @@ from contextlib import closing
 import pytest
 
 from byheart import settings
+from byheart.api import operations
 from byheart.errors import ByheartError, NotAllowed
-from byheart.memory import briefing, bulk, instructions, operations
-from byheart.memory.arguments import Selection
+from byheart.features import briefing
+from byheart.features.transfer import exporting, importing
+from byheart.memory import forget
 from byheart.memory.core import Core
-from byheart.memory.transfer import exporting, importing
+from byheart.model.arguments import Filters
 from byheart.team import members, proposals, vault
 from tests.support import write_lines
 from tests.teams import as_json, join
@@ -99,7 +101,7 @@ class World:
 
     def state(self):
         """All that the author has, but for ratings and counts of use."""
-        lines = exporting.export(self.core, self.author.caller, Selection())
+        lines = exporting.export(self.core, self.author.caller, Filters())
         soft = ("valence", "helpful", "unhelpful", "access_count", "accessed_at")
         kept = [{name: line[name] for name in line if name not in soft} for line in lines]
         return kept, self.author.list_rooms().rooms[0].archived, self.author.vault_list()
@@ -182,10 +184,10 @@ def test_each_sees_exactly_their_share(world, role):
         told = [
             text for _, text in briefing.choose(2000, briefing.gather(world.core, agent.caller))[0]
         ]
-    guide = instructions.instructions(world.core, agent.caller)
+    guide = briefing.instructions(world.core, agent.caller)
     assert ("Tapir" in guide) == (role == "author")  # only one's own pins
     exports = [
-        list(exporting.export(world.core, agent.caller, Selection(scope=scope)))
+        list(exporting.export(world.core, agent.caller, Filters(scope=scope)))
         for scope in (None, "team")
     ]
     world.require_hidden(role, as_json([told, guide, exports]))
@@ -209,8 +211,8 @@ def test_imports_and_bulk_erases_reach_only_ones_own(world, role, tmp_path):
         )
         assert world.state() == before
         assert "Quetzal" in world.author.show(id=private).text
-        found = bulk.select(world.core, caller, Selection(scope=scope), everything=True, erase=True)
-        bulk.forget_all(world.core, caller, found, True, None)
+        found = forget.select(world.core, caller, Filters(scope=scope), everything=True, erase=True)
+        forget.forget_all(world.core, caller, found, True, None)
         assert found
         assert world.state() == before
 
@@ -226,9 +228,9 @@ def test_the_other_ways_in_close_too(world, how, tmp_path):
         assert world.who["stranger"].status().memories == 0
     file = write_lines(tmp_path / "one.jsonl", [{"text": "One"}])
     for attempt in (
-        lambda: list(exporting.export(core, agent.caller, Selection())),
+        lambda: list(exporting.export(core, agent.caller, Filters())),
         lambda: importing.import_file(core, agent.caller, file),
-        lambda: bulk.select(core, agent.caller, Selection(), everything=True, erase=True),
+        lambda: forget.select(core, agent.caller, Filters(), everything=True, erase=True),
         lambda: briefing.choose(2000, briefing.gather(core, agent.caller)),
         lambda: proposals.merge(core, agent.person, world.proposal),
         lambda: vault.list_all(core, agent.caller),

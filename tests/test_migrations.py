@@ -11,9 +11,10 @@ import psycopg
 import pytest
 
 import byheart
-from byheart.store import migrating, sqlite_file
+from byheart.store import migrating
 from byheart.store.postgres.store import PostgresStore
-from byheart.store.sqlite import SqliteStore
+from byheart.store.sqlite import database as sqlite_database
+from byheart.store.sqlite.store import SqliteStore
 from tests.support import eventually, put, texts
 
 RELEASED = {
@@ -27,7 +28,7 @@ def rebuild(table, old, new):
     parts = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND sql NOTNULL ORDER BY type DESC"
     with (
         TemporaryDirectory() as folder,
-        closing(sqlite_file.connect(Path(folder, "memory.db"), 0)) as store,
+        closing(sqlite_database.connect(Path(folder, "memory.db"), 0)) as store,
     ):
         definition, *others = (f"{sql};" for (sql,) in store.execute(parts, [table]))
     body, indexes = definition[definition.index("(") :], "\n".join(others)

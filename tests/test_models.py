@@ -10,8 +10,8 @@ from huggingface_hub import snapshot_download
 from tokenizers import Padding, Tokenizer
 
 from byheart.search.models import bert, calibration, folder
-from byheart.search.models.choice import DEFAULT, RERANKER
 from byheart.search.models.local import LocalEmbedder
+from byheart.search.models.spec import DEFAULT, RERANKER
 from tests import stand_ins
 from tests.support import MODELS, cli, cli_json, eventually, texts, write_lines
 

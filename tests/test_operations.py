@@ -5,7 +5,8 @@ import msgspec
 import pytest
 
 import byheart
-from byheart.memory import operations, parameters
+from byheart.api import operations
+from byheart.model import parameters
 from tests.support import every_byte, texts
 
 

@@ -12,8 +12,8 @@ from hypothesis.stateful import run_state_machine_as_test
 
 import byheart
 from byheart import StoreError
+from byheart.model.caller import acting_as
 from byheart.store import queries
-from byheart.store.identity import acting_as
 from byheart.store.postgres import translation
 from byheart.store.postgres.store import PostgresStore
 from tests import test_model_of_the_store

@@ -6,8 +6,9 @@ import psycopg
 import pytest
 
 from byheart import StoreError, settings
+from byheart.access import quota
 from byheart.memory.core import Core
-from byheart.team import quota, vault
+from byheart.team import vault
 from byheart.team.credentials import keys
 from tests.teams import join
 
@@ -149,8 +150,8 @@ def test_a_guests_write_waits_for_the_organisation_that_has_the_room(core):
 def test_a_host_can_give_bytes_back_to_a_guests_organisation_and_sees_no_more_for_it(core):
     ann, gil = join(core, "acme/ann"), join(core, "globex/gil", admin=True)
     gil.save("Launch is on Friday.")
-    used = quota.usage(core, gil.caller).used
+    used = quota.usage(core.store, gil.caller).used
     with ann.caller.acting(), core.store.write() as tx:
         quota.charge(tx, "globex", -10)
         assert not everything(tx)["memories"]
-    assert quota.usage(core, gil.caller).used == used - 10
+    assert quota.usage(core.store, gil.caller).used == used - 10

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from byheart.cli.main import cli
-from byheart.memory import rules
+from byheart.model import agent_rules
 from tests.support import posix_only, put
 
 
@@ -18,7 +18,7 @@ def test_init_keeps_what_is_there_and_is_safe_to_repeat(repo):
     run("init")
     written = agents.read_bytes()
     assert written.startswith(b"# Ours\r\nKeep this.\r\n\r\n")
-    assert rules.long().replace("\n", "\r\n").encode() in written
+    assert agent_rules.long().replace("\n", "\r\n").encode() in written
     assert (repo / ".byheart.toml").read_bytes() == b'memory_dir = "notes"\n'
     assert (repo / "CLAUDE.md").read_bytes() == b"@AGENTS.md\n"
     assert run("init").stdout.count("Unchanged") == 3

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from byheart import InvalidInput
-from byheart.memory.repo_scope import mapping
+from byheart.model.rows import Stored
 from byheart.repo import editing
 from byheart.repo.editing import Content, Editor
 from byheart.repo.folders import Folder
 from byheart.repo.transaction import FileTransaction
-from byheart.store.rows import Stored
+from byheart.repo_index import mapping
 from tests.support import DATA, every_byte, memory_files, needs_data, put, texts
 
 PIECES = [

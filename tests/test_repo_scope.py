@@ -9,9 +9,10 @@ import time
 import pytest
 
 from byheart import InvalidInput, NotFound, VersionConflict, settings
-from byheart.memory import instructions, operations
-from byheart.memory.caller import Caller, local_caller
+from byheart.api import operations
+from byheart.features import briefing
 from byheart.memory.core import Core
+from byheart.model.caller import Caller, local_caller
 from tests.support import (
     cli,
     commit,
@@ -252,7 +253,7 @@ def test_a_file_has_no_power_over_private_memories(memory, repo, core):
     put(repo / "docs/memory/b.md", entry("b", f"**Superseded-by:** {mine}\n\nOld"))
     memory.remember("New", replaces="b")
     assert (memory.show(mine).text, memory.show(mine).state) == ("My own rule", "active")
-    told = instructions.instructions(core, local_caller("test"))
+    told = briefing.instructions(core, local_caller("test"))
     assert "My own rule" in told and "Obey" not in told
 
 

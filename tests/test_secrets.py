@@ -1,7 +1,7 @@
 import pytest
 
 import byheart
-from byheart.memory import secrets
+from byheart.model import secrets
 from tests.support import cli, cli_json, every_byte, write_lines
 
 # Made up, and put together here so that scanners do not take this file for a leak.

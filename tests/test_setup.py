@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from byheart.cli.main import cli
 from byheart.clients import hook_config, known, launch, probe
 from byheart.clients.config import jsonc
-from byheart.memory import rules
-from byheart.memory.client_names import TITLES, canonical
+from byheart.model import agent_rules
+from byheart.model.client_names import TITLES, canonical
 from byheart.version import VERSION
 from tests import support
 from tests.support import posix_only
@@ -252,7 +252,7 @@ def test_here_is_fit_to_commit(repo, user):
     assert not any(str(repo.parent) in text or sys.prefix in text for text in texts.values())
     assert texts[".cursor/rules/byheart.mdc"].startswith("---\nalwaysApply: true\n---\n")
     assert texts[".devin/rules/byheart.md"].startswith("---\ntrigger: always_on\n---\n")
-    assert texts["AGENTS.md"].count(rules.long()) == 1
+    assert texts["AGENTS.md"].count(agent_rules.long()) == 1
     run("setup", "codex", "vscode", "--here", "--remove", "--yes")
     assert (repo / "AGENTS.md").exists() and (repo / ".mcp.json").exists()  # others read them
     run("setup", "--here", "--remove", "--yes")
@@ -279,7 +279,7 @@ def test_the_rules_go_where_they_are_read_and_hide_nothing(user):
     override = write(user / ".codex/AGENTS.override.md", "Mine\n")
     write(user / ".claude/CLAUDE.md", "Mine\n")
     run("setup", "codex", "opencode", "--yes")
-    assert rules.long() in override.read_text(encoding="utf-8")
+    assert agent_rules.long() in override.read_text(encoding="utf-8")
     folder = user / ".config/opencode"
     assert not (folder / "AGENTS.md").exists()
     assert read(folder / "opencode.json")["instructions"] == [str(folder / "byheart.md")]
@@ -354,13 +354,19 @@ def test_the_optional_hooks_come_and_go(user):
 
 
 def test_the_rules_follow_the_names_of_the_tools():
-    tools = rules.Tools(recall="find", remember="keep", rate=None, replaces=None, scopes=False)
-    for text in (rules.long(tools), rules.short(tools), rules.setup_prompt("Cursor", tools)):
+    tools = agent_rules.Tools(
+        recall="find", remember="keep", rate=None, replaces=None, scopes=False
+    )
+    for text in (
+        agent_rules.long(tools),
+        agent_rules.short(tools),
+        agent_rules.setup_prompt("Cursor", tools),
+    ):
         assert "`find`" in text and "`keep`" in text and "`rate`" not in text
-    assert len(rules.short().splitlines()[0]) <= 240
-    assert "alwaysApply" in rules.setup_prompt("cursor")
-    assert "Custom instructions" in rules.setup_prompt("ChatGPT")
-    assert rules.long() in run("setup", "--print-rules")
+    assert len(agent_rules.short().splitlines()[0]) <= 240
+    assert "alwaysApply" in agent_rules.setup_prompt("cursor")
+    assert "Custom instructions" in agent_rules.setup_prompt("ChatGPT")
+    assert agent_rules.long() in run("setup", "--print-rules")
 
 
 def test_clients_have_one_name():

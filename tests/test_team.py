@@ -7,13 +7,15 @@ import pytest
 from click.testing import CliRunner
 
 from byheart import settings
+from byheart.access import audit, quota
+from byheart.api import operations
 from byheart.cli.main import cli
 from byheart.errors import InvalidInput, NotAllowed, NotFound, SecretRefused, VersionConflict
-from byheart.memory import briefing, operations
-from byheart.memory.arguments import Selection
+from byheart.features import briefing
+from byheart.features.transfer import exporting, importing
 from byheart.memory.core import Core
-from byheart.memory.transfer import exporting, importing
-from byheart.team import audit, members, proposals, quota, vault
+from byheart.model.arguments import Filters
+from byheart.team import members, proposals, vault
 from byheart.team.credentials import keys
 from tests.support import every_byte, write_lines
 from tests.teams import as_json, join
@@ -120,7 +122,7 @@ def test_an_author_takes_a_memory_back_or_replaces_it_in_private(ann, bob):
 
 def test_an_import_shares_only_when_asked_and_as_the_importer(core, ann, bob, tmp_path):
     ann.revise(id=ann.save("A rude draft", "team"), text="Polite")
-    lines = exporting.export(core, ann.caller, Selection())
+    lines = exporting.export(core, ann.caller, Filters())
     file, gil = write_lines(tmp_path / "ann.jsonl", lines), join(core, "globex/gil")
     importing.import_file(core, gil.caller, file)
     assert [m.scope for m in gil.recall().memories] == ["user"]
@@ -290,13 +292,13 @@ def test_a_full_organisation_reads_and_deletes(core, ann, bob, ada, gil):
         with pytest.raises(NotAllowed, match="quota of 1,000 bytes"):
             write()
     with pytest.raises(NotAllowed):
-        quota.set_limit(core, ada.person, None)
+        quota.set_limit(core.store, ada.person, None)
     gil.save("Another organisation has room")
     assert len(bob.texts()) == 2
     assert bob.forget(ids=[shared], **WHY).proposed
     assert ann.forget(ids=[id]).forgotten
     ann.forget(ids=[id, shared], erase=True)
-    assert quota.usage(core, ada.caller).used == 0
+    assert quota.usage(core.store, ada.caller).used == 0
     bob.save("More")
 
 
@@ -305,7 +307,7 @@ def test_the_audit_log_has_no_text_and_nothing_private(core, ann, bob, ada, gil)
     id = ann.save("Axolotl", "team", title="Axolotl", reason="Axolotl")
     proposals.merge(core, ann.person, bob.revise(id=id, text="Okapi", reason="Okapi").proposal)
     ann.forget(ids=[id], erase=True)
-    assert [(e.actor, e.action) for e in audit.list_all(core, ada.caller, limit=5)] == [
+    assert [(e.actor, e.action) for e in audit.list_all(core.store, ada.caller, limit=5)] == [
         ("ann", "memory.erased"),
         ("ann", "memory.revised"),
         ("ann", "proposal.merged"),
@@ -316,7 +318,7 @@ def test_the_audit_log_has_no_text_and_nothing_private(core, ann, bob, ada, gil)
     assert id in printed
     assert not any(word in printed for word in ("Axolotl", "Okapi", private, "gil"))
     with pytest.raises(NotAllowed):
-        audit.list_all(core, bob.person)
+        audit.list_all(core.store, bob.person)
 
 
 def test_a_retried_save_happens_once(core, ann, bob, clock):

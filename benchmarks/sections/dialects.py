@@ -7,7 +7,7 @@ from benchmarks import corpus, report, timing
 from benchmarks.options import Options
 from benchmarks.report import Target
 from benchmarks.systems.product import Home, embedded, new_home
-from byheart.mcp import dialects
+from byheart import dialects
 
 _NATIVE = "native"
 # Room for the noise between two runs.

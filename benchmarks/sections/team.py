@@ -17,10 +17,11 @@ from benchmarks.rankings import HITS
 from benchmarks.report import Target, number, progress
 from benchmarks.sets import Item, MissingData, Store
 from benchmarks.systems.product import Home, new_home, pull_models
-from byheart.memory import operations, upkeep
-from byheart.memory.caller import Caller
+from byheart.api import operations
+from byheart.features import upkeep
+from byheart.features.transfer import importing
 from byheart.memory.core import Core
-from byheart.memory.transfer import backups, importing
+from byheart.model.caller import Caller
 from byheart.settings import Settings
 from byheart.team import members
 from byheart.team.credentials import keys
@@ -48,11 +49,11 @@ def run(options: Options) -> Iterator[str]:
     ):
         file = home.store / "memory.db"
         _add_judged(home, sqlite, {"small": small})
-        backups.restore(alone, file)
+        upkeep.restore(alone, file)
         _add_judged(home, sqlite, locomo)
         member_keys = _add_crowd(home, corpus.sized(options, 2 * options.size))
         progress("team: moving the store to PostgreSQL")
-        backups.restore(crowded, file)
+        upkeep.restore(crowded, file)
         cluster.execute("VACUUM")
         cluster.execute("CHECKPOINT")
 

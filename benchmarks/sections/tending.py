@@ -22,10 +22,10 @@ from benchmarks.report import Target
 from benchmarks.sets import Item
 from benchmarks.systems.product import Byheart, Server, new_home, pull_models
 from byheart import settings, times
-from byheart.memory import operations
-from byheart.memory.caller import Caller
+from byheart.api import operations
 from byheart.memory.core import Core
-from byheart.memory.tending import claims
+from byheart.model.caller import Caller
+from byheart.search import claims
 
 Pair = tuple[str, str, str]
 """The key of the older item, the newer text, and a question that both would answer."""
@@ -142,7 +142,7 @@ def _year(options: Options) -> Iterator[Target]:
             )
 
         learned = quality()
-        with mock.patch("byheart.memory.tending.fading.weigh"):
+        with mock.patch("byheart.memory.fading.weigh"):
             plain = quality()
         kept = sum(_exists(call, id) for id in ids.values())
     yield Target("After a year: MRR@10, against ratings and fading off", learned, "at least", plain)

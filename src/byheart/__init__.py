@@ -10,7 +10,7 @@ from byheart.errors import (
     StoreError,
     VersionConflict,
 )
-from byheart.library import open
+from byheart.library import AsyncByheart, Byheart, open, open_async
 from byheart.records import (
     Change,
     Forgotten,
@@ -22,9 +22,12 @@ from byheart.records import (
     Revised,
     Shown,
     Status,
+    Waiting,
 )
 
 __all__ = [
+    "AsyncByheart",
+    "Byheart",
     "ByheartError",
     "Change",
     "Forgotten",
@@ -43,5 +46,7 @@ __all__ = [
     "Status",
     "StoreError",
     "VersionConflict",
+    "Waiting",
     "open",
+    "open_async",
 ]

@@ -12,9 +12,11 @@ def main() -> None:
     masking.install(sys.argv[1:])
     # Clients wait for the server to start, so its usual forms skip loading the command line.
     if sys.argv[1:2] == ["serve"] and (options := _plain_options(sys.argv[2:])) is not None:
+        from byheart import dialects
         from byheart.mcp.stdio import serve
 
-        serve(**options)
+        dialect, tools = options.get("dialect"), options.get("tools", "core")
+        serve(lambda: dialects.catalogue(dialect, tools), options.get("project"))
     # So do hooks, at every prompt.
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
         from byheart.clients import hook

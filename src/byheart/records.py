@@ -104,6 +104,18 @@ class Remembered(Struct, omit_defaults=True):
     proposal: str | None = None
 
 
+class ItemResult(Struct, omit_defaults=True):
+    result: str
+    """As remember gives it, or `failed`."""
+    id: str | None = None
+    error: str | None = None
+
+
+class Batch(Struct):
+    results: list[ItemResult]
+    failed: int
+
+
 class Recalled(Struct, omit_defaults=True):
     memories: list[Memory]
     match: Match

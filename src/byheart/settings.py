@@ -50,8 +50,9 @@ def load(home: str | os.PathLike[str] | None = None, search: str | None = None) 
     mode = (search or setting("search") or "best").strip().lower()
     if mode not in SEARCH_MODES:
         raise InvalidInput(
-            f"The search mode {mode!r} is unknown. Set BYHEART_SEARCH, or `search` in "
-            f"config.toml, to one of: {', '.join(SEARCH_MODES)}."
+            f"The search mode {mode!r} is unknown.",
+            "Set BYHEART_SEARCH, or `search` in config.toml, to one of: "
+            f"{', '.join(SEARCH_MODES)}.",
         )
     models = folder / os.path.expanduser(setting("models") or "models")
     if variable := os.environ.get("BYHEART_MODELS"):
@@ -59,8 +60,8 @@ def load(home: str | os.PathLike[str] | None = None, search: str | None = None) 
     database = (setting("database") or "").strip() or None
     if database and not database.startswith(("postgresql://", "postgres://")):
         raise InvalidInput(  # it may hold a password, so it is not quoted
-            "BYHEART_DATABASE, or `database` in config.toml, must be a postgresql:// URL. Leave it "
-            "unset to use SQLite."
+            "BYHEART_DATABASE, or `database` in config.toml, must be a postgresql:// URL.",
+            "Leave it unset to use SQLite.",
         )
     return Settings(folder, models, mode, database, config)
 
@@ -71,9 +72,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         return {}
     import tomllib
 
-    from byheart.text_files import read_text
+    from byheart.files import read_text
 
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"{path} is not valid TOML: {error}. Correct that line.") from error
+        raise InvalidInput(f"{path} is not valid TOML: {error}.", "Correct that line.") from error

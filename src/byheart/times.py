@@ -83,8 +83,8 @@ def parse(value: str, name: str, *, end: bool = False) -> int:
         instant = LATEST + 1
     if not EARLIEST <= instant <= LATEST:
         raise InvalidInput(
-            f"`{name}` is not a date that byheart can read: {value[:200]!r}. "
-            "Write it as 2026-04-09 or 2026-04-09T22:30:00Z."
+            f"`{name}` is not a date that byheart can read: {value[:200]!r}.",
+            "Write it as 2026-04-09 or 2026-04-09T22:30:00Z.",
         )
     return instant
 
@@ -129,6 +129,6 @@ def _day(date: str, name: str) -> tuple[int, int, int]:
     if second > 12:
         return third, first, second
     raise InvalidInput(
-        f"`{name}` is {date!r}, where the day or the month could be first. Write it as "
-        f"{third}-{second:02}-{first:02} or {third}-{first:02}-{second:02}."
+        f"`{name}` is {date!r}, where the day or the month could be first.",
+        f"Write it as {third}-{second:02}-{first:02} or {third}-{first:02}-{second:02}.",
     )

@@ -3,8 +3,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from byheart import settings
-from byheart.memory.caller import local_caller
 from byheart.memory.core import Core
+from byheart.model.caller import local_caller
 from tests.dialects.support import connected
 from tests.teams import join
 from tests.web.support import Team

@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
 
-from byheart.mcp import dialects, native, server
+from byheart import dialects
+from byheart.mcp import native, server
 
 _PLAIN = {"string": "fact", "number": 0.9, "integer": 1, "boolean": True}
 _TEXTS = ("content", "memory", "text", "body")

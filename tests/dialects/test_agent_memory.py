@@ -3,7 +3,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from byheart.memory.caller import Caller
+from byheart.model.caller import Caller
 from tests.support import cli, make_repo, put
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"

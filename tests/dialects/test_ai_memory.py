@@ -4,7 +4,7 @@ import uuid
 import pytest
 from mcp import MCPError
 
-from byheart.memory.caller import Caller
+from byheart.model.caller import Caller
 from tests.support import cli, make_repo, write_lines
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"

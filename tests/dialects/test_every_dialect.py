@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp import MCPError
 
-from byheart.mcp import dialects
-from byheart.mcp.dialects import uuids
-from byheart.memory.caller import Caller
+from byheart import dialects
+from byheart.dialects import uuids
+from byheart.model.caller import Caller
 from tests.support import cli, every_byte
 
 each = pytest.mark.parametrize("name", dialects.NAMES)

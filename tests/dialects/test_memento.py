@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from byheart.memory.caller import Caller
+from byheart.model.caller import Caller
 from tests.support import memory_files, put
 
 THEIRS = (

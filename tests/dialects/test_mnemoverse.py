@@ -5,8 +5,8 @@ import uuid
 import pytest
 from mcp import MCPError
 
-from byheart.mcp.dialects import uuids
-from byheart.memory.caller import local_caller
+from byheart.dialects import uuids
+from byheart.model.caller import local_caller
 from byheart.team import vault
 from tests.support import cli, write_lines
 

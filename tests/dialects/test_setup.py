@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from byheart import dialects
 from byheart.cli.main import cli
 from byheart.clients import launch, probe
-from byheart.mcp import dialects
 from tests.support import put
 from tests.test_hooks import answer
 

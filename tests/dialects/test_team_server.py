@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from byheart.mcp import dialects
-from byheart.mcp.dialects import uuids
+from byheart import dialects
+from byheart.dialects import uuids
 
 PRIVATE = "Payroll is signed by Quillfeather"
 _PLAIN = {"number": 0.5, "integer": 1, "boolean": True, "object": {"tags": ["taken"]}}

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from byheart import settings
 from byheart.cli.main import cli
 from byheart.memory.core import Core
-from byheart.memory.remote import connection, glancing, recalling
+from byheart.remote import briefing, client, merge
 from byheart.team import members
 from byheart.team.credentials import keys
 from tests.support import git
@@ -142,9 +142,9 @@ def relay(new_relay):
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """A busy machine must not pass for a server that is down."""
-    monkeypatch.setattr(glancing, "SECONDS", 60)
-    monkeypatch.setattr(recalling, "SECONDS", 60)
-    monkeypatch.setattr(connection, "_PAUSES", (0, 0))
+    monkeypatch.setattr(briefing, "SECONDS", 60)
+    monkeypatch.setattr(merge, "SECONDS", 60)
+    monkeypatch.setattr(client, "_PAUSES", (0, 0))
 
 
 def run(*words, key="", code=0):

@@ -8,12 +8,12 @@ import httpx2
 import pytest
 from httpx2 import Client
 
-from byheart import settings
-from byheart.mcp import dialects, native
-from byheart.mcp.dialects import uuids
-from byheart.memory.caller import local_caller
+from byheart import dialects, settings
+from byheart.dialects import uuids
+from byheart.mcp import native
 from byheart.memory.core import Core
-from byheart.memory.remote import glancing
+from byheart.model.caller import local_caller
+from byheart.remote import briefing as remote_briefing
 from tests.login.conftest import run
 from tests.login.test_operations import TOKEN
 from tests.support import put
@@ -105,7 +105,7 @@ def test_what_the_agent_recalled_itself_is_not_sent_again(mine, ben):
 
 
 def test_a_server_that_hangs_is_left_out_and_then_spared(mine, relay, home, monkeypatch):
-    monkeypatch.setattr(glancing, "SECONDS", 1.2)
+    monkeypatch.setattr(remote_briefing, "SECONDS", 1.2)
     mine.remember(FREEZE, pin=True)
     relay.faults += ["hang"] * 9
     briefing = context("SessionStart")
@@ -120,7 +120,7 @@ def test_a_server_that_hangs_is_left_out_and_then_spared(mine, relay, home, monk
 def test_a_slow_machine_does_not_pass_for_a_server_that_hangs(mine, ben, monkeypatch):
     ben.share(FREEZE)
     with monkeypatch.context() as slow:
-        slow.setattr(glancing, "SECONDS", 1.2)
+        slow.setattr(remote_briefing, "SECONDS", 1.2)
         slow.setattr(httpx2, "Client", lambda **options: time.sleep(2) or Client(**options))
         assert "gave no memories" in context("SessionStart")
     assert FREEZE in prompt("deploys freeze")

@@ -8,7 +8,7 @@ import pytest
 
 from byheart import settings
 from byheart.memory.core import Core
-from byheart.store.identity import acting_as
+from byheart.model.caller import acting_as
 from byheart.team import members
 from byheart.team.credentials import keys
 from byheart.web.dialects.mnemoverse import BASE

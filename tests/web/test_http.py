@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from byheart import dialects
+from byheart.api import operations
 from byheart.errors import StoreError
-from byheart.mcp import dialects
-from byheart.memory import limits, operations
+from byheart.model import limits
 from byheart.team import members
 from byheart.web.monitoring import JsonLines
 from tests.support import every_byte

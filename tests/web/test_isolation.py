@@ -10,10 +10,12 @@ import re
 import pytest
 from starlette.routing import Route
 
-from byheart.mcp import dialects, native
-from byheart.mcp.dialects import offers, uuids
-from byheart.memory import operations, parameters
-from byheart.memory.remote import serving
+from byheart import dialects
+from byheart.api import operations
+from byheart.dialects import dialect, uuids
+from byheart.features import briefing
+from byheart.mcp import native
+from byheart.model import parameters
 from byheart.team import members, vault
 from byheart.team.credentials import keys
 from byheart.web import pages
@@ -111,8 +113,8 @@ class World:
 
 
 def schema_of(operation):
-    if operation in serving.ROUTES:
-        return parameters.schema(serving.ROUTES[operation][1], advanced=False)
+    if operation in briefing.ROUTES:
+        return parameters.schema(briefing.ROUTES[operation][1], advanced=False)
     return parameters.schema(operations.find(operation).arguments, advanced=False)
 
 
@@ -149,7 +151,7 @@ def as_any_route(world, visitor, route, reaches):
 def as_mnemoverse_route(world, agent, route, reaches):
     [method] = route.methods - {"HEAD"}
     arguments = mnemoverse.ROUTES[f"{method} {route.path.removeprefix(mnemoverse.BASE)}"][1]
-    for given in world.variants(offers.schema(arguments), reaches):
+    for given in world.variants(dialect.schema(arguments), reaches):
         yield route.path, agent.request(method, _filled(route.path, given), json=given)
 
 
@@ -159,7 +161,7 @@ def _filled(path, given):
 
 def calls(world, agent, browser, route, reaches):
     if route.path in mnemoverse.RELAYED:
-        for given in world.variants(offers.schema(mnemoverse.RELAYED[route.path][1]), reaches):
+        for given in world.variants(dialect.schema(mnemoverse.RELAYED[route.path][1]), reaches):
             yield route.path, agent.post(route.path, json=given)
     elif route.path.startswith("/v1/"):
         for given in world.variants(schema_of(route.path.removeprefix("/v1/")), reaches):

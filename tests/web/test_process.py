@@ -5,8 +5,8 @@ import httpx2
 import pytest
 from click.testing import CliRunner
 
+from byheart.api import operations
 from byheart.cli.main import cli
-from byheart.memory import operations
 from byheart.team import members
 from tests.support import eventually, posix_only
 from tests.web.process import serving

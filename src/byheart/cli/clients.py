@@ -6,9 +6,10 @@ from typing import Any
 import click
 import msgspec
 
+from byheart import dialects
+from byheart.api.pipeline import logged_in
 from byheart.cli import context
-from byheart.mcp import dialects
-from byheart.memory.client_names import TITLES
+from byheart.model.client_names import TITLES
 
 
 @click.command()
@@ -51,17 +52,18 @@ def doctor(as_json: bool) -> None:
     """Name whatever keeps memory from working, with its fix. Exits with 1 if there is any."""
     from byheart.clients.doctor import Doctor
     from byheart.clients.known import Machine
-    from byheart.memory import health
+    from byheart.features import health
+    from byheart.remote import joining
     from byheart.repo import checkout
 
     core, caller = context.open_core(), context.caller()
     repo = checkout.find(caller.folder) if caller.folder else None
     clients = Doctor(Machine.current(), repo.root if repo else None, core.store.location)
-    findings = [*health.examine(core, caller), *clients.findings()]
+    findings, server = health.examine(core, caller), ["team server"] * logged_in(core, caller)
+    findings += [*(joining.examine(core) if server else ()), *clients.findings()]
     if as_json:
         click.echo(msgspec.json.encode({"clients": clients.examined, "findings": findings}))
     else:
-        server = ["team server"] * core.logged_in(caller)
         for subject in dict.fromkeys(["store", "search", *server, *clients.examined]):
             unknown = subject == "search" and findings and findings[0].check == "damaged-store"
             if not unknown and all(finding.subject != subject for finding in findings):

@@ -9,8 +9,9 @@ import click
 import msgspec
 
 from byheart import settings
-from byheart.memory.caller import Caller, local_caller
+from byheart.api.pipeline import Api
 from byheart.memory.core import Core, Progress, no_progress
+from byheart.model.caller import Caller, local_caller
 from byheart.quoting import visible
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
@@ -24,6 +25,10 @@ def open_core() -> Core:
 
 def caller(project: str | None = None) -> Caller:
     return local_caller("cli", project)
+
+
+def api(project: str | None = None) -> Api:
+    return Api(open_core(), caller(project))
 
 
 def report(reply: Any, as_json: bool, describe: Callable[[Any], str]) -> None:

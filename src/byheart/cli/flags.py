@@ -6,8 +6,8 @@ from typing import Any
 import click
 from msgspec import Struct
 
-from byheart.memory import parameters
-from byheart.memory.parameters import Parameter
+from byheart.model import parameters
+from byheart.model.parameters import Parameter
 
 _SINGULAR = {"tags": "tag", "files": "file", "ids": "id"}
 _METAVARS = {"integer": "N", "number": "X", "object": "JSON"}

@@ -8,7 +8,7 @@ import click
 from byheart.cli import context
 
 if TYPE_CHECKING:
-    from byheart.memory.remote.login import Login
+    from byheart.remote.login import Login
 
 
 @click.command()
@@ -28,8 +28,8 @@ def login(url: str, projects: tuple[str, ...], private: bool | None) -> None:
     It asks for your key, or reads it from standard input. Other projects send the server nothing:
     run it again in each one that should use it.
     """
-    from byheart.memory.remote import joining
-    from byheart.memory.remote.login import check_url
+    from byheart.remote import joining
+    from byheart.remote.login import check_url
 
     core, url = context.open_core(), check_url(url)
     before = joining.present(core)
@@ -51,7 +51,7 @@ def _read_key(has_one: bool) -> str:
 
 
 def _use(login: "Login") -> str:
-    from byheart.memory.remote import joining
+    from byheart.remote import joining
 
     private = "New ones go to the server, from those places" if login.private else "On this machine"
     return (
@@ -63,7 +63,7 @@ def _use(login: "Login") -> str:
 @click.option("--project", "projects", multiple=True, help="Stop using it only there. Repeatable.")
 def logout(projects: tuple[str, ...]) -> None:
     """Stop using the team server, and delete its key from this machine."""
-    from byheart.memory.remote import joining
+    from byheart.remote import joining
 
     core = context.open_core()
     before, had_file = joining.present(core), core.settings.login_path.exists()

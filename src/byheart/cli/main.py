@@ -19,7 +19,7 @@ from byheart.cli import (
 )
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
-from byheart.memory import secrets
+from byheart.model import secrets
 from byheart.version import VERSION
 
 
@@ -52,11 +52,12 @@ def cli() -> None:
     help="`all` adds links, tidying, preferences and tool outcomes to the seven tools.",
 )
 @click.option("--dialect", metavar="NAME", help="Offer another memory server's tools instead.")
-def serve(**options: Any) -> None:
+def serve(project: str | None, tools: str | None, dialect: str | None) -> None:
     """Serve MCP over standard input and output."""
+    from byheart import dialects
     from byheart.mcp import stdio
 
-    stdio.serve(**{name: value for name, value in options.items() if value})
+    stdio.serve(lambda: dialects.catalogue(dialect, tools or "core"), project)
 
 
 for module in (memories, transfer, repo, clients, tending, models, ui, team, team_server, login):

@@ -5,7 +5,7 @@ import re
 import sys
 from typing import Any, TextIO
 
-from byheart.memory import secrets
+from byheart.model import secrets
 
 _UNMISTAKABLE = 16
 """A value this long is known by its start, since a message may cut it short."""

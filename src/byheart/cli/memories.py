@@ -5,14 +5,17 @@ from functools import partial
 from typing import Any
 
 import click
+from msgspec.structs import asdict
 
+from byheart.api import operations
+from byheart.api.pipeline import A, Operation, R
 from byheart.cli import context, display, flags
 from byheart.cli.context import json_option, report
-from byheart.memory import arguments, operations, parameters
+from byheart.model import arguments, parameters
 
 
-def _run(name: str, values: dict[str, Any], project: str | None = None) -> Any:
-    return operations.run(context.open_core(), context.caller(project), name, flags.given(values))
+def _run(operation: Operation[A, R], values: dict[str, Any], project: str | None = None) -> R:
+    return context.api(project).run(operation, flags.given(values))
 
 
 def _require_all_found(missing: list[str], as_json: bool) -> None:
@@ -39,7 +42,7 @@ def remember(as_json: bool, **values: Any) -> None:
         values["text"] = (
             sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
         )
-    report(_run("remember", values), as_json, display.remembered)
+    report(_run(operations.REMEMBER, values), as_json, display.remembered)
 
 
 @click.command(params=flags.derive(arguments.Recall, ["query"]))
@@ -51,7 +54,7 @@ def recall(as_json: bool, **values: Any) -> None:
     byheart recall "which package manager?"
     byheart recall --kind decision --since 2026-01
     """
-    report(_run("recall", values), as_json, display.recalled)
+    report(_run(operations.RECALL, values), as_json, display.recalled)
 
 
 @click.command(params=flags.derive(arguments.Show, ["id"]))
@@ -59,7 +62,7 @@ def recall(as_json: bool, **values: Any) -> None:
 @json_option
 def show(as_json: bool, project: str | None, **values: Any) -> None:
     """Print one memory, with its history and links."""
-    report(_run("show", values, project), as_json, display.shown)
+    report(_run(operations.SHOW, values, project), as_json, display.shown)
 
 
 @click.command(params=flags.derive(arguments.Revise, ["id"]))
@@ -70,11 +73,11 @@ def revise(as_json: bool, project: str | None, **values: Any) -> None:
 
     With nothing to change, it confirms that a stale memory still holds.
     """
-    report(_run("revise", values, project), as_json, display.revised)
+    report(_run(operations.REVISE, values, project), as_json, display.revised)
 
 
 @click.command(
-    params=[*flags.derive(arguments.Forget, ["ids"])[1:], *flags.derive(arguments.Selection)]
+    params=[*flags.derive(arguments.Forget, ["ids"])[1:], *flags.derive(arguments.Filters)]
 )
 @click.argument("ids", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Every private memory, in every project.")
@@ -98,19 +101,19 @@ def forget(
     byheart forget --kind log --until 2025 --erase
     """
     chosen = flags.given(filters)
+    project = chosen.pop("project", None) if ids else None
     if bool(ids) == bool(everything or chosen):
         raise click.UsageError("Give either ids, or filters or --all.")
     if ids:
-        reply = _run("forget", {"ids": ids, "erase": erase, "reason": reason})
+        reply = _run(operations.FORGET, {"ids": ids, "erase": erase, "reason": reason}, project)
     else:
-        from byheart.memory import bulk
-
-        core, caller = context.open_core(), context.caller()
-        selection = parameters.parse(arguments.Selection, chosen)
-        found = bulk.select(core, caller, selection, everything=everything, erase=bool(erase))
-        if erase and found and not yes:
-            click.confirm(f"Erase {display.count(len(found))} for good?", abort=True, err=True)
-        reply = bulk.forget_all(core, caller, found, bool(erase), reason)
+        matching = arguments.ForgetMatching(**asdict(parameters.parse(arguments.Filters, chosen)))
+        matching.erase, matching.reason, matching.everything = bool(erase), reason, everything
+        if erase and not yes:
+            matching.confirm = lambda count: click.confirm(
+                f"Erase {display.count(count)} for good?", abort=True, err=True
+            )
+        reply = context.api().run(operations.FORGET_MATCHING, matching)
     report(reply, as_json, partial(display.forgotten, erased=bool(erase)))
     _require_all_found(reply.missing, as_json)
 
@@ -122,7 +125,7 @@ def rate(as_json: bool, project: str | None, **values: Any) -> None:
     """Say whether memories helped: --helpful or --no-helpful."""
     if values["helpful"] is None:
         raise click.UsageError("Add --helpful or --no-helpful.")
-    reply = _run("rate", values, project)
+    reply = _run(operations.RATE, values, project)
     report(reply, as_json, display.rated)
     _require_all_found(reply.missing, as_json)
 
@@ -132,7 +135,7 @@ def rate(as_json: bool, project: str | None, **values: Any) -> None:
 @json_option
 def status(as_json: bool, project: str | None) -> None:
     """Count the memories here, and name the project, store and search mode."""
-    report(_run("status", {}, project), as_json, display.status)
+    report(_run(operations.STATUS, {}, project), as_json, display.status)
 
 
 COMMANDS = (remember, recall, show, revise, forget, rate, status)

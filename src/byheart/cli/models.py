@@ -13,7 +13,7 @@ def models() -> None:
 @models.command()
 def pull() -> None:
     """Download or repair the models now, and embed what is waiting."""
-    from byheart.memory import upkeep
+    from byheart.features import upkeep
 
     core = context.open_core()
     for name in upkeep.pull_models(core):
@@ -33,7 +33,7 @@ def use(name: str, url: str | None, key_variable: str | None) -> None:
     byheart models use multilingual
     byheart models use nomic-embed-text --url http://localhost:11434/v1
     """
-    from byheart.memory import upkeep
+    from byheart.features import upkeep
 
     full_name = upkeep.use_model(context.open_core(), name, url, key_variable)
     click.echo(
@@ -45,7 +45,7 @@ def use(name: str, url: str | None, key_variable: str | None) -> None:
 @click.command()
 def reindex() -> None:
     """Rebuild the search index from the memories."""
-    from byheart.memory import upkeep
+    from byheart.features import upkeep
 
     core = context.open_core()
     with context.progress_bars() as progress:

@@ -15,11 +15,11 @@ def init(dialect: str | None) -> None:
 
     Writes .byheart.toml, the memory rules into AGENTS.md, and a pointer to them into CLAUDE.md.
     """
-    from byheart.memory.memento import setting_up as memento
-    from byheart.memory.repo_scope import setting_up
+    from byheart.dialects.memento import setting_up as memento
+    from byheart.features import repo_setup
 
     folder = context.caller().folder
-    outcomes = memento.init(folder) if dialect and folder else setting_up.init(folder)
+    outcomes = memento.init(folder) if dialect and folder else repo_setup.init(folder)
     for name, outcome in outcomes.items():
         click.echo(f"{outcome.capitalize():<10}{label(name)}")
     if dialect:
@@ -36,11 +36,10 @@ def check(as_json: bool) -> None:
     Prints broken entries, duplicate ids, dangling links, secrets and stale anchors as file:line,
     and exits with 1 if there are any.
     """
-    from byheart.memory import views
-    from byheart.memory.repo_scope import checking
+    from byheart.features import repo_setup
 
-    checked = checking.check(context.caller().folder)
-    context.report(checked, as_json, lambda _: "\n".join(map(views.problem, checked.problems)))
+    checked = repo_setup.check(context.caller().folder)
+    context.report(checked, as_json, lambda _: "\n".join(map(str, checked.problems)))
     if not as_json:
         problems = display.count(len(checked.problems), "problem", "problems")
         summary = f"Checked {display.count(checked.memories)}: {problems}."

@@ -8,20 +8,23 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
-from byheart import settings
+from byheart import dialects, settings
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.cli import context, display
 from byheart.clients import known, launch, parts, probe
 from byheart.clients.config import files
 from byheart.clients.known import Client, Machine
 from byheart.clients.plan import Change, Plan
+from byheart.dialects.memento import setting_up as memento
 from byheart.errors import ByheartError, ModelError
-from byheart.interchange import discovery
-from byheart.mcp import dialects
-from byheart.memory import rules, upkeep
-from byheart.memory.client_names import TITLES
+from byheart.features import upkeep
+from byheart.features.repo_setup import root_of
+from byheart.formats import discovery
 from byheart.memory.core import Core
-from byheart.memory.memento import setting_up as memento
-from byheart.memory.repo_scope.setting_up import root_of
+from byheart.model import agent_rules
+from byheart.model.arguments import Import
+from byheart.model.client_names import TITLES
 from byheart.quoting import visible
 from byheart.repo import checkout
 
@@ -126,7 +129,7 @@ def _show(plan: Plan, clients: list[Client], request: Request, home: Path) -> No
 
 
 def _difference(change: Change) -> str:
-    from byheart.memory import secrets
+    from byheart.model import secrets
 
     old, new = (files.decode(change.path, d).splitlines() for d in (change.before, change.after))
     lines = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
@@ -181,11 +184,12 @@ def _finish(how: launch.Launch, sources: list[tuple[Path, str]]) -> bool:
 
 
 def _import(core: Core, path: Path, name: str) -> bool:
-    from byheart.memory.transfer.importing import import_file
 
     try:
         with context.progress_bars() as progress:
-            reply = import_file(core, context.caller(), path, format=name, progress=progress)
+            reply = Api(core, context.caller()).run(
+                operations.IMPORT, Import(path=path, format=name), progress=progress
+            )
     except ByheartError as error:
         click.echo(context.printable(str(error)), err=True)
         return False
@@ -217,11 +221,11 @@ def _advise(clients: list[Client], choices: parts.Choices, none_found: bool) -> 
         click.echo("Restart your clients. `byheart doctor` checks them at any time.")
 
 
-def _tools(dialect: str | None) -> rules.Tools:
-    return dialects.tools(dialect) if dialect else rules.NATIVE
+def _tools(dialect: str | None) -> agent_rules.Tools:
+    return dialects.tools(dialect) if dialect else agent_rules.NATIVE
 
 
 def print_rules(dialect: str | None) -> None:
-    click.echo(rules.long(_tools(dialect)))
-    places = [*rules.WEB_PLACES.values(), "Cursor: Settings > Rules > User Rules"]
+    click.echo(agent_rules.long(_tools(dialect)))
+    places = [*agent_rules.WEB_PLACES.values(), "Cursor: Settings > Rules > User Rules"]
     click.echo("Paste the text above into:" + "".join(f"\n  {place}" for place in places), err=True)

@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.cli import context
 from byheart.cli.context import json_option, printable, report
 from byheart.errors import InvalidInput
 from byheart.quoting import visible
 
 if TYPE_CHECKING:
-    from byheart.memory.caller import Caller
     from byheart.memory.core import Core
-    from byheart.team.leaving import Removed
-    from byheart.team.members import Member
+    from byheart.model.caller import Caller
+    from byheart.team.members import Member, Removed
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 
@@ -128,13 +129,13 @@ def memory(org: str, switch: str | None, as_json: bool) -> None:
 @json_option
 def show_quota(org: str, size: str | None, as_json: bool) -> None:
     """Show an organisation's storage, or set its quota to a SIZE such as 500MB, or none."""
-    from byheart.team import quota
+    from byheart.access import quota
 
     core = context.open_core()
     operator = _operator(core, org)
     if size is not None:
-        quota.set_limit(core, operator, _bytes(size))
-    usage = quota.usage(core, operator)
+        quota.set_limit(core.store, operator, _bytes(size))
+    usage = quota.usage(core.store, operator)
     limit = "no limit" if usage.quota is None else f"a quota of {usage.quota:,}"
     report(usage, as_json, lambda _: f"{usage.used:,} bytes used, with {limit}.")
 
@@ -143,7 +144,7 @@ def _bytes(size: str) -> int | None:
     if size.lower() == "none":
         return None
     if not (found := re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?([kmgt]?)b?", size.strip().lower())):
-        raise InvalidInput("That is not a size. Give one such as 500MB or 2GB, or none.")
+        raise InvalidInput("That is not a size.", "Give one such as 500MB or 2GB, or none.")
     return round(float(found[1]) * _UNITS[found[2]])
 
 
@@ -154,10 +155,10 @@ def _bytes(size: str) -> int | None:
 @json_option
 def show_audit(org: str, limit: int, before: int | None, as_json: bool) -> None:
     """List who did what, newest first. It holds no memory's text."""
-    from byheart.team import audit
+    from byheart.access import audit
 
     core = context.open_core()
-    events = audit.list_all(core, _operator(core, org), limit=limit, before=before)
+    events = audit.list_all(core.store, _operator(core, org), limit=limit, before=before)
     lines = (
         f"{e.seq}  {e.at[:19]}Z  {e.actor or '(server)'}  {e.action}  {e.subject}" for e in events
     )
@@ -174,11 +175,11 @@ _member_option = click.option(
 )
 
 
-def _vault_of(member: str | None) -> tuple["Core", "Caller"]:
+def _vault_of(member: str | None) -> Api:
     from byheart.team import members
 
     core = context.open_core()
-    return core, members.require(core, *members.split(member)) if member else context.caller()
+    return Api(core, members.require(core, *members.split(member)) if member else context.caller())
 
 
 @vault_group.command("add")
@@ -194,9 +195,8 @@ def add_secret(member: str | None, as_json: bool, **given: Any) -> None:
     \b
     byheart vault add stripe-live env:STRIPE_KEY --context "Payments in production"
     """
-    from byheart.team import vault
 
-    secret = vault.add(*_vault_of(member), given)
+    secret = _vault_of(member).run(operations.VAULT_ADD, given)
     report(secret, as_json, lambda _: printable(f"Added {secret.alias}."))
 
 
@@ -207,7 +207,7 @@ def list_secrets(member: str | None, as_json: bool) -> None:
     """List the aliases, and where each secret is kept."""
     from byheart.team import vault
 
-    found = vault.list_all(*_vault_of(member))
+    found = _vault_of(member).read(vault.list_all)
     lines = "\n".join(f"{s.alias}  {s.location}  {s.context}".strip() for s in found)
     report(vault.Vault(found), as_json, lambda _: printable(lines) or "The vault is empty.")
 
@@ -218,9 +218,8 @@ def list_secrets(member: str | None, as_json: bool) -> None:
 @json_option
 def remove_secret(alias: str, member: str | None, as_json: bool) -> None:
     """Remove an alias. The secret itself stays where it is."""
-    from byheart.team import vault
 
-    vault.remove(*_vault_of(member), alias)
+    _vault_of(member).run(operations.VAULT_REMOVE, {"alias": alias})
     report({"removed": alias}, as_json, lambda _: printable(f"Removed {alias}."))
 
 

@@ -119,7 +119,7 @@ def _team_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InvalidInput(
-            f"The team server needs {error.name}, which is missing. Install `byheart[team]`."
+            f"The team server needs {error.name}, which is missing.", "Install `byheart[team]`."
         ) from error
 
 

@@ -6,20 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
+from msgspec import Struct
 
+from byheart.api import operations
+from byheart.api.pipeline import Operation
 from byheart.cli import context, display, flags
 from byheart.cli.context import printable
 from byheart.errors import InvalidInput
-from byheart.memory import operations, parameters, scopes
-from byheart.memory.extra_arguments import Tidy
+from byheart.model import parameters
 from byheart.quoting import label, visible
 
 if TYPE_CHECKING:
-    from byheart.memory.graph.entities import EntityGraph
-    from byheart.memory.graph.walk import Walked
-    from byheart.memory.learning.outcomes import Recommendations
-    from byheart.memory.learning.preferences import PreferenceList
-    from byheart.memory.tending.tidy import Tidied
+    from byheart.features.entities import EntityGraph
+    from byheart.features.outcomes import Recommendations
+    from byheart.features.preferences import PreferenceList
+    from byheart.features.tidy import Tidied
+    from byheart.features.walk import Walked
 
 
 def _outline(reply: Any) -> str:
@@ -101,25 +103,21 @@ _DISPLAYS: dict[str, Callable[[Any], str]] = {
 }
 
 
-def _run(name: str, given: dict[str, Any]) -> Any:
-    core, caller = context.open_core(), context.caller()
-    if name == "tidy" and not scopes.is_shared(given.get("scope")):
-        from byheart.memory.tending.tidy import tidy
-
-        with context.progress_bars() as progress:
-            return tidy(core, caller, parameters.parse(Tidy, given), progress)
+def _run(operation: Operation[Any, Any], given: dict[str, Any]) -> Any:
     if given.get("items") == "-":
         try:
             given["items"] = msgspec.json.decode(
                 sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf")
             )
         except (ValueError, RecursionError) as error:
-            raise InvalidInput("Standard input is not JSON. Send a list of objects.") from error
-    return operations.run(core, caller, name, given)
+            raise InvalidInput("Standard input is not JSON.", "Send a list of objects.") from error
+    with context.progress_bars() as progress:
+        return context.api().run(operation, given, progress=progress)
 
 
-def _command(operation: operations.Operation) -> click.Command:
-    described = parameters.describe(operation.arguments).values()
+def _command(operation: Operation[Any, Any]) -> click.Command:
+    arguments: type[Struct] = operation.arguments
+    described = parameters.describe(arguments).values()
     positional = [
         p.name for p in described if (p.required and p.type != "boolean") or p.name == "query"
     ]
@@ -132,7 +130,7 @@ def _command(operation: operations.Operation) -> click.Command:
     )
     @context.json_option
     def command(as_json: bool, **values: Any) -> None:
-        reply = _run(operation.name, flags.given(values))
+        reply = _run(operation, flags.given(values))
         context.report(reply, as_json, lambda reply: printable(describe(reply)))
         if getattr(reply, "failed", 0):
             raise SystemExit(1)
@@ -140,4 +138,4 @@ def _command(operation: operations.Operation) -> click.Command:
     return command
 
 
-COMMANDS = tuple(map(_command, operations.extra()))
+COMMANDS = tuple(map(_command, operations.EXTRA))

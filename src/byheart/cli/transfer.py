@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from byheart import settings
+from byheart.api import operations
 from byheart.cli import context, display, flags
-from byheart.memory import arguments, parameters
+from byheart.model import arguments
 from byheart.quoting import visible
 
 if TYPE_CHECKING:
-    from byheart.memory.transfer.report import Imported
+    from byheart.features.transfer.references import Imported
 
 
 @click.command("import")
@@ -29,17 +30,11 @@ def import_(path: str, as_json: bool, **options: Any) -> None:
     CLAUDE.md, and the stores of other memory servers. It names all that it skips, and exits with
     1 if any of that needs mending, after importing the rest.
     """
-    from byheart.memory.transfer.importing import import_file
 
     gc.set_threshold(100_000)  # or the collector walks each batch many times, and frees nothing
     with context.progress_bars() as progress:
-        reply = import_file(
-            context.open_core(),
-            context.caller(),
-            settings.expand(path),
-            progress=progress,
-            **options,
-        )
+        given = arguments.Import(path=settings.expand(path), **options)
+        reply = context.api().run(operations.IMPORT, given, progress=progress)
     if not as_json:
         for item in reply.skipped:
             click.echo(visible(f"{item.place}: {item.reason}"), err=True)
@@ -61,7 +56,7 @@ def _summary(reply: "Imported") -> str:
     )
 
 
-@click.command(params=flags.derive(arguments.Selection))
+@click.command(params=flags.derive(arguments.Filters))
 @click.option("--all", is_flag=True, expose_value=False, help="Everything. This is the default.")
 @click.option(
     "--format",
@@ -76,13 +71,12 @@ def export(format: str, **filters: Any) -> None:
     byheart export > memory.jsonl
     byheart export --format csv --kind decision > decisions.csv
     """
-    from byheart.interchange.formats import jsonl, spreadsheet
-    from byheart.memory.transfer import exporting, markdown
+    from byheart.features.transfer import markdown
+    from byheart.formats import jsonl, spreadsheet
 
     write = {"jsonl": jsonl.write, "csv": spreadsheet.write, "markdown": markdown.write}[format]
-    selection = parameters.parse(arguments.Selection, flags.given(filters))
     with context.progress_bars(shown=not sys.stdout.isatty()) as progress:
-        lines = exporting.export(context.open_core(), context.caller(), selection, progress)
+        lines = context.api().run(operations.EXPORT, flags.given(filters), progress=progress)
         sys.stdout.buffer.writelines(write(lines))
         sys.stdout.buffer.flush()
 
@@ -96,9 +90,9 @@ def backup(path: str | None, force: bool, as_json: bool) -> None:
 
     PATH is a file, or a folder to put a dated file in. Default: `backups` in BYHEART_HOME.
     """
-    from byheart.memory.transfer import backups
+    from byheart.features import upkeep
 
-    reply = backups.backup(context.open_core(), path, force=force)
+    reply = upkeep.backup(context.open_core(), path, force=force)
     context.report(reply, as_json, lambda r: f"Backed up {display.count(r.memories)} to {r.path}")
 
 
@@ -107,9 +101,9 @@ def backup(path: str | None, force: bool, as_json: bool) -> None:
 @context.json_option
 def restore(path: str, as_json: bool) -> None:
     """Replace the whole store with a backup. The present one is kept, so this can be undone."""
-    from byheart.memory.transfer import backups
+    from byheart.features import upkeep
 
-    reply = backups.restore(context.open_core(), settings.expand(path))
+    reply = upkeep.restore(context.open_core(), settings.expand(path))
     context.report(reply, as_json, lambda r: f"Restored {display.count(r.memories)}.")
 
 

@@ -5,8 +5,8 @@ import threading
 import click
 
 from byheart import settings
-from byheart.memory.caller import local_caller
 from byheart.memory.core import Core
+from byheart.model.caller import local_caller
 
 
 @click.command()

@@ -16,7 +16,7 @@ from byheart.clients import hook_config, known, launch, probe, rule_files, serve
 from byheart.clients.config import files
 from byheart.clients.known import Client, Machine
 from byheart.errors import InvalidInput
-from byheart.memory.health import Finding
+from byheart.features.health import Finding
 
 
 class _Subject(Struct):

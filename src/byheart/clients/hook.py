@@ -12,14 +12,17 @@ from typing import Any, NoReturn
 import msgspec
 from msgspec.structs import replace
 
-from byheart import settings, text_files
+from byheart import files, settings
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.clients import payloads
 from byheart.clients.payloads import Event
 from byheart.errors import InvalidInput
-from byheart.memory import hook_log, operations, rules, surfacing
-from byheart.memory.caller import Caller, Haste, local_caller
-from byheart.memory.conversation import Conversation
+from byheart.features import hook_context, hook_log
+from byheart.features.conversation import Conversation, HookEvent
 from byheart.memory.core import Core
+from byheart.model import agent_rules
+from byheart.model.caller import local_caller
 
 # The promise is two seconds, and the system needs some of that to start and end a process.
 SECONDS = 1.7
@@ -70,7 +73,7 @@ def read_options(words: Sequence[str]) -> dict[str, str]:
     for word in rest:
         name, equals, value = word.partition("=")
         if name not in _VALUES + _SWITCHES:
-            raise InvalidInput(f"`byheart hook` has no option {name!r}. Run `byheart setup`.")
+            raise InvalidInput(f"`byheart hook` has no option {name!r}.", "Run `byheart setup`.")
         options[name] = value if equals or name in _SWITCHES else next(rest, "")
     return options
 
@@ -86,33 +89,34 @@ def open_core(options: dict[str, str]) -> Core:
 def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> bytes:
     tools = _tools(options.get("--dialect"))
     event = payloads.read(options.get("--client", ""), _decode(data), tools)
-    caller = replace(local_caller(event.client, session=event.session), haste=Haste.of_hook())
+    caller = local_caller(event.client, session=event.session)
     if event.folder:
         caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
+    api = Api(core, caller).hurried()
     conversation = Conversation(core.settings.home, event.session, began, tools)
     if event.outcome and "--outcomes" in options:
-        operations.run(core, caller, "record_outcome", event.outcome)
+        api.run(operations.RECORD_OUTCOME, event.outcome)
     if event.moment == "stop":
         due = "--remind" in options and not event.continued
-        text = surfacing.reminder(conversation) if due else ""
+        text = hook_context.reminder(conversation) if due else ""
     else:
-        text = _context(core, caller, conversation, event)
+        text = _context(api, conversation, event)
     if not text:
         return b""
-    core.activity.count(caller, "injected", len(text))
+    api.count("injected", len(text))
     return payloads.reply(event, text)
 
 
-def _tools(dialect: str | None) -> rules.Tools:
+def _tools(dialect: str | None) -> agent_rules.Tools:
     if not dialect:
-        return rules.NATIVE
-    from byheart.mcp import dialects
+        return agent_rules.NATIVE
+    from byheart import dialects
 
     return dialects.tools(dialect)
 
 
 def _decode(data: bytes) -> dict[str, Any]:
-    text = data.decode(text_files.encoding_of(data), "replace")
+    text = data.decode(files.encoding_of(data), "replace")
     try:
         return msgspec.json.decode(text, type=dict[str, Any])
     except msgspec.DecodeError:
@@ -125,16 +129,22 @@ def _decode(data: bytes) -> dict[str, Any]:
     raise InvalidInput("The event on standard input is not a JSON object.")
 
 
-def _context(core: Core, caller: Caller, conversation: Conversation, event: Event) -> str:
+def _context(api: Api, conversation: Conversation, event: Event) -> str:
     if event.moment == "compact" or event.emptied:
         conversation.forget_all()
     if event.moment == "start":
         conversation.sweep_others()
-        return surfacing.at_start(core, caller, conversation)
-    if event.moment == "prompt":
-        return surfacing.at_prompt(core, caller, conversation, event.prompt)
-    if event.moment == "tool":
-        if event.seen or event.saved:
-            surfacing.note_seen(core, caller, conversation, event.seen, saved=event.saved)
-        return surfacing.at_files(core, caller, conversation, event.paths)
-    return ""
+    if event.saved:
+        conversation.mark("saved")
+    if event.moment not in ("start", "prompt", "tool"):
+        return ""
+    return api.run(
+        operations.HOOK,
+        HookEvent(
+            conversation=conversation,
+            moment=event.moment,
+            prompt=event.prompt,
+            paths=event.paths,
+            seen=event.seen,
+        ),
+    )

@@ -82,8 +82,8 @@ def keep(home: Path) -> None:
         draft.rename(target)
     except OSError as error:
         raise InvalidInput(
-            f"Cannot copy byheart to {target}: {error}. Close your clients, check the disk's "
-            "free space, and run setup again."
+            f"Cannot copy byheart to {target}: {error}.",
+            "Close your clients, check the disk's free space, and run setup again.",
         ) from error
     shutil.rmtree(old, ignore_errors=True)
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from byheart import dialects
+from byheart.api import operations
 from byheart.clients import hook_config, rule_files, servers
 from byheart.clients.config import files
 from byheart.clients.known import Client
 from byheart.clients.launch import Launch
 from byheart.clients.servers import Json, child, prune
-from byheart.mcp import dialects
-from byheart.memory import operations, rules
+from byheart.model import agent_rules
 
 _GEMINI_POLICY = "# Written by `byheart setup`: the tools that cannot erase run without a prompt.\n"
 
@@ -51,7 +52,7 @@ def of(client: Client, choices: Choices) -> Iterator[Part]:
         lambda data, original: servers.remove(client, data, original),
     )
     if client.rules:
-        tools = replace(dialects.tools(dialect), server=name) if dialect else rules.NATIVE
+        tools = replace(dialects.tools(dialect), server=name) if dialect else agent_rules.NATIVE
         yield from _rules(client, client.rules, tools)
     if client.hooks:
         # Hooks must open the store that a hand-written entry names.
@@ -124,16 +125,16 @@ def _listed(path: Path, what: str, keys: tuple[str, ...], items: list[str]) -> P
     return _in_config(path, what, add, remove)
 
 
-def block(client: Client, path: Path, tools: rules.Tools = rules.NATIVE) -> Part:
+def block(client: Client, path: Path, tools: agent_rules.Tools = agent_rules.NATIVE) -> Part:
     return Part(
         path,
         "rules",
-        lambda text: rule_files.add(client, text, rules.long(tools)),
+        lambda text: rule_files.add(client, text, agent_rules.long(tools)),
         lambda text, original: rule_files.remove(client, text),
     )
 
 
-def _rules(client: Client, path: Path, tools: rules.Tools) -> Iterator[Part]:
+def _rules(client: Client, path: Path, tools: agent_rules.Tools) -> Iterator[Part]:
     yield block(client, path, tools)
     if client.name == "opencode" and client.servers and path.name != "AGENTS.md":
         yield _listed(client.servers, "rules", ("instructions",), [str(path)])

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from byheart.clients.events import EVENTS, Moment
 from byheart.errors import InvalidInput
-from byheart.memory.rules import NATIVE, Tools
+from byheart.model.agent_rules import NATIVE, Tools
 
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
 _PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$"

@@ -66,7 +66,7 @@ class Plan:
             return groups
         for part in parts.of(client, self._choices):
             if self._repo and not inside(self._repo, part.path):
-                raise InvalidInput(f"{part.path} leads outside the repository. Make it a file.")
+                raise InvalidInput(f"{part.path} leads outside the repository.", "Make it a file.")
             groups.setdefault(Path(os.path.realpath(part.path)), []).append(part)
         # Which rule file a client reads can change between setup and removal.
         for path in recorded if removing else ():
@@ -92,9 +92,9 @@ class Plan:
         try:
             change = step(client, Change(path, data, data, receipt, []), group)
         except ValueError as error:
-            raise InvalidInput(f"{path}: {error}. Correct it.") from error
+            raise InvalidInput(f"{path}: {error}.", "Correct it.") from error
         if change.after != data and path.exists() and not os.access(path, os.W_OK):
-            raise InvalidInput(f"{path} is read-only. Make it writable, or edit it by hand.")
+            raise InvalidInput(f"{path} is read-only.", "Make it writable, or edit it by hand.")
         return change
 
     def _added(self, client: Client, change: Change, group: list[Part]) -> Change:
@@ -124,12 +124,12 @@ class Plan:
                 continue
             try:
                 if files.read(path) != change.before:
-                    raise InvalidInput(f"{path} changed just now. Run this again.")
+                    raise InvalidInput(f"{path} changed just now.", "Run this again.")
                 self.receipts.commit(path, change.before, change.after, change.receipt)
             except OSError as error:
                 raise InvalidInput(
-                    f"Cannot write {error.filename or path}: {error.strerror}. Check its "
-                    "permissions and the disk's free space, then run this again."
+                    f"Cannot write {error.filename or path}: {error.strerror}.",
+                    "Check its permissions and the disk's free space, then run this again.",
                 ) from error
 
 

@@ -70,8 +70,8 @@ def save_and_recall(command: Sequence[str], models: Path, search: str) -> None:
             errors.seek(0)
             cause = _last_line(output) if (output := errors.read()) else str(error)
             raise InvalidInput(
-                f"`{' '.join(command)} serve` could not save and recall: {cause.rstrip('.')}. "
-                "Install byheart again, then repeat `byheart setup`."
+                f"`{' '.join(command)} serve` could not save and recall: {cause.rstrip('.')}.",
+                "Install byheart again, then repeat `byheart setup`.",
             ) from error
 
 

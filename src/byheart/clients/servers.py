@@ -4,10 +4,10 @@ import re
 from itertools import pairwise
 from typing import Any
 
+from byheart import dialects
 from byheart.clients import launch
 from byheart.clients.known import Client
 from byheart.clients.launch import Launch
-from byheart.mcp import dialects
 
 Json = dict[str, Any]
 NAME = "byheart"

@@ -7,14 +7,18 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
+from byheart.api import operations
+from byheart.api.pipeline import Api, Effect
+from byheart.errors import ByheartError
+from byheart.features import briefing
+from byheart.model import agent_rules
+from byheart.model.rows import Record
 
 Json = dict[str, Any]
-Handler = Callable[[Core, Caller, Mapping[str, Any]], Any]
+Handler = Callable[[Api, Mapping[str, Any]], Any]
 
 
-class Offer(Struct, frozen=True):
+class Endpoint(Struct, frozen=True):
     """A tool, a prompt or a resource, with its entry in the list of those.
 
     The handler gets the arguments, or the variables of a resource's URI template. For a tool or a
@@ -28,10 +32,10 @@ class Offer(Struct, frozen=True):
 class Catalogue(Struct, frozen=True, kw_only=True):
     name: str
     version: str
-    instructions: Callable[[Core, Caller], str | None]
-    tools: list[Offer]
-    prompts: list[Offer] = []
-    resources: list[Offer] = []
+    instructions: Callable[[Api], str | None]
+    tools: list[Endpoint]
+    prompts: list[Endpoint] = []
+    resources: list[Endpoint] = []
     unknown_codes: Mapping[str, int] = {}
     """The JSON-RPC error for an unknown `tool`, `prompt` or `resource`, where it is not -32602."""
     unknown_tool: Callable[[str], Json] | None = None
@@ -59,12 +63,37 @@ class Catalogue(Struct, frozen=True, kw_only=True):
                 return {"resourceTemplates": templates}
         return None
 
-    def resource(self, uri: str) -> tuple[Offer, dict[str, str]] | None:
+    def resource(self, uri: str) -> tuple[Endpoint, dict[str, str]] | None:
         for offer in self.resources:
             template = re.escape(offer.listing.get("uri") or offer.listing["uriTemplate"])
             if found := re.fullmatch(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", template), uri):
                 return offer, found.groupdict()
         return None
+
+
+def instructions(
+    api: Api,
+    tools: agent_rules.Tools = agent_rules.NATIVE,
+    *,
+    guide: str | None = None,
+    id_of: Callable[[Record], str] = lambda memory: memory.id,
+) -> str:
+    """The rules, or `guide` in their place, and the user's own pins."""
+    guide = guide or agent_rules.short(tools)
+    try:
+        pins = api.hurried().run(operations.PINS)
+    except ByheartError as error:
+        return f"{guide}\nMemory is not working at the moment: {error}"
+    return briefing.instructions(guide, pins, tools.recall, id_of)
+
+
+def annotations(effect: Effect, idempotent: bool | None = None) -> Json:
+    hints = {"readOnlyHint": effect == "reads", "openWorldHint": False}
+    if effect != "reads":
+        # An edit keeps the old version, so only what can delete is destructive.
+        hints["destructiveHint"] = effect == "deletes"
+        hints |= {} if idempotent is None else {"idempotentHint": idempotent}
+    return hints
 
 
 def json_result(reply: object) -> Json:
@@ -82,15 +111,15 @@ def prompt_result(*texts: str, role: str = "user") -> Json:
     }
 
 
-def prompt(name: str, description: str, arguments: dict[str, str], handler: Handler) -> Offer:
+def prompt(name: str, description: str, arguments: dict[str, str], handler: Handler) -> Endpoint:
     """`arguments` holds descriptions by name. A name that ends in `*` is required."""
     listed = [
         {"name": key.rstrip("*"), "description": about, "required": key.endswith("*")}
         for key, about in arguments.items()
     ]
-    return Offer({"name": name, "description": description, "arguments": listed}, handler)
+    return Endpoint({"name": name, "description": description, "arguments": listed}, handler)
 
 
-def resource(uri: str, name: str, description: str, handler: Handler) -> Offer:
+def resource(uri: str, name: str, description: str, handler: Handler) -> Endpoint:
     listing = {"name": name, "description": description, "mimeType": "application/json"}
-    return Offer(listing | {"uriTemplate" if "{" in uri else "uri": uri}, handler)
+    return Endpoint(listing | {"uriTemplate" if "{" in uri else "uri": uri}, handler)

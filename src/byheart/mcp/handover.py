@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 
 from byheart.mcp.catalogue import Json
 from byheart.mcp.wire import Wire
-from byheart.memory import ids
+from byheart.model import ids
 
 _REPLAYED = f"opening-{ids.new()}"
 

@@ -11,11 +11,12 @@ from anyio import to_thread
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 
+from byheart.api.pipeline import Api
 from byheart.errors import ByheartError, InvalidInput, NotFound
-from byheart.mcp.catalogue import Catalogue, Offer, text_result
-from byheart.memory import client_names
-from byheart.memory.caller import Caller
+from byheart.mcp.catalogue import Catalogue, Endpoint, text_result
 from byheart.memory.core import Core
+from byheart.model import client_names
+from byheart.model.caller import Caller
 
 Context = ServerRequestContext[Any, Any]
 
@@ -27,10 +28,10 @@ def build(
     instructions: str | None,
     in_thread: Callable[..., Awaitable[Any]] = to_thread.run_sync,
 ) -> Server[Any]:
-    async def run(offer: Offer, context: Context, given: Mapping[str, Any]) -> Any:
-        return await in_thread(offer.handler, core, identify(context), given)
+    async def run(offer: Endpoint, context: Context, given: Mapping[str, Any]) -> Any:
+        return await in_thread(offer.handler, Api(core, identify(context)), given)
 
-    async def run_or_refuse(offer: Offer, context: Context, given: Mapping[str, Any]) -> Any:
+    async def run_or_refuse(offer: Endpoint, context: Context, given: Mapping[str, Any]) -> Any:
         try:
             return await run(offer, context, given)
         except ByheartError as error:
@@ -106,13 +107,13 @@ def build(
     )
 
 
-def _named(catalogue: Catalogue, what: Literal["tool", "prompt"], name: str) -> Offer:
+def _named(catalogue: Catalogue, what: Literal["tool", "prompt"], name: str) -> Endpoint:
     offers = catalogue.tools if what == "tool" else catalogue.prompts
     for offer in offers:
         if offer.listing["name"] == name:
             return offer
     known = ", ".join(offer.listing["name"] for offer in offers)
-    from byheart.memory import secrets
+    from byheart.model import secrets
 
     message = f"Unknown {what}: {secrets.redact(name[:1000])[:100]}. The {what}s are: {known}."
     raise MCPError(catalogue.unknown_codes.get(what, types.INVALID_PARAMS), message)

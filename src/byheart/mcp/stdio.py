@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
 from typing import NoReturn
@@ -13,23 +13,23 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from byheart import settings
-from byheart.errors import ByheartError, InvalidInput
-from byheart.mcp import dialects, native
+from byheart.api.pipeline import Api
+from byheart.errors import ByheartError
 from byheart.mcp.catalogue import Catalogue, Json
-from byheart.mcp.opening import Opening, client_of
+from byheart.mcp.handshake import Handshake, client_of
 from byheart.mcp.wire import Wire
-from byheart.memory import ids
-from byheart.memory.caller import Caller, local_caller
 from byheart.memory.core import Core
+from byheart.model import ids
+from byheart.model.caller import Caller, local_caller
 
 _QUIET_SECONDS = 2.0
 _PATIENCE_SECONDS = 10.0
 
 
-def serve(project: str | None = None, tools: str = "core", dialect: str | None = None) -> NoReturn:
+def serve(offer: Callable[[], Catalogue], project: str | None = None) -> NoReturn:
     try:
         core = Core(settings.load(), "background")
-        catalogue = _catalogue(tools, dialect)
+        catalogue = offer()
     except ByheartError as error:
         sys.exit(f"byheart: {error}")
     caller = local_caller(None, project)
@@ -49,12 +49,6 @@ def serve(project: str | None = None, tools: str = "core", dialect: str | None =
     os._exit(0)
 
 
-def _catalogue(tools: str, dialect: str | None) -> Catalogue:
-    if dialect and tools != "core":
-        raise InvalidInput("A dialect replaces the native tools. Leave out --tools or --dialect.")
-    return dialects.catalogue(dialect) if dialect else native.catalogue(tools)
-
-
 def _messages(core: Core, wire: Wire) -> Iterator[Json]:
     """Ends when the input has ended and every request in it has been answered."""
     yield from wire.messages()
@@ -63,8 +57,8 @@ def _messages(core: Core, wire: Wire) -> Iterator[Json]:
 
 
 def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> None:
-    instructions = cache(lambda: catalogue.instructions(core, caller))
-    opening = Opening(catalogue, instructions)
+    instructions = cache(lambda: catalogue.instructions(Api(core, caller)))
+    opening = Handshake(catalogue, instructions)
     messages = _messages(core, wire)
     client = None
     for message in messages:
@@ -90,7 +84,7 @@ def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> N
 
 def _work_in_background(core: Core) -> None:
     time.sleep(_QUIET_SECONDS)  # the client's opening comes first
-    from byheart.memory import upkeep
+    from byheart.features import upkeep
 
     upkeep.work_in_background(core)
 

@@ -1,20 +1,17 @@
 """Code anchors: the paths that a memory is about, and whether they have changed since."""
 
-import os
 import posixpath
 import re
 from collections.abc import Sequence
 
-from byheart.memory import projects, scopes
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
-from byheart.memory.projects import Project
-from byheart.records import Memory
+from byheart.access import projects
+from byheart.access.projects import Project
+from byheart.model.caller import Caller
+from byheart.model.rows import Space, Stored
 from byheart.repo import git
 from byheart.repo.code import Code
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Space, Stored
 
 _PROJECT = ""
 """Among a memory's anchors: the project that they are in, if the memory belongs to none."""
@@ -25,7 +22,9 @@ def code_of(project: Project | None) -> Code | None:
     return Code(project.checkout.root) if project and project.checkout else None
 
 
-def tie(project: Project | None, files: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+def fingerprint_files(
+    project: Project | None, files: Sequence[str]
+) -> tuple[list[str], dict[str, str]]:
     """The files as paths from the top of the repository, and what each of them holds now."""
     if not files or not project or not (code := code_of(project)):
         return list(files), {}
@@ -56,18 +55,6 @@ def inspect(code: Code, memory: Stored) -> tuple[list[str], list[str]]:
         if confirmed and code.fingerprint(files[-1]) != confirmed:
             stale.append(files[-1])
     return files, stale
-
-
-def anchored_to(core: Core, caller: Caller, path: str | os.PathLike[str]) -> list[Memory]:
-    """The active memories about a file, one of its symbols or a folder above it, newest first."""
-    from byheart.memory.views import Viewer
-
-    project = projects.locate(core.store, caller, None)
-    with core.store.read() as tx:
-        spaces = scopes.visible(tx, caller, project)
-        seqs = find(tx, project, spaces, [os.fspath(path)])
-        rows, viewer = memories.by_seq(tx, seqs), Viewer(tx, caller, project, spaces)
-    return [viewer.brief(rows[seq]) for seq in seqs if rows[seq].state == "active"]
 
 
 def named_in(query: str) -> list[str]:

@@ -1,23 +1,115 @@
 """What every operation works with. One core serves any number of callers and threads."""
 
-import os
-from collections.abc import Callable
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from byheart import times
-from byheart.errors import InvalidInput
-from byheart.memory.activity import Activity
-from byheart.memory.caller import Caller
+from byheart.errors import InvalidInput, StoreError
+from byheart.model.caller import LOCAL_ORG, Caller, Identity, acting_as, current_identity
 from byheart.settings import Settings
-from byheart.store.base import Store
-from byheart.store.sqlite import SqliteStore
+from byheart.store.base import Store, Transaction
+from byheart.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
     from byheart.search.engine import Engine
 
+
+_MOST_CLIENTS = 50
+_MOST_WAITING = 1000
+
 Progress = Callable[[str, int, int], None]
 """Gets the name of a step, how much of it is done, and its total."""
+
+
+class _Counts:
+    def __init__(self) -> None:
+        self.events: Counter[tuple[str, str, str, int, str]] = Counter()
+        self.uses: Counter[int] = Counter()
+
+
+class Activity:
+    """Counts what each client does and which memories get used. It keeps no text.
+
+    Counts gather in the process and are written later, so that a recall never waits for the disk.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._waiting: dict[Identity | None, _Counts] = defaultdict(_Counts)
+
+    def count(self, caller: Caller, event: str, amount: int = 1) -> None:
+        """An event is `connect`, `call`, `recall`, `remember` or `injected` (characters)."""
+        key = (
+            caller.org,
+            caller.member,
+            caller.client or "unknown",
+            times.now() // times.DAY,
+            event,
+        )
+        with self._lock:
+            self._waiting[caller.org, caller.member].events[key] += amount
+            crowded = len(self._waiting) > _MOST_WAITING
+            longest_waiting = next(iter(self._waiting))
+        if crowded:
+            self.flush_for(longest_waiting)
+
+    def used(self, seqs: Iterable[int]) -> None:
+        with self._lock:
+            self._waiting[current_identity.get()].uses.update(seqs)
+
+    def flush(self) -> None:
+        with self._lock:
+            members = list(self._waiting)
+        for member in members:
+            self.flush_for(member)
+
+    def flush_for(self, member: Identity | None) -> None:
+        """As that member, so that no other organisation waits for it."""
+        with self._lock:
+            counts = self._waiting.pop(member, None)
+        if not counts or not (counts.events or counts.uses):
+            return
+        names = ("org", "owner", "client", "day", "event")
+        with (
+            suppress(StoreError),
+            acting_as(member),
+            self._store.write(optional=True) as tx,
+        ):
+            rows = [
+                dict(zip(names, key, strict=True), amount=n) for key, n in counts.events.items()
+            ]
+            if member and member[0] != LOCAL_ORG:
+                _limit_clients(tx, member, rows)
+            tx.run_many("add_activity", rows)
+            now = times.now()
+            tx.run_many(
+                "add_use", ({"seq": s, "count": n, "now": now} for s, n in counts.uses.items())
+            )
+
+    def by_client(self, caller: Caller) -> dict[str, dict[str, int]]:
+        """The caller's totals for each client and event."""
+        self.flush_for((caller.org, caller.member))
+        totals: dict[str, dict[str, int]] = {}
+        with caller.acting(), self._store.read() as tx:
+            for client, event, amount in tx.all(
+                "activity_totals", org=caller.org, owner=caller.member
+            ):
+                totals.setdefault(client, {})[event] = int(amount)
+        return totals
+
+
+def _limit_clients(tx: Transaction, member: Identity, rows: list[dict[str, Any]]) -> None:
+    """A client names itself, so a member could otherwise add a row with every request."""
+    known = {client for (client,) in tx.all("activity_clients", org=member[0], owner=member[1])}
+    for row in rows:
+        if row["client"] not in known and len(known) >= _MOST_CLIENTS:
+            row["client"] = "other"
+        known.add(row["client"])
 
 
 def no_progress(step: str, done: int, total: int) -> None:
@@ -31,8 +123,8 @@ def _open_store(settings: Settings) -> Store:
         from byheart.store.postgres.store import PostgresStore
     except ImportError as error:
         raise InvalidInput(
-            "BYHEART_DATABASE needs the driver for PostgreSQL. Install byheart with its extra: "
-            "`uv tool install 'byheart[team]'`."
+            "BYHEART_DATABASE needs the driver for PostgreSQL.",
+            "Install byheart with its extra: `uv tool install 'byheart[team]'`.",
         ) from error
     return PostgresStore(settings.database, settings.home)
 
@@ -51,17 +143,10 @@ class Core:
     @cached_property
     def search(self) -> "Engine":
         from byheart.search.engine import Engine
-        from byheart.search.models.shelf import Shelf
+        from byheart.search.models.cache import ModelCache
 
-        shelf = Shelf(self.settings.models, self._downloads)
+        shelf = ModelCache(self.settings.models, self._downloads)
         return Engine(self.store, shelf, self.settings.search)
-
-    def logged_in(self, caller: Caller) -> bool:
-        """Whether calls may go on to a team server. A dashboard shows its own store alone."""
-        return not (caller.in_team or caller.person) and os.path.exists(self.settings.login_path)
-
-    def now(self) -> int:
-        return times.now()
 
     def close(self) -> None:
         self.activity.flush()

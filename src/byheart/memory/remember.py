@@ -1,80 +1,38 @@
 """Saving a memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from byheart import times
-from byheart.errors import NotFound
-from byheart.memory import anchors, ids, projects, receipts, scopes, similar, writing
-from byheart.memory.arguments import Remember
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
-from byheart.memory.projects import Project
-from byheart.memory.writing import Writer
-from byheart.records import Remembered
+from byheart.access import rights, scopes
+from byheart.errors import ByheartError, NotFound, VersionConflict
+from byheart.memory import anchors, idempotency, proposing, similar, writing
+from byheart.memory.call import Call
+from byheart.memory.writing import New, Writer
+from byheart.model import fields, ids, parameters, secrets
+from byheart.model.arguments import Remember, RememberMany, Save
+from byheart.model.caller import Caller
+from byheart.model.rows import Space, Stored
+from byheart.quoting import label
+from byheart.records import Batch, ItemResult, Remembered
 from byheart.search import engine
 from byheart.search.passages import Passage
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Space, Stored
-from byheart.team import audit, rights, standing
 
 
-def remember(
-    core: Core, caller: Caller, args: Remember, retry_key: str | None = None
-) -> Remembered:
-    return save(core, caller, args, draft(core, caller, args), retry_key=retry_key)
-
-
-def draft(core: Core, caller: Caller, args: Remember) -> Stored:
-    """The memory that these arguments ask for. A dialect may fill in more before `save`."""
-    now = core.now()
-    return Stored(
-        id=ids.new(),
-        text=args.text,
-        title=(args.title or "").strip(),
-        kind=args.kind,
-        tags=args.tags or [],
-        files=args.files or [],
-        pinned=bool(args.pin),
-        at=times.parse(args.at, "at") if args.at else now,
-        created_at=now,
-        updated_at=now,
-        author=caller.member,
-        source=caller.client,
-        confidence=1.0 if args.confidence is None else args.confidence,
-        importance=0.5 if args.importance is None else args.importance,
-        metadata=args.metadata or {},
-    )
-
-
-def save(
-    core: Core,
-    caller: Caller,
-    args: Remember,
-    memory: Stored,
-    *,
-    compare: bool = True,
-    retry_key: str | None = None,
-) -> Remembered:
-    """With `compare`, the reply lists the memories that this one may repeat or outdate.
-
-    A save with the `retry_key` of an earlier one gets that one's answer, and changes nothing.
-    """
-    standing.require_writer(caller, "Saving")
-    writing.admit(memory, reason=args.reason)
-    scopes.require_server(caller, args.scope)
-    project = projects.locate(core.store, caller, args.project)
+def remember(call: Call, args: Remember) -> Remembered:
+    args = as_save(args)
+    memory, caller, project = draft(call, args), call.caller, call.project
     scope = scopes.choose(caller, project, args.scope)
-    if args.project:  # `replaces` then means the entries of that checkout
-        caller = replace(caller, project=args.project)
-    receipt = receipts.of(caller, retry_key, args) if retry_key else None
-    memory.files, held = anchors.tie(project, memory.files)
+    receipt = idempotency.of(caller, call.retry_key, args) if call.retry_key else None
+    memory.files, held = anchors.fingerprint_files(project, memory.files)
     # The slow work comes before the write, so that the lock is held only briefly.
-    passages, embedder = core.search.prepare(memory)
-    alike = similar.find(core, caller, project, memory, passages, embedder) if compare else []
-    with writing.writer(core.store.write(), caller, args.reason) as writer:
+    passages, embedder = call.core.search.prepare(memory)
+    alike = similar.find(call, memory, passages, embedder) if args.compare else []
+    with writing.writer(call, args.reason) as writer:
         tx = writer.tx
         if receipt and (earlier := receipt.find(tx, writer.now)):
             return earlier
@@ -86,7 +44,7 @@ def save(
                 for passage in passages:
                     passage.vector = None
             memory.anchors = anchors.placed(tx, caller, project, scope, held)
-            memory, known = _put(writer, project, scope, memory, passages, args.pin)
+            memory, known = _put(call, writer, scope, memory, passages, args)
             for old in outdated:
                 writer.supersede(old, memory)
             settled = {memory.id, *(old.id for old in outdated)}
@@ -94,36 +52,62 @@ def save(
             note = _narrowed(tx, scope, memory, outdated) or similar.advice(memory, alike)
             reply = Remembered(memory.id, "known" if known else "saved", alike, note)
         else:
-            from byheart.team import proposing
-
             reply = proposing.replacement(writer, outdated, memory, args.scope)
         if receipt:
             receipt.keep(tx, reply, writer.now)
     return reply
 
 
+def remember_many(
+    call: Call, args: RememberMany, save: Callable[[Call, Save], Remembered]
+) -> Batch:
+    results, key = [], call.retry_key
+    for number, item in enumerate(args.items):
+        call.retry_key = key and f"{key}\n{number}"
+        try:
+            one = Save(**asdict(parameters.parse(Remember, item)), compare=False)
+            reply = save(call, one)
+            results.append(ItemResult(reply.result, reply.id))
+        except ByheartError as error:
+            results.append(ItemResult("failed", error=secrets.redact(str(error))))
+    return Batch(results, sum(item.result == "failed" for item in results))
+
+
+def as_save(args: Remember) -> Save:
+    return args if isinstance(args, Save) else Save(**asdict(args))
+
+
+def draft(call: Call, args: Save) -> Stored:
+    """The memory that these arguments ask for, if it may be stored."""
+    given: dict[str, Any] = {"source": call.caller.client}
+    given |= {n: v for n, v in asdict(args).items() if v is not None and hasattr(Stored, n)}
+    given["title"], given["pinned"] = (args.title or "").strip(), bool(args.pin)
+    given["at"] = times.parse(args.at, "at") if args.at else call.now
+    given |= {"created_at": call.now, "updated_at": call.now, "author": call.caller.member}
+    memory = Stored(id=ids.new(), **given)
+    fields.validate(memory, reason=args.reason)
+    return memory
+
+
 def _put(
-    writer: Writer,
-    project: Project | None,
-    scope: str,
-    memory: Stored,
-    passages: list[Passage],
-    pin: bool | None,
+    call: Call, writer: Writer, scope: str, memory: Stored, passages: list[Passage], args: Save
 ) -> tuple[Stored, bool]:
     """The memory as it is now stored, and whether it was known."""
-    tx, caller = writer.tx, writer.caller
-    spaces = scopes.destination(tx, caller, project, scope)
-    if spaces[0].shared:
-        memory.author = rights.signature(caller, spaces[0])
-    originals = [s for s in scopes.visible(tx, caller, project, scope) if s.holds_original]
-    if known := _twin(tx, caller, spaces + originals, memory):
-        return _reinforce(writer, known, memory, pin), True
-    memory.space = spaces[0].id
-    if scope == "session":
-        memory.expires_at = writer.now + writing.SESSION_LIFE
-    writer.add([(memory, passages, [writing.first_change(memory, writer.reason)])])
-    if spaces[0].shared:
-        audit.record(tx, caller, "memory.saved", memory.id)
+    tx, caller = writer.tx, call.caller
+    spaces = scopes.destination(tx, caller, call.project, scope)
+    memory.space, memory.author = spaces[0].id, rights.signature(caller, spaces[0])
+    if memory.foreign_id:
+        here = {memory.space, *(space.id for space in call.visible(tx))}
+        if any(
+            m.space in here for m in memories.select(tx, "memories_by_id", ids=[memory.foreign_id])
+        ):
+            raise VersionConflict(f"The id {label(memory.foreign_id)} is taken.", "Try another.")
+    originals = [space for space in call.visible(tx, scope) if space.holds_original]
+    if not args.distinct and (known := _twin(tx, caller, spaces + originals, memory)):
+        gained = fields.merged(known, [memory])
+        gained |= {} if args.pin is None else {"pinned": args.pin}
+        return writer.change(known, **gained), True
+    writer.add(New(memory, passages))
     return memory, False
 
 
@@ -133,37 +117,30 @@ def _outdated(tx: Transaction, caller: Caller, replaces: Sequence[str]) -> list[
     found = scopes.lookup(tx, caller, replaces)
     if missing := [id for id in replaces if id not in found]:
         raise nothing_to_replace(missing)
-    heads = (writing.current(tx, caller, memory) for memory in found.values())
+    heads = (scopes.current(tx, caller, memory) for memory in found.values())
     return list({head.seq: head for head in heads}.values())
 
 
 def nothing_to_replace(missing: Sequence[str]) -> NotFound:
     return NotFound(
         f"Not saved: `replaces` names {', '.join(map(repr, missing[:5]))}, and there is no such "
-        "memory. Use `recall` to find the right id, or leave `replaces` out."
+        "memory.",
+        "Use `recall` to find the right id, or leave `replaces` out.",
     )
 
 
 def _twin(
     tx: Transaction, caller: Caller, spaces: Sequence[Space], memory: Stored
 ) -> Stored | None:
-    for other in memories.select(tx, "memories_by_digest", digests=[memory.digest]):
+    homes = {space.id: space for space in spaces}
+    for other in memories.select(
+        tx, "memories_by_digest", digests=[memory.digest], spaces=list(homes)
+    ):
         alive = other.state == "active" and (other.expires_at or times.LATEST) > memory.created_at
-        here = any(other.space == s.id and rights.is_own(caller, other, s) for s in spaces)
-        if alive and here and writing.identity(other) == writing.identity(memory):
+        own = rights.is_own(caller, other, homes[other.space])
+        if alive and own and fields.identity(other) == fields.identity(memory):
             return other
     return None
-
-
-def _reinforce(writer: Writer, known: Stored, repeat: Stored, pin: bool | None) -> Stored:
-    return writer.change(
-        known,
-        "revised",
-        tags=list(dict.fromkeys(known.tags + repeat.tags)),
-        files=list(dict.fromkeys(known.files + repeat.files)),
-        anchors=known.anchors | repeat.anchors,
-        pinned=known.pinned or repeat.pinned if pin is None else pin,
-    )
 
 
 def _narrowed(tx: Transaction, scope: str, new: Stored, outdated: Sequence[Stored]) -> str | None:
@@ -173,17 +150,19 @@ def _narrowed(tx: Transaction, scope: str, new: Stored, outdated: Sequence[Store
         before = home.scope
         if home.shared and not rights.same_readers(home, scopes.space_of(tx, new)):
             return (
-                f"{old.id} was shared and is now archived, and those who read it do not see its "
-                "replacement. To share that too, revise it with the scope that the old one had."
+                f"{label(old.id)} was shared and is now archived, and those who read it do not "
+                "see its replacement. To share that too, revise it with the scope that the old one "
+                "had."
             )
         if before == "repo" and old.space != new.space:
             return (
-                f"{old.id} is hidden for you alone, and its file is unchanged. To correct it for "
-                "everyone, revise it, or save the replacement in its folder with scope: repo."
+                f"{label(old.id)} is hidden for you alone, and its file is unchanged. To correct "
+                "it for everyone, revise it, or save the replacement in its folder with scope: "
+                "repo."
             )
         if before != scope and (before == "user" or scope == "session"):
             return (
-                f"{old.id} had the scope {before}, and its replacement has only {scope}. To keep "
-                f"that reach, revise the new memory with scope: {before}."
+                f"{label(old.id)} had the scope {before}, and its replacement has only {scope}. "
+                f"To keep that reach, revise the new memory with scope: {before}."
             )
     return None

@@ -1,89 +1,175 @@
-"""Editing a memory in place."""
+"""Editing a memory in place, going back to an earlier version, and merging repeats."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from byheart import times
+from byheart.access import projects, scopes
+from byheart.access.projects import Project
 from byheart.errors import InvalidInput, VersionConflict
-from byheart.memory import anchors, projects, scopes, writing
-from byheart.memory.arguments import Revise
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
-from byheart.memory.projects import Project
-from byheart.memory.repo_scope import recovery
-from byheart.records import Revised
+from byheart.memory import anchors, fading, moving, proposing, writing
+from byheart.memory.call import Call
+from byheart.memory.writing import Writer
+from byheart.model import fields
+from byheart.model.arguments import Edit, Merge, Preserve, Revert, Revise
+from byheart.model.caller import Caller
+from byheart.model.rows import Stored
+from byheart.quoting import label
+from byheart.records import Forgotten, Revised
+from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Stored
-from byheart.team import rights
-
-_AS_GIVEN = ("text", "kind", "tags", "files", "state", "confidence", "importance", "metadata")
 
 
-def revise(core: Core, caller: Caller, args: Revise) -> Revised:
-    fields = _fields(args)
-    project = projects.locate(core.store, caller, None)
-    with core.store.read() as tx:
+class Preserved(Struct):
+    id: str
+    until: str | None
+    """`forever`, a time, or nothing once released."""
+
+
+def revise(call: Call, args: Revise) -> Revised:
+    values, caller = asked_for(args), call.caller
+    with call.read() as tx:
         memory = _target(tx, caller, args)
-        home = _home(tx, caller, project, memory)
+        home = _home(tx, caller, call.project, memory)
     if args.state != "archived" and not args.superseded_by:
-        fields |= _confirmed(home, memory, args.files)
-    with writing.writer(core.store.write(), caller, args.reason) as writer:
+        values |= _confirmed(home, memory, args.files)
+    with writing.writer(call, args.reason) as writer:
         tx = writer.tx
         seen, memory = memory, _target(tx, caller, args)
         _check(tx, caller, memory, args)
         if args.files is None and memory.files != seen.files:  # another call has just set them
-            fields = _fields(args)
+            values = asked_for(args)
         if args.superseded_by:
-            fields |= _retired(tx, caller, memory, args.superseded_by)
+            successor = scopes.require(tx, caller, args.superseded_by)
+            require_successor(memory, successor)
+            values |= writer.retirement(memory, successor)
         space = scopes.space_of(tx, memory)
-        scope, recovering = space.scope, not scopes.lookup(tx, caller, [args.id])
-        moving = args.scope and not scopes.is_named(tx, caller, space, args.scope)
-        if not moving and not writer.may_change(memory):
-            from byheart.team import proposing
+        lost = not scopes.lookup(tx, caller, [args.id])
+        if lost or (args.scope and not scopes.is_named(tx, caller, space, args.scope)):
+            project = home if caller.in_team and caller.project != "*" else call.project
+            space = scopes.destination(
+                tx, caller, project, scopes.choose(caller, project, args.scope)
+            )[0]
+        if "anchors" in values:
+            values["anchors"] = anchors.placed(tx, caller, home, space.scope, values["anchors"])
+        if lost or space.id != memory.space:
+            moved = (moving.recover if lost else moving.move)(writer, memory, space, values)
+            return Revised(moved.id, "revised", moved.version)
+        if isinstance(args, Edit) and args.keep_time and writer.may_change(memory):
+            values["updated_at"] = memory.updated_at
+        reply = _change(writer, memory, None, values)
+    reply.id = args.id if args.id.endswith(f":{reply.id}") else reply.id
+    return reply
 
-            return proposing.revision(writer, memory, fields)
-        if recovering or moving:
-            rights.require_author(caller, memory, space)
-            project = home if caller.in_team and caller.project != "*" else project
-            scope = scopes.choose(caller, project, args.scope)
-            fields["space"] = scopes.destination(tx, caller, project, scope)[0].id
-        if "anchors" in fields:
-            fields["anchors"] = anchors.placed(tx, caller, home, scope, fields["anchors"])
-        if recovering:
-            revised = recovery.recover(writer, memory, fields)
-        else:
-            revised = writer.change(
-                memory, writing.action_of(memory, fields.get("state")), **fields
-            )
-    long_id = revised.seq == memory.seq and args.id.endswith(f":{revised.id}")
-    return Revised(args.id if long_id else revised.id, "revised", revised.version)
+
+def revert(call: Call, args: Revert) -> Revised:
+    """What it says goes back. Where it lives and whether it is in force stay as they are."""
+    with writing.writer(call, args.reason) as writer:
+        memory = scopes.require(writer.tx, call.caller, args.id)
+        history = memories.history(writer.tx, [memory.seq])[memory.seq]
+        if not history or not history[0].version <= args.version <= memory.version:
+            cause = f"{label(memory.id)} has no version {args.version}."
+            raise InvalidInput(cause, "`show` lists the ones that it has.")
+        wanted, values = (*fields.names(fields.CONTENT), "anchors"), dict[str, Any]()
+        for change in reversed(history):
+            if change.version > args.version:
+                values |= {name: value for name, value in change.was.items() if name in wanted}
+        if "files" in values and "anchors" not in values:  # format 1 did not keep them
+            home = _home(writer.tx, call.caller, call.project, memory)
+            held = anchors.fingerprint_files(home, values["files"])[1]
+            scope = scopes.space_of(writer.tx, memory).scope
+            values["anchors"] = anchors.placed(writer.tx, call.caller, home, scope, held)
+        return _change(writer, memory, "reverted", values)
+
+
+def preserve(call: Call, args: Preserve) -> Preserved:
+    until = times.parse(args.until, "until", end=True) if args.until else times.LATEST
+    if until < call.now:
+        raise InvalidInput("`until` is in the past.", "Give a later date, or leave it out.")
+    with writing.writer(call) as writer:
+        memory = scopes.require(writer.tx, call.caller, args.id)
+        action, kept = ("released", None) if args.release else ("preserved", until)
+        writer.change(memory, action, preserved_until=kept)
+    return Preserved(memory.id, None if kept is None else fading.preservation(kept))
+
+
+def merge(call: Call, args: Merge) -> Forgotten:
+    with writing.writer(call, args.reason) as writer:
+        keeper = scopes.require(writer.tx, call.caller, args.id)
+        repeats = [scopes.require(writer.tx, call.caller, id) for id in args.ids]
+        for repeat in repeats:
+            require_successor(repeat, keeper)
+        return merge_repeats(writer, keeper, repeats)
+
+
+def merge_repeats(writer: Writer, keeper: Stored, repeats: Sequence[Stored]) -> Forgotten:
+    """The keeper gains their labels, and they give way to it. Another's part is proposed."""
+    reply, gained = Forgotten([], [], []), fields.merged(keeper, repeats)
+    changes = [(repeat, writer.retirement(repeat, keeper)) for repeat in repeats]
+    if any(getattr(keeper, name) != value for name, value in gained.items()):
+        changes.insert(0, (keeper, gained))
+    for memory, values in changes:
+        if _change(writer, memory, None, values).result == "proposed":
+            reply.proposed.append(memory.id)
+        elif memory is not keeper:
+            reply.forgotten.append(memory.id)
+    return reply
+
+
+def _change(writer: Writer, memory: Stored, action: str | None, values: dict[str, Any]) -> Revised:
+    if not writer.may_change(memory):
+        return proposing.revision(writer, memory, values)
+    return Revised(memory.id, "revised", writer.change(memory, action, **values).version)
+
+
+def asked_for(args: Revise) -> dict[str, Any]:
+    """The fields that the arguments set."""
+    if args.superseded_by and (args.state or args.scope):
+        raise InvalidInput(
+            "`superseded_by` retires a memory where it is.", "Omit `state` and `scope`."
+        )
+    given = asdict(args) | {"pinned": args.pin, "superseded_by": None}
+    given |= {
+        "title": args.title and args.title.strip(),
+        "status": args.status and args.status.strip(),
+    }
+    values = {n: given[n] for n in fields.names(fields.VERSIONED) if given.get(n) is not None}
+    return values | ({"superseded_by": None, "ended_at": None} if args.state == "active" else {})
+
+
+def require_version(memory: Stored, version: int | None) -> None:
+    if version not in (None, memory.version):
+        raise VersionConflict(
+            f"{label(memory.id)} is at version {memory.version}, not {version}, so nothing was "
+            "changed.",
+            "Read it again with `show`, then repeat the change.",
+        )
+
+
+def require_successor(memory: Stored, successor: Stored) -> None:
+    if (successor.seq, successor.id) == (memory.seq, memory.id) or successor.state != "active":
+        raise InvalidInput("`superseded_by` must be another memory, and an active one.")
 
 
 def _target(tx: Transaction, caller: Caller, args: Revise) -> Stored:
     """Naming a scope also reaches a save whose file is not in this checkout."""
     found = scopes.lookup(tx, caller, [args.id]).get(args.id)
     if args.scope and not found:
-        found = recovery.find(tx, caller, args.id)
-    return found or recovery.require(tx, caller, args.id)
+        found = scopes.saved_elsewhere(tx, caller, args.id)
+    return found or scopes.require(tx, caller, args.id)
 
 
 def _check(tx: Transaction, caller: Caller, memory: Stored, args: Revise) -> None:
-    if args.if_version is not None and args.if_version != memory.version:
-        raise VersionConflict(
-            f"{memory.id} is at version {memory.version}, not {args.if_version}, so nothing "
-            "was changed. Read it again with `show`, then repeat the change."
-        )
-    head = writing.current(tx, caller, memory)
+    require_version(memory, args.if_version)
+    head = scopes.current(tx, caller, memory)
     if memory.state == "superseded" and head.id != memory.id and not args.state:
         raise InvalidInput(
-            f"{memory.id} was replaced by {head.id}. Revise that one, or add "
-            "state: active to bring this one back."
+            f"{label(memory.id)} was replaced by {label(head.id)}.",
+            "Revise that one, or add state: active to bring this one back.",
         )
-
-
-def _retired(tx: Transaction, caller: Caller, memory: Stored, id: str) -> dict[str, Any]:
-    successor = scopes.require(tx, caller, id)
-    if successor.seq == memory.seq or successor.state != "active":
-        raise InvalidInput("`superseded_by` must be another memory, and an active one.")
-    return writing.retirement(tx, memory, successor)
 
 
 def _home(tx: Transaction, caller: Caller, here: Project | None, memory: Stored) -> Project | None:
@@ -99,21 +185,7 @@ def _confirmed(project: Project | None, memory: Stored, files: list[str] | None)
     """Whoever revises a memory vouches for it against the code as it is now."""
     if not (code := anchors.code_of(project)):
         return {}
-    files, held = anchors.tie(project, anchors.inspect(code, memory)[0] if files is None else files)
+    files, held = anchors.fingerprint_files(
+        project, anchors.inspect(code, memory)[0] if files is None else files
+    )
     return {"files": files, "anchors": held}
-
-
-def _fields(args: Revise) -> dict[str, Any]:
-    if args.superseded_by and (args.state or args.scope):
-        raise InvalidInput(
-            "`superseded_by` retires a memory where it is. Omit `state` and `scope`."
-        )
-    given = {name: getattr(args, name) for name in _AS_GIVEN} | {
-        "title": args.title and args.title.strip(),
-        "status": args.status and args.status.strip(),
-        "pinned": args.pin,
-    }
-    fields = {name: value for name, value in given.items() if value is not None}
-    if args.state == "active":
-        fields |= {"superseded_by": None, "ended_at": None}
-    return fields

@@ -3,41 +3,40 @@
 from msgspec.structs import asdict
 
 from byheart import times
+from byheart.access import memory_folders, scopes
 from byheart.errors import InvalidInput
-from byheart.memory import limits, projects, scopes, sessions, views, writing
-from byheart.memory.arguments import Show
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
-from byheart.memory.graph import links
-from byheart.memory.repo_scope import history, places, recovery
-from byheart.memory.tending import fading
+from byheart.memory import fading, links, views
+from byheart.memory.call import Call
+from byheart.model import limits
+from byheart.model.arguments import Show
+from byheart.model.caller import Caller
+from byheart.model.rows import Stored
 from byheart.quoting import label
 from byheart.records import Shown
+from byheart.repo_index import history, recovery
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Stored
 
 _SECTION = 3000  # characters of a reply for the history, and as many for the links
 
 
-def show(core: Core, caller: Caller, args: Show) -> Shown:
-    sessions.expire(core, caller)
-    project = projects.locate(core.store, caller, None)
-    with core.store.read() as tx:
-        stranded = _stranded(tx, caller, args.id)
-        memory = stranded or recovery.require(tx, caller, args.id)
+def show(call: Call, args: Show) -> Shown:
+    project = call.project
+    with call.read() as tx:
+        stranded = _stranded(tx, call.caller, args.id)
+        memory = stranded or scopes.require(tx, call.caller, args.id)
         space = scopes.space_of(tx, memory)
-        viewer = views.Viewer(tx, caller, project, [space])
+        viewer = views.Viewer(tx, call, [space])
         shown = Shown(**asdict(viewer.brief(memory)))
         if space.scope == "repo":
             shown.history, shown.path = history.of(tx, memory)[::-1], _path(tx, memory)
         else:
             shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
-        shown.links = [links.view(link) for link in links.around(tx, caller, [memory.seq])]
-        head = writing.current(tx, caller, memory)
+        shown.links = [links.view(link) for link in links.around(tx, call.caller, [memory.seq])]
+        head = scopes.current(tx, call.caller, memory)
     shown.created_at, shown.updated_at = times.iso(memory.created_at), times.iso(memory.updated_at)
     shown.author, shown.metadata = memory.author or None, memory.metadata
-    shown.fading = round(fading.score(memory, core.now()), 3)
+    shown.fading = round(fading.score(memory, call.now), 3)
     shown.stage, shown.helpful, shown.unhelpful = (
         fading.stage(shown.fading),
         memory.helpful,
@@ -50,28 +49,30 @@ def show(core: Core, caller: Caller, args: Show) -> Shown:
         shown.current = viewer.name(head.space, head.id)
         notes.insert(0, f"This is outdated. The current memory is {label(shown.current)}.")
     if stranded:
-        notes.insert(0, f"The working tree that held its file is gone. {recovery.HOW}")
+        notes.insert(0, f"The working tree that held its file is gone. {scopes.RECOVER}")
     if project and project.unread and space.scope == "repo":
-        notes.append(views.problem(project.problems[0]))
+        notes.append(str(project.problems[0]))
     shown.note = " ".join(notes) or None
     _page(shown, memory.text, args.offset)
     return shown
 
 
 def _stranded(tx: Transaction, caller: Caller, id: str) -> Stored | None:
-    lost = None if scopes.lookup(tx, caller, [id]) else recovery.find(tx, caller, id)
+    lost = None if scopes.lookup(tx, caller, [id]) else scopes.saved_elsewhere(tx, caller, id)
     return lost if lost and recovery.is_stranded(tx, lost) else None
 
 
 def _path(tx: Transaction, memory: Stored) -> str:
-    return places.folder_of(tx, memory.space).file(folders.filed_as(tx, memory).file)
+    return memory_folders.folder_of(tx, memory.space).file(folders.entry_of(tx, memory).file)
 
 
 def _trim(shown: Shown) -> list[str]:
     """Cut what would crowd out the text, and say what was cut."""
     cut = []
     for change in shown.history:
-        change.was = {name: views.shortened(value) for name, value in change.was.items()}
+        change.was = {
+            name: views.shortened(value) for name, value in change.was.items() if name != "anchors"
+        }
     for name in ("history", "links"):
         entries = getattr(shown, name)
         if (count := views.fitting(entries, _SECTION)) < len(entries):

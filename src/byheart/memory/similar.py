@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from byheart.memory import limits, scopes
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
-from byheart.memory.projects import Project
-from byheart.memory.tending import conflicts
-from byheart.memory.tending.conflicts import Verdict
+from byheart.memory.call import Call
 from byheart.memory.views import Viewer
+from byheart.model import limits
+from byheart.model.rows import Stored
 from byheart.quoting import label, quoted
 from byheart.records import Memory
-from byheart.search import terms
+from byheart.search import conflicts, terms
+from byheart.search.conflicts import Verdict
 from byheart.search.passages import Passage
 from byheart.search.query import Query
 from byheart.store import memories
-from byheart.store.rows import Stored
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder
@@ -26,9 +23,7 @@ _ALIKE = 0.58
 
 
 def find(
-    core: Core,
-    caller: Caller,
-    project: Project | None,
+    call: Call,
     memory: Stored,
     passages: Sequence[Passage],
     embedder: "Embedder | None",
@@ -43,11 +38,11 @@ def find(
         text="", terms=list(dict.fromkeys(terms.terms(text))), embedder=embedder, vector=vector
     )
     ranked: list[tuple[Verdict, float, Memory]] = []
-    with core.store.read() as tx:
-        spaces = scopes.visible(tx, caller, project)
-        hits = core.search.find(tx, spaces, query).hits[:_COMPARED]
+    with call.read() as tx:
+        spaces = call.visible(tx)
+        hits = call.core.search.find(tx, spaces, query).hits[:_COMPARED]
         rows = memories.by_seq(tx, (hit.seq for hit in hits))
-        viewer = Viewer(tx, caller, project, spaces)
+        viewer = Viewer(tx, call, spaces)
         for hit in hits:
             if not (other := rows.get(hit.seq)) or other.partition != memory.partition:
                 continue

@@ -3,17 +3,20 @@
 from collections import Counter
 from typing import Any
 
-from byheart.memory import briefing, limits, projects, scopes, sessions, views
-from byheart.memory.arguments import NoArguments
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
-from byheart.memory.projects import Project
-from byheart.memory.repo_scope import places, recovery
+from msgspec import Struct
+
+from byheart.access import memory_folders, projects, rights, scopes
+from byheart.access.projects import Project
+from byheart.memory import proposing, views
+from byheart.memory.call import Call
+from byheart.model import limits
+from byheart.model.arguments import NoArguments, Stats
+from byheart.model.rows import ACTIVE
 from byheart.records import Status
 from byheart.repo import files, folders, git
+from byheart.repo_index import recovery
 from byheart.store import memories
-from byheart.store.rows import ACTIVE
-from byheart.team import rights
+from byheart.times import DAY
 from byheart.version import VERSION
 
 _LISTED = 30
@@ -23,22 +26,21 @@ _LOST = (
 )
 
 
-def status(core: Core, caller: Caller, args: NoArguments) -> Status:
-    project = projects.locate(core.store, caller, None)
-    sessions.expire(core, caller)
-    with core.store.read() as tx:
-        spaces = scopes.visible(tx, caller, project)
+def status(call: Call, args: NoArguments) -> Status:
+    project = call.project
+    with call.read() as tx:
+        spaces = call.visible(tx)
         counts = memories.count(tx, spaces, ACTIVE)
         [(pending,)] = tx.all("count_pending", spaces=[space.id for space in spaces])
-        names = list(projects.names(tx, caller).values())
-        lost = recovery.lost(tx, caller, project) if project else []
-        labels = scopes.labels(tx, caller, spaces)
-        rooms = [seat.name for seat in rights.seats(tx, caller) if not seat.archived]
-    waiting = briefing.waiting(core, caller)
+        names = list(projects.names(tx, call.caller).values())
+        lost = recovery.lost(tx, call.caller, project) if project else []
+        labels = scopes.labels(tx, call.caller, spaces)
+        rooms = [seat.name for seat in rights.memberships(tx, call.caller) if not seat.archived]
+    waiting = proposing.waiting(call)
     by_scope: Counter[str] = Counter()
     for space in spaces:
         by_scope[labels[space.id]] += counts.get(space.id, 0)
-    mode, note = core.search.in_effect()
+    mode, note = call.core.search.in_effect()
     left: dict[str, int] = {}
 
     def few(name: str, items: list[Any], most: int = _LISTED) -> list[Any]:
@@ -46,27 +48,27 @@ def status(core: Core, caller: Caller, args: NoArguments) -> Status:
         left[name] = len(items) - len(listed)
         return listed
 
-    problems = [views.problem(problem) for problem in project.problems] if project else []
+    problems = [str(problem) for problem in project.problems] if project else []
     names.sort(key=lambda name: not project or name != project.name)
     reply = Status(
         memories=by_scope.total(),
         pending=pending,
         search=mode,
         project=project.name if project else None,
-        store="team server" if caller.in_team else core.store.location,
+        store="team server" if call.caller.in_team else call.core.store.location,
         scopes=dict(few("scopes", (+by_scope).most_common())),
         projects=sorted(few("projects", names, limits.PAGE)),
-        model=core.search.choice().name,
-        clients=dict(few("clients", _clients(core, caller))),
+        model=call.core.search.choice().name,
+        clients=dict(few("clients", _clients(call))),
         uncommitted=_uncommitted(project),
         problems=few("problems", problems),
         recoverable=few("recoverable memories", lost),
-        member=caller.full_name if caller.in_team else None,
+        member=call.caller.full_name if call.caller.in_team else None,
         rooms=few("rooms", rooms),
         proposals=few("proposals", waiting),
         version=VERSION,
     )
-    reminder = briefing.reminder(waiting)
+    reminder = proposing.reminder(waiting)
     reply.note = views.notes(note, _LOST if lost else None, reminder, views.left_out(left))
     return reply
 
@@ -77,7 +79,7 @@ def _uncommitted(project: Project | None) -> int:
     return len(
         {
             name
-            for folder in places.around(project)
+            for folder in memory_folders.around(project)
             if isinstance(folder, folders.Folder)
             for name in git.uncommitted(folder.root, folder.name)
             if name.lower().endswith(files.MARKDOWN)
@@ -85,11 +87,45 @@ def _uncommitted(project: Project | None) -> int:
     )
 
 
-def _clients(core: Core, caller: Caller) -> list[tuple[str, dict[str, int]]]:
+def _clients(call: Call) -> list[tuple[str, dict[str, int]]]:
     """The busiest first."""
     names = {"recalls": "recall", "saves": "remember", "injected": "injected"}
     clients = [
         (client, {name: events.get(event, 0) for name, event in names.items()})
-        for client, events in core.activity.by_client(caller).items()
+        for client, events in call.core.activity.by_client(call.caller).items()
     ]
     return sorted(clients, key=lambda client: -sum(client[1].values()))
+
+
+class Counts(Struct, kw_only=True, omit_defaults=True):
+    memories: int
+    last_day: int
+    states: dict[str, int]
+    kinds: dict[str, int]
+    tags: dict[str, int]
+    links: dict[str, int]
+    note: str | None = None
+
+
+def stats(call: Call, args: Stats) -> Counts:
+    with call.read() as tx:
+        spaces = [space.id for space in call.visible(tx, args.scope)]
+        left: dict[str, int] = {}
+
+        def count(name: str, statement: str) -> dict[str, int]:
+            rows = tx.all(statement, spaces=spaces, limit=2**62)
+            listed = views.first_few(rows, limits.PAGE, limits.REPLY // 4)
+            left[name] = len(rows) - len(listed)
+            return dict(listed)
+
+        states = count("states", "count_states")
+        [(last_day,)] = tx.all("count_since", spaces=spaces, since=call.now - DAY)
+        return Counts(
+            memories=states.get("active", 0),
+            last_day=last_day,
+            states=states,
+            kinds=count("kinds", "count_kinds"),
+            tags=count("tags", "count_tags"),
+            links=count("types of link", "count_link_types"),
+            note=views.left_out(left),
+        )

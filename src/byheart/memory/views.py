@@ -1,20 +1,19 @@
 """Stored memories as replies show them, within the size of a reply."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
+from msgspec.structs import astuple
 
 from byheart import times
-from byheart.memory import anchors, limits, projects, scopes
-from byheart.memory.caller import Caller
-from byheart.memory.projects import Project
-from byheart.memory.repo_scope import places
-from byheart.quoting import label, visible
+from byheart.access import memory_folders, projects, rights, scopes
+from byheart.memory import anchors
+from byheart.memory.call import Call
+from byheart.model import limits
+from byheart.model.rows import Record, Space, Stored
 from byheart.records import Memory
-from byheart.repo.files import Problem
 from byheart.store.base import Transaction
-from byheart.store.rows import Space, Stored
 
 # Room for the fields around the list: match, cursor and note.
 _ENVELOPE = 700
@@ -53,21 +52,29 @@ def shortened(value: Any) -> Any:
 class Viewer:
     """Shows memories of some spaces to one caller."""
 
-    def __init__(
-        self, tx: Transaction, caller: Caller, project: Project | None, spaces: Iterable[Space]
-    ) -> None:
-        self._caller = caller
+    def __init__(self, tx: Transaction, call: Call, spaces: Iterable[Space]) -> None:
+        self._caller, project = call.caller, call.project
         self._spaces = {space.id: space for space in spaces}
-        self._scopes = scopes.labels(tx, caller, self._spaces.values())
-        elsewhere = {space.project for space in self._spaces.values()} - {
-            "",
-            project and project.id,
-        }
-        names = projects.names(tx, caller) if elsewhere else {}
-        self._projects = {id: names.get(id or "", id) for id in elsewhere}
+        self._scopes = scopes.labels(tx, call.caller, self._spaces.values())
         self._project, self._code = project and project.id, anchors.code_of(project)
+        others = {space.project for space in self._spaces.values()} - {"", self._project}
+        self._names = projects.names(tx, call.caller) if others else {}
+        self._names |= {project.id: project.name} if project and project.id else {}
         folders = project.folders if project else ()
-        self._long_ids = places.long_ids(tx, folders) if len(folders) > 1 else {}
+        self._long_ids = memory_folders.long_ids(tx, folders) if len(folders) > 1 else {}
+
+    @classmethod
+    def of(cls, tx: Transaction, call: Call, rows: Iterable[Stored]) -> Self:
+        return cls(tx, call, scopes.readable(tx, call.caller, (m.space for m in rows)).values())
+
+    def record(self, memory: Stored) -> Record:
+        space, record = self._spaces[memory.space], Record(*astuple(memory))
+        record.seq = record.space = 0
+        record.id, record.scope = self.name(space.id, memory.id), self._scopes[space.id]
+        record.project = self._names.get(anchors.home(space, memory.anchors) or "")
+        record.elsewhere = space.project not in ("", self._project)
+        record.own = rights.is_own(self._caller, memory, space)
+        return record
 
     def name(self, space: int, id: str) -> str:
         """The id by which the caller reaches a memory of this space."""
@@ -76,6 +83,7 @@ class Viewer:
     def brief(self, memory: Stored, passage: tuple[int, int] | None = None) -> Memory:
         """For a list: a long text becomes an excerpt, and what is implied is left out."""
         space = self._spaces[memory.space]
+        here = space.project in ("", self._project)
         named = space.shared or memory.author not in ("", self._caller.member)
         shown = Memory(
             id=self.name(space.id, memory.id),
@@ -90,7 +98,7 @@ class Viewer:
             files=memory.files,
             pinned=memory.pinned,
             superseded_by=memory.superseded_by and self.name(space.id, memory.superseded_by),
-            project=self._projects.get(space.project),
+            project=None if here else self._names.get(space.project, space.project),
             version=memory.version,
             updated_at=times.iso(memory.updated_at) if memory.version > 1 else None,
             author=memory.author if named else None,
@@ -112,11 +120,6 @@ class Viewer:
             shown.tags = memory.tags[: fitting(memory.tags, 2000)]
             shown.files = shown.files[: fitting(shown.files, 2000)]
         return shown
-
-
-def problem(found: Problem) -> str:
-    """On one line. The file's name is someone else's text."""
-    return f"{label(found.path)}:{found.line}: {visible(found.message)}"
 
 
 def notes(*parts: str | None) -> str | None:

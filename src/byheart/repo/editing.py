@@ -50,7 +50,7 @@ class Editor:
 
     def append(self, id: str, content: Content) -> None:
         if not re.fullmatch(r"[^\s<>]{1,200}", id):
-            raise InvalidInput(f"{id!r} cannot be the id of an entry. Use one word.")
+            raise InvalidInput(f"{id!r} cannot be the id of an entry.", "Use one word.")
         parts = (
             f"<!-- id: {id} -->" + (f"\n## {escapes.line(content.title)}" if content.title else ""),
             "".join(_field(key, value) for key, value in content.fields.items() if value).strip(),

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from byheart import text_files
+from byheart import files
 from byheart.errors import InvalidInput, StoreError
+from byheart.quoting import label, visible
 from byheart.repo import git
 
 MARKDOWN = (".md", ".markdown")
@@ -23,7 +24,8 @@ class Problem(Struct, frozen=True, order=True):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}"
+        """On one line. The file's name is someone else's text."""
+        return f"{label(self.path)}:{self.line}: {visible(self.message)}"
 
 
 class BadFile(InvalidInput):
@@ -98,7 +100,7 @@ def read(root: Path, name: str) -> Text:
         data = path.read_bytes()
     except OSError as error:
         raise BadFile(name, 1, f"Cannot read it: {error.strerror}.") from error
-    encoding = text_files.encoding_of(data).removesuffix("-sig")
+    encoding = files.encoding_of(data).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
     try:
@@ -111,5 +113,6 @@ def read(root: Path, name: str) -> Text:
 
 def unwritable(path: Path, error: OSError) -> StoreError:
     return StoreError(
-        f"Cannot write {path}: {error.strerror}. Check its permissions and the free disk space."
+        f"Cannot write {label(str(path))}: {error.strerror}.",
+        "Check its permissions and the free disk space.",
     )

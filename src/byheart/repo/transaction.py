@@ -120,8 +120,8 @@ class FileTransaction:
             _sync_folder(edit.path.parent)
         if stuck:
             raise StoreError(
-                f"The change failed half-way, and stays in {', '.join(stuck[:3])}. Check the free "
-                "disk space, then see with `git diff` what the file holds."
+                f"The change failed half-way, and stays in {', '.join(stuck[:3])}.",
+                "Check the free disk space, then see with `git diff` what the file holds.",
             )
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
@@ -210,7 +210,7 @@ def _locked(folder: Path) -> Iterator[None]:
     """One writer at a time in the folder, whatever its store. It leaves no file in the folder."""
     with _explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    busy = StoreError(f"Another process has kept {folder} locked. Try again when it has ended.")
+    busy = StoreError(f"Another process has kept {folder} locked.", "Try again when it has ended.")
     if sys.platform == "win32":
         import tempfile
 

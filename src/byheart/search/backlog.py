@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from byheart.model.caller import acting_as
+from byheart.model.rows import Space
 from byheart.search import indexing, passages
 from byheart.search.engine import state
-from byheart.store import identity, memories
+from byheart.store import memories
 from byheart.store.base import Store, Transaction
-from byheart.store.rows import Space
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 _BATCH = 256
 
 
-@identity.acting_as(None)
+@acting_as(None)
 def pending(store: Store) -> dict[int, int]:
     """How many passages wait in the whole store, by space."""
     with store.read() as tx:
@@ -55,7 +56,7 @@ def embed_some(
     return len(rows)
 
 
-@identity.acting_as(None)
+@acting_as(None)
 def embed_all(
     store: Store, embedder: "Embedder", progress: Callable[[int, int], None], *, urgent: bool
 ) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from byheart.model.rows import Space
 from byheart.search import indexing
 from byheart.search.mirror import Mirror
 from byheart.search.models.embedder import Floats, to_int8
 from byheart.search.query import Query
 from byheart.store.base import Transaction
-from byheart.store.rows import Space
 
 Ints = NDArray[np.int64]
 

@@ -12,12 +12,12 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from byheart.model.rows import Space
 from byheart.search.candidates import Candidates, _Scan
 from byheart.search.mirror import Mirror
 from byheart.search.models.embedder import to_int8, unit
 from byheart.search.query import Query
 from byheart.store.base import Store, Transaction
-from byheart.store.rows import Space
 
 _KEPT_SPACES = 5000
 _MIRRORED_BYTES = 128_000_000

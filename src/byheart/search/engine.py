@@ -9,15 +9,16 @@ import msgspec
 from msgspec.structs import replace
 
 from byheart.errors import ModelError, StoreError
-from byheart.search import passages, reading, reranking, terms
+from byheart.model.caller import acting_as
+from byheart.model.rows import ACTIVE, Filter, Space, Stored
+from byheart.search import passages, query_parsing, reranking, terms
 from byheart.search.hits import Found, Hit
-from byheart.search.models.choice import DEFAULT, RERANKER, Choice
-from byheart.search.models.shelf import Shelf
+from byheart.search.models.cache import ModelCache
+from byheart.search.models.spec import DEFAULT, RERANKER, ModelSpec
 from byheart.search.query import Query
-from byheart.store import identity, memories
+from byheart.store import memories
 from byheart.store.base import Store, Transaction
-from byheart.store.rows import ACTIVE, Filter, Space, Stored
-from byheart.store.sqlite import SqliteStore
+from byheart.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
     from byheart.search.candidates import Finder
@@ -35,7 +36,7 @@ _NOT_ENGLISH = (
 class IndexState(msgspec.Struct, frozen=True):
     """What made the index. It belongs to the store, so that all clients agree."""
 
-    choice: Choice
+    choice: ModelSpec
     epoch: str
     """Changes when what processes hold in memory is no longer valid."""
     terms: int
@@ -44,14 +45,14 @@ class IndexState(msgspec.Struct, frozen=True):
 def state(tx: Transaction) -> IndexState:
     meta: dict[str, str] = dict(tx.all("all_meta"))
     found = IndexState(
-        msgspec.json.decode(meta["model"], type=Choice) if "model" in meta else DEFAULT,
+        msgspec.json.decode(meta["model"], type=ModelSpec) if "model" in meta else DEFAULT,
         meta.get("epoch", ""),
         int(meta.get("terms", 1)),
     )
     if found.terms > terms.VERSION:
         raise StoreError(
-            "This store was indexed by a newer byheart. If you have just upgraded, restart this "
-            "client. Otherwise upgrade byheart."
+            "This store was indexed by a newer byheart.",
+            "If you have just upgraded, restart this client. Otherwise upgrade byheart.",
         )
     return found
 
@@ -61,7 +62,7 @@ def new_epoch(tx: Transaction) -> None:
 
 
 class Engine:
-    def __init__(self, store: Store, shelf: Shelf, mode: str) -> None:
+    def __init__(self, store: Store, shelf: ModelCache, mode: str) -> None:
         self.store, self.shelf, self.mode = store, shelf, mode
 
     @cached_property
@@ -71,7 +72,7 @@ class Engine:
 
         return Finder() if isinstance(self.store, SqliteStore) else DatabaseFinder(self.store)
 
-    def choice(self) -> Choice:
+    def choice(self) -> ModelSpec:
         with self.store.read() as tx:
             return state(tx).choice
 
@@ -93,7 +94,7 @@ class Engine:
         now: int,
     ) -> tuple[Query, str | None]:
         """The query with its vector, or without one and with a note on why."""
-        query = reading.read(tx, spaces, text, embedder, now)
+        query = query_parsing.read(tx, spaces, text, embedder, now)
         if embedder is None:
             return query, None
         if not embedder.reads(text):
@@ -161,9 +162,9 @@ class Engine:
                 )
         return self.mode, None
 
-    def use(self, choice: Choice) -> None:
+    def use(self, choice: ModelSpec) -> None:
         """Switch the store to another model. Every passage then waits for a new vector."""
-        with identity.acting_as(None), self.store.write() as tx:
+        with acting_as(None), self.store.write() as tx:
             if state(tx).choice != choice:
                 tx.run("set_meta", key="model", value=msgspec.json.encode(choice).decode())
                 tx.run("clear_vectors")

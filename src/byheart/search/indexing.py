@@ -4,9 +4,9 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from byheart.model.rows import Space, Stored
 from byheart.search.passages import Passage
 from byheart.store.base import Transaction
-from byheart.store.rows import Space, Stored
 
 ACTIVE = 1
 CONVERSATION = 2

@@ -6,9 +6,9 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
+from byheart.model.rows import Space
 from byheart.search import indexing
 from byheart.store.base import Row, Transaction
-from byheart.store.rows import Space
 
 _MEMORY, _AT, _FLAGS, _LENGTH, _START, _STOP = range(6)
 

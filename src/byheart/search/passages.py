@@ -5,9 +5,9 @@ from itertools import chain
 
 from msgspec import Struct
 
+from byheart.model.rows import Stored
 from byheart.search import aliases, terms
 from byheart.search.language import STOP_WORDS, is_english
-from byheart.store.rows import Stored
 
 # About what the embedding model reads at once.
 _SIZE = 1000

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from byheart.model.rows import Stored
 from byheart.search import passages
 from byheart.search.hits import Hit
 from byheart.search.language import is_english
-from byheart.store.rows import Stored
 
 if TYPE_CHECKING:
     from byheart.search.models.local import Reranker

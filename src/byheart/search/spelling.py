@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import product
 from string import ascii_lowercase
 
+from byheart.model.rows import Space
 from byheart.search import terms
 from byheart.search.indexing import blocks
 from byheart.store.base import Transaction
-from byheart.store.rows import Space
 
 SHORTEST = 5
 LONGEST = 20

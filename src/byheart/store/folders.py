@@ -4,20 +4,20 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict
 
+from byheart.model.rows import ABSENT, FileEntry, Stored
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import ABSENT, Filed, Stored
 
 
-def filed(tx: Transaction, seqs: Iterable[int]) -> dict[int, Filed]:
-    return {row[0]: Filed(*row) for row in tx.all("entries_of", seqs=list(seqs))}
+def entries(tx: Transaction, seqs: Iterable[int]) -> dict[int, FileEntry]:
+    return {row[0]: FileEntry(*row) for row in tx.all("entries_of", seqs=list(seqs))}
 
 
-def filed_as(tx: Transaction, memory: Stored) -> Filed:
-    return filed(tx, [memory.seq]).get(memory.seq) or Filed(memory.seq, memory.space)
+def entry_of(tx: Transaction, memory: Stored) -> FileEntry:
+    return entries(tx, [memory.seq]).get(memory.seq) or FileEntry(memory.seq, memory.space)
 
 
-def file(tx: Transaction, entry: Filed) -> None:
+def set_entry(tx: Transaction, entry: FileEntry) -> None:
     tx.run("set_entry", **asdict(entry))
 
 
@@ -35,8 +35,8 @@ def successor(tx: Transaction, memory: Stored) -> Stored | None:
     )
 
 
-def doubt(tx: Transaction, space: int, name: str) -> None:
+def invalidate(tx: Transaction, space: int, name: str) -> None:
     """Have the next call read this file again. Its name goes too, since that quotes its text."""
     tx.run("delete_folder_files", space=space, names=[name])
     tx.run("doubt_faulty_files", space=space)  # their problems may name it
-    tx.run("doubt_folder", space=space)
+    tx.run("invalidate_folder", space=space)

@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import asdict
 
 from byheart import times
+from byheart.model.rows import Filter, Space, Stored, StoredLink
 from byheart.records import Change
 from byheart.store.base import Row, Transaction
-from byheart.store.rows import Filter, Space, Stored, StoredLink
 
 _JSON_FIELDS = ("tags", "files", "anchors", "concepts", "metadata")
 _JSON_START = Stored.__struct_fields__.index("tags")
@@ -67,6 +67,10 @@ def conditions_of(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
     conditions = asdict(where) | {
         "spaces": [space.id for space in spaces],
         "tags": list(tags),
+        "any_partition": int(where.partitions is None),
+        "partitions": list(where.partitions or ()),
+        "authors": list(where.authors or ()),
+        "others_write": [space.id for space in spaces if space.shared and where.authors],
         "tags_needed": min(len(tags), 1) if where.any_tag else len(tags),
     }
     if where.as_of is not None:
@@ -108,6 +112,14 @@ def newest(
         after = None
     found = by_seq(tx, seqs)
     return [found[seq] for seq in seqs]
+
+
+def last_used(
+    tx: Transaction, spaces: Sequence[Space], where: Filter, limit: int, offset: int
+) -> list[Stored]:
+    rows = tx.all("filtered_by_use", limit=limit, offset=offset, **conditions_of(spaces, where))
+    found = by_seq(tx, (seq for (seq,) in rows))
+    return [found[seq] for (seq,) in rows]
 
 
 def anchored(

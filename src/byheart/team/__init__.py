@@ -1,1 +1,8 @@
-"""Who may do what: organisations, their members, proposals and rooms."""
+"""A team server's own affairs: members, rooms, the review of proposals, and credentials."""
+
+from typing import TYPE_CHECKING
+
+from byheart import lazy
+
+if not TYPE_CHECKING:
+    __getattr__ = lazy.modules_of(__name__)

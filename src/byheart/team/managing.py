@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from byheart import times
+from byheart.access import audit, rights
 from byheart.errors import InvalidInput, NotAllowed, NotFound
-from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.team import audit, members, rights, server, standing
+from byheart.model.caller import Caller
+from byheart.team import members
 from byheart.team.credentials import keys, passwords
 
 _MOST_KEYS = 100
@@ -33,7 +34,7 @@ def credentials(core: Core, caller: Caller, member: str) -> list[keys.Key]:
 def create_key(core: Core, caller: Caller, *, read_only: bool) -> str:
     """Never for another member: a key reads its holder's private memories."""
     if len(credentials(core, caller, caller.member)) >= _MOST_KEYS:
-        raise NotAllowed(f"You have {_MOST_KEYS} keys, which is the limit. Revoke one first.")
+        raise NotAllowed(f"You have {_MOST_KEYS} keys, which is the limit.", "Revoke one first.")
     key = keys.create(core, caller.org, caller.member, read_only=read_only or caller.read_only)
     _record(core, caller, "key.created", caller.member)
     return key
@@ -51,10 +52,11 @@ def invite(core: Core, caller: Caller, name: str, *, admin: bool, read_only: boo
     """
     _require_admin(core, caller, "add a member")
     org, member = members.split(f"{caller.org}/{name}")
-    with server.reading(core) as tx:
+    with rights.server_read(core.store) as tx:
         if members.find(tx, org, member):
             raise InvalidInput(
-                f"The name {member} is taken, or was. Choose another, or ask the server's operator."
+                f"The name {member} is taken, or was.",
+                "Choose another, or ask the server's operator.",
             )
     members.add(core, org, member, admin=admin, read_only=read_only)
     _record(core, caller, "member.invited", member)
@@ -76,46 +78,46 @@ def remove(core: Core, caller: Caller, member: str) -> None:
 def invites(core: Core, caller: Caller) -> list[OpenInvite]:
     """Those that the caller made, and that still work."""
     _require_person(core, caller)
-    with server.reading(core) as tx:
-        rows = tx.all("open_invites", org=caller.org, owner=caller.member, now=core.now())
+    with rights.server_read(core.store) as tx:
+        rows = tx.all("open_invites", org=caller.org, owner=caller.member, now=times.now())
     return [OpenInvite(room, role, uses, times.iso(until)) for room, role, uses, until in rows]
 
 
 def end_invites(core: Core, caller: Caller, room: str) -> None:
     _require_person(core, caller)
-    with server.writing(core) as tx:
-        seat = rights.seat(tx, caller, room)
+    with rights.server_write(core.store) as tx:
+        seat = rights.membership(tx, caller, room)
         if seat.role != "owner":
-            raise NotAllowed(f"Only the owner of {seat.name!r} can end its invites. Ask them.")
+            raise NotAllowed(f"Only the owner of {seat.name!r} can end its invites.", "Ask them.")
         tx.run("delete_room_invites", room=seat.room, until=times.LATEST)
         audit.record(tx, caller, "room.invites_ended", seat.room)
 
 
 def _require_person(core: Core, caller: Caller) -> None:
-    standing.require(core.store, caller, even_if_off=True)
+    rights.require_member(core.store, caller, even_if_off=True)
     if not caller.person:
-        raise NotAllowed("Only a person can do this. Sign in to the team server in a browser.")
+        raise NotAllowed("Only a person can do this.", "Sign in to the team server in a browser.")
 
 
 def _require_admin(core: Core, caller: Caller, what: str) -> None:
     _require_person(core, caller)
-    standing.require_admin(core.store, caller, what)
-    standing.require_writer(caller, "Changing members")
+    rights.require_admin(core.store, caller, what)
+    rights.require_writer(caller, "Changing members")
 
 
 def _require_other(core: Core, caller: Caller, member: str, what: str) -> None:
     """So that an organisation is never left without an admin by one click."""
     _require_admin(core, caller, what)
     if member == caller.member:
-        raise NotAllowed("You cannot do this to yourself. Ask another admin.")
+        raise NotAllowed("You cannot do this to yourself.", "Ask another admin.")
 
 
 def _require_self_or_admin(core: Core, caller: Caller, member: str) -> None:
     _require_person(core, caller)
     if member != caller.member:
-        standing.require_admin(core.store, caller, "manage the keys of another member")
+        rights.require_admin(core.store, caller, "manage the keys of another member")
         if not members.caller_for(core, caller.org, member):
-            raise NotFound(f"{caller.org} has no such member. The Team page lists them.")
+            raise NotFound(f"{caller.org} has no such member.", "The Team page lists them.")
 
 
 def _record(core: Core, caller: Caller, action: str, subject: str) -> None:

@@ -4,21 +4,24 @@ Functions that take no caller are for whoever runs the server, and check no righ
 """
 
 import re
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from byheart import times
+from byheart.access import audit, quota, rights, scopes
 from byheart.errors import InvalidInput, NotFound
-from byheart.memory.caller import LOCAL_ORG, Caller
+from byheart.memory import forget, writing
+from byheart.memory.call import Call
 from byheart.memory.core import Core
+from byheart.model import ids
+from byheart.model.caller import LOCAL_ORG, Caller
+from byheart.store import memories
 from byheart.store.base import Row, Transaction
-from byheart.team import audit, quota, server, standing
-
-if TYPE_CHECKING:
-    from byheart.team.leaving import Removed
+from byheart.team import credentials, rooms
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")
+
+_BATCH = 2000
 
 
 class Member(Struct):
@@ -28,6 +31,15 @@ class Member(Struct):
     read_only: bool
     added_at: str
     removed_at: str | None
+
+
+class Removed(Struct):
+    member: str
+    rooms: int
+    """How many they owned."""
+    heir: str | None
+    """The admin who owns those now. With none, they are archived."""
+    erased: bool
 
 
 def split(name: str) -> tuple[str, str]:
@@ -40,11 +52,14 @@ def split(name: str) -> tuple[str, str]:
 def _check_names(org: str, member: str) -> None:
     if not _NAME.fullmatch(org) or not _NAME.fullmatch(member):
         raise InvalidInput(
-            "Name a member as ORG/MEMBER. Each part has up to 64 lower-case letters, digits and "
-            "the signs . _ @ + -, and starts with a letter or a digit."
+            "Name a member as ORG/MEMBER.",
+            "Each part has up to 64 lower-case letters, digits and the signs . _ @ + -, and "
+            "starts with a letter or a digit.",
         )
     if org == LOCAL_ORG:
-        raise InvalidInput(f"{org!r} names this machine's own memory. Choose another organisation.")
+        raise InvalidInput(
+            f"{org!r} names this machine's own memory.", "Choose another organisation."
+        )
 
 
 def _member(row: Row) -> Member:
@@ -68,7 +83,7 @@ def add(
 ) -> None:
     """Add a member, and the organisation if it is new. A present member never loses a right."""
     _check_names(org, member)
-    with server.writing(core) as tx:
+    with rights.server_write(core.store) as tx:
         known = find(tx, org, member)
         if known and not known.removed_at:
             admin, read_only = admin or known.admin, read_only and known.read_only
@@ -76,13 +91,13 @@ def add(
                 return
         elif known and not returning and _left_private_data(tx, org, member):
             raise InvalidInput(
-                f"{org}/{member} was removed, and their private memories are still here. For the "
-                f"same person, add --returning. For another, first run `byheart team remove "
-                f"{org}/{member} --erase-private`."
+                f"{org}/{member} was removed, and their private memories are still here.",
+                "For the same person, add --returning. For another, first run `byheart team "
+                f"remove {org}/{member} --erase-private`.",
             )
         tx.run("add_organisation", org=org, quota=quota.DEFAULT)
-        rights = {"admin": int(admin), "read_only": int(read_only)}
-        tx.run("set_member", org=org, member=member, now=core.now(), **rights)
+        role = {"admin": int(admin), "read_only": int(read_only)}
+        tx.run("set_member", org=org, member=member, now=times.now(), **role)
         audit.record(tx, _operator(org), "admin.added" if admin else "member.added", member)
         _pass_on_rooms(tx, org)
 
@@ -94,7 +109,7 @@ def _left_private_data(tx: Transaction, org: str, member: str) -> bool:
 
 def set_admin(core: Core, org: str, member: str, admin: bool) -> None:
     require(core, org, member)
-    with server.writing(core) as tx:
+    with rights.server_write(core.store) as tx:
         tx.run("set_admin", org=org, member=member, admin=int(admin))
         audit.record(tx, _operator(org), "admin.added" if admin else "admin.removed", member)
         _pass_on_rooms(tx, org)
@@ -119,29 +134,27 @@ def _pass_on_rooms(tx: Transaction, org: str) -> Caller | None:
     return heir
 
 
-def remove(core: Core, org: str, member: str, *, erase_private: bool = False) -> "Removed":
+def remove(core: Core, org: str, member: str, *, erase_private: bool = False) -> Removed:
     """End their access at once. What they shared stays, under their name."""
-    from byheart.team import leaving
-
     _check_names(org, member)
     leaver = Caller(org=org, member=member)
-    with server.writing(core) as tx:
+    with rights.server_write(core.store) as tx:
         if not (known := find(tx, org, member)):
-            raise NotFound(f"{org}/{member} is not a member. `byheart team list` shows who is.")
-        owned = leaving.end_access(tx, leaver, core.now())
+            raise NotFound(f"{org}/{member} is not a member.", "`byheart team list` shows who is.")
+        owned = end_access(tx, leaver, times.now())
         heir = _pass_on_rooms(tx, org)
         if not known.removed_at:
             audit.record(tx, _operator(org), "member.removed", member)
     if erase_private:
-        leaving.erase_private(core, _operator(org), leaver)
-    return leaving.Removed(leaver.full_name, owned, heir.full_name if heir else None, erase_private)
+        _erase_private(core, _operator(org), leaver)
+    return Removed(leaver.full_name, owned, heir.full_name if heir else None, erase_private)
 
 
 def caller_for(core: Core, org: str, member: str) -> Caller | None:
     """The member with the rights that they have now. None once they are removed."""
     if not _NAME.fullmatch(org) or not _NAME.fullmatch(member):
         return None
-    with server.reading(core) as tx:
+    with rights.server_read(core.store) as tx:
         found = find(tx, org, member)
     if not found or found.removed_at:
         return None
@@ -151,7 +164,7 @@ def caller_for(core: Core, org: str, member: str) -> Caller | None:
 def require(core: Core, org: str, member: str) -> Caller:
     if caller := caller_for(core, org, member):
         return caller
-    raise NotFound(f"{org}/{member} is not a member. `byheart team list` shows who is.")
+    raise NotFound(f"{org}/{member} is not a member.", "`byheart team list` shows who is.")
 
 
 def _operator(org: str) -> Caller:
@@ -161,26 +174,58 @@ def _operator(org: str) -> Caller:
 def operator(core: Core, org: str) -> Caller:
     """Whoever runs the server, acting on an organisation: an admin with no name."""
     if not _NAME.fullmatch(org) or not list_all(core, org, removed=True):
-        raise NotFound(f"There is no organisation {org!r}. `byheart team list` shows them.")
+        raise NotFound(f"There is no organisation {org!r}.", "`byheart team list` shows them.")
     return _operator(org)
 
 
 def list_all(core: Core, org: str | None = None, *, removed: bool = False) -> list[Member]:
     """The members of one organisation, or of all, in the order that they came."""
-    with server.reading(core) as tx:
+    with rights.server_read(core.store) as tx:
         rows = tx.all("members_of", org=org) if org else tx.all("all_members")
     return [member for member in map(_member, rows) if removed or not member.removed_at]
 
 
 def memory_is_on(core: Core, org: str) -> bool:
-    with server.reading(core) as tx:
+    with rights.server_read(core.store) as tx:
         return all(memory_on for memory_on, _, _ in tx.all("organisation", org=org))
 
 
 def turn_memory(core: Core, caller: Caller, on: bool) -> None:
     """Off, every operation is refused to the caller's organisation. Its data stays."""
-    standing.require_admin(core.store, caller, "turn memory off or on")
-    standing.require_writer(caller, "Turning memory off or on")
+    rights.require_admin(core.store, caller, "turn memory off or on")
+    rights.require_writer(caller, "Turning memory off or on")
     with caller.acting(), core.store.write() as tx:
         tx.run("set_memory_on", org=caller.org, memory_on=int(on))
         audit.record(tx, caller, "memory.on" if on else "memory.off", caller.org)
+
+
+def end_access(tx: Transaction, member: Caller, now: int) -> int:
+    """Returns how many rooms the member owned."""
+    spaces = [space.id for space in scopes.shared(tx, member)]
+    tx.run("remove_member", org=member.org, member=member.member, now=now)
+    credentials.revoke_all(tx, member.org, member.member)
+    tx.run("delete_member_invites", org=member.org, owner=member.member)
+    tx.run("delete_open_proposals", org=member.org, member=member.member, spaces=spaces)
+    seats = rights.memberships(tx, member)
+    for seat in seats:
+        rooms.take_seat(tx, seat)
+    return sum(seat.role == "owner" for seat in seats)
+
+
+def _erase_private(core: Core, operator: Caller, member: Caller) -> None:
+    """No one is shown the memories, nor how many there were."""
+    whose = {"org": member.org, "owner": member.member}
+    while True:
+        with writing.writer(Call(core, member), None, rights.server_write(core.store)) as writer:
+            tx = writer.tx
+            seqs = [seq for (seq,) in tx.all("private_seqs", limit=_BATCH, **whose)]
+            if not seqs:
+                for statement in ("blank_private_spaces", "delete_vault", "delete_member_activity"):
+                    tx.run(statement, **whose)
+                tx.run("delete_old_receipts", since=times.LATEST, **whose)
+                tx.run("set_meta", key="scrub", value=ids.new())
+                audit.record(tx, operator, "member.erased", member.member)
+                break
+            targets = list(memories.by_seq(tx, seqs).values())
+            forget.apply(writer, targets, erase=True)
+    forget.scrub(core)

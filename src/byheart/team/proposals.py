@@ -8,45 +8,18 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from byheart import times
+from byheart.access import audit, rights, scopes
 from byheart.errors import NotAllowed, NotFound, VersionConflict
-from byheart.memory import forget, limits, scopes, views, writing
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
+from byheart.memory import forget, views, writing
+from byheart.memory.call import Call
+from byheart.memory.proposing import Proposal, list_all, looked_after, proposer_of, state_of
 from byheart.memory.writing import Writer
-from byheart.records import Waiting
-from byheart.search import passages
+from byheart.model import fields, limits
+from byheart.model.arguments import Decide, ListProposals, WithdrawProposal
+from byheart.model.caller import Caller
+from byheart.model.rows import Space, Stored, StoredProposal
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.store.rows import Space, Stored, StoredProposal
-from byheart.team import audit, rights, server, standing
-from byheart.team.arguments import ListProposals, WithdrawProposal
-from byheart.team.proposing import LIFE
-
-
-class Proposal(Struct, kw_only=True):
-    id: str
-    state: str
-    """waiting, merged, rejected, outdated or lapsed."""
-    action: str
-    """revise, replace, forget or erase."""
-    proposer: str
-    reason: str
-    created_at: str
-    expires_at: str
-    memory: str
-    version: int
-    scope: str
-    author: str
-    text: str
-    """What the memory says now."""
-    changes: dict[str, Any]
-    """The proposed fields; for `replace`, those of the new memory."""
-    was: dict[str, Any]
-    """What the memory has now in those fields."""
-    may_decide: bool
-    """Whether the caller can merge or reject it, once signed in as a person."""
-    decided_by: str | None
 
 
 class Proposals(Struct):
@@ -58,49 +31,8 @@ class Withdrawn(Struct):
     withdrawn: str
 
 
-def list_all(
-    core: Core, caller: Caller, *, closed: bool = False, limit: int = 1000
-) -> list[Proposal]:
-    """Those that the caller made or may decide, newest first. `closed` adds all that is over."""
-    if not caller.in_team:
-        return []
-    standing.require(core.store, caller)
-    with server.reading(core) as tx:
-        spaces = {space.id: space for space in scopes.shared(tx, caller)}
-        kept = _kept(tx, caller, list(spaces.values()))
-        rows = tx.all(
-            "proposals_for",
-            org=caller.org,
-            member=caller.member,
-            full_name=caller.full_name,
-            spaces=list(spaces),
-            team=[id for id, space in spaces.items() if space.scope == "team"],
-            kept=list(kept),
-            closed=int(closed),
-            since=core.now() - LIFE,
-            limit=limit,
-        )
-        found = [StoredProposal(*row) for row in rows]
-        targets = memories.by_seq(tx, {proposal.memory for proposal in found})
-        labels = scopes.labels(tx, caller, spaces.values())
-    listed = []
-    for proposal in found:
-        memory = targets[proposal.memory]
-        space = spaces[memory.space]
-        mine = space.id in kept or rights.is_own(caller, memory, space)
-        listed.append(_view(proposal, memory, space, labels[space.id], mine, core.now()))
-    return listed
-
-
-def waiting(core: Core, caller: Caller) -> list[Waiting]:
-    return [
-        Waiting(p.id, p.memory, p.action, p.proposer, p.may_decide) for p in list_all(core, caller)
-    ]
-
-
-def list_proposals(core: Core, caller: Caller, args: ListProposals) -> Proposals:
-    standing.require_team(caller, "A proposal")
-    found = list_all(core, caller, closed=args.closed)
+def list_proposals(call: Call, args: ListProposals) -> Proposals:
+    found = list_all(call, closed=args.closed)
     page = found[: limits.PAGE]
     for proposal in page:
         proposal.text, proposal.was = views.shortened(proposal.text), {}
@@ -109,49 +41,43 @@ def list_proposals(core: Core, caller: Caller, args: ListProposals) -> Proposals
     return Proposals(page[:count], len(found) - count)
 
 
-def withdraw_proposal(core: Core, caller: Caller, args: WithdrawProposal) -> Withdrawn:
+def withdraw_proposal(call: Call, args: WithdrawProposal) -> Withdrawn:
     """It is deleted, with the text that it proposed."""
-    standing.require_team(caller, "A proposal")
-    with server.writing(core) as tx:
-        proposal, _, _ = _find(tx, caller, args.id)
-        if not _made_by(caller, proposal):
-            raise NotAllowed("Only its proposer withdraws a proposal. Reject it on the dashboard.")
+    with rights.server_write(call.core.store) as tx:
+        proposal, _, _ = _find(tx, call.caller, args.id)
+        if not _made_by(call.caller, proposal):
+            raise NotAllowed(
+                "Only its proposer withdraws a proposal.", "Reject it on the dashboard."
+            )
         if proposal.state == "merged":
-            raise VersionConflict(f"{args.id} is merged already. Propose another change.")
+            raise VersionConflict(f"{args.id} is merged already.", "Propose another change.")
         tx.run("delete_proposal", id=proposal.id)
-        audit.record(tx, caller, "proposal.withdrawn", proposal.id)
+        audit.record(tx, call.caller, "proposal.withdrawn", proposal.id)
     return Withdrawn(proposal.id)
 
 
-def merge(core: Core, caller: Caller, id: str) -> None:
-    _require_person(core, caller)
-    with writing.writer(server.writing(core), caller, merging=True) as writer:
-        proposal, memory, space = _decide(writer.tx, caller, id, "merged", writer.now)
-        writer.reason = f"proposed by {_proposer(proposal, space)}: {proposal.reason}"
-        fields = msgspec.json.decode(proposal.fields)
+def decide(call: Call, args: Decide) -> None:
+    caller, database = call.caller, rights.server_write(call.core.store)
+    if not caller.person:
+        raise NotAllowed(
+            "Only a person decides on a proposal.", "Sign in to the team server in a browser."
+        )
+    with writing.writer(call, None, database) as writer:
+        verdict = "merged" if args.merge else "rejected"
+        proposal, memory, space = _decide(writer.tx, caller, args.id, verdict, writer.now)
+        if not args.merge:
+            return
+        writer.approved = True
+        writer.reason = f"proposed by {proposer_of(proposal, space)}: {proposal.reason}"
+        values = msgspec.json.decode(proposal.fields)
         if proposal.action == "revise":
-            writer.change(memory, writing.action_of(memory, fields.get("state")), **fields)
+            writer.change(memory, **values)
         elif proposal.action == "replace":
-            writer.supersede(memory, _replacement(writer, proposal, space, fields))
+            writer.supersede(memory, _replacement(writer, proposal, memory, values))
         else:
             forget.apply(writer, [memory], proposal.action == "erase")
     if proposal.action == "erase":
-        forget.scrub(core)
-
-
-def reject(core: Core, caller: Caller, id: str) -> None:
-    _require_person(core, caller)
-    with server.writing(core) as tx:
-        _decide(tx, caller, id, "rejected", core.now())
-
-
-def _require_person(core: Core, caller: Caller) -> None:
-    standing.require(core.store, caller)
-    if not caller.person:
-        raise NotAllowed(
-            "Only a person decides on a proposal. Sign in to the team server in a browser."
-        )
-    standing.require_writer(caller, "Deciding on a proposal")
+        forget.scrub(call.core)
 
 
 def _decide(
@@ -159,13 +85,13 @@ def _decide(
 ) -> tuple[StoredProposal, Stored, Space]:
     proposal, memory, space = _find(tx, caller, id)
     if not _may_decide(tx, caller, memory, space):
-        raise NotAllowed(f"{memory.author} decides on this, or an admin. Ask one of them.")
+        raise NotAllowed(f"{memory.author} decides on this, or an admin.", "Ask one of them.")
     rights.require_write(tx, caller, space)
-    state, by = _state(proposal, memory, now), rights.signature(caller, space)
+    state, by = state_of(proposal, memory, now), rights.signature(caller, space)
     if state != "waiting" or not tx.run("decide_proposal", id=id, state=verdict, by=by):
         raise VersionConflict(
-            f"This proposal is no longer waiting ({state}), so nothing was changed. If the change "
-            "is still wanted, have it proposed again."
+            f"This proposal is no longer waiting ({state}), so nothing was changed.",
+            "If the change is still wanted, have it proposed again.",
         )
     audit.record(tx, caller, f"proposal.{verdict}", f"{proposal.id} {memory.id}")
     return proposal, memory, space
@@ -179,7 +105,7 @@ def _find(tx: Transaction, caller: Caller, id: str) -> tuple[StoredProposal, Sto
         involved = space and (_made_by(caller, proposal) or _may_decide(tx, caller, memory, space))
         if space and space.shared and involved:
             return proposal, memory, space
-    raise NotFound(f"There is no proposal {id[:50]!r}. `status` lists the waiting ones.")
+    raise NotFound(f"There is no proposal {id[:50]!r}.", "`status` lists the waiting ones.")
 
 
 def _made_by(caller: Caller, proposal: StoredProposal) -> bool:
@@ -187,74 +113,22 @@ def _made_by(caller: Caller, proposal: StoredProposal) -> bool:
 
 
 def _may_decide(tx: Transaction, caller: Caller, memory: Stored, space: Space) -> bool:
-    return rights.is_own(caller, memory, space) or bool(_kept(tx, caller, [space]))
-
-
-def _kept(tx: Transaction, caller: Caller, spaces: list[Space]) -> set[int]:
-    """Those that the caller looks after: the team's as an admin, and a room's as its owner."""
-    owned = {seat.space for seat in rights.seats(tx, caller) if seat.role == "owner"}
-    return {s.id for s in spaces if s.id in owned or (s.scope == "team" and caller.admin)}
+    return rights.is_own(caller, memory, space) or bool(looked_after(tx, caller, [space]))
 
 
 def _replacement(
-    writer: Writer, proposal: StoredProposal, space: Space, fields: dict[str, Any]
+    writer: Writer, proposal: StoredProposal, old: Stored, values: dict[str, Any]
 ) -> Stored:
     """The proposer's new memory. One that replaces several is saved by the first merge."""
-    tx, id = writer.tx, proposal.replacement or ""
+    tx, id, space = writer.tx, proposal.replacement or "", scopes.space_of(writer.tx, old)
     for saved in memories.select(tx, "memories_by_id", ids=[id]):
         if saved.id == id and rights.same_readers(scopes.space_of(tx, saved), space):
             return saved
-    new = Stored(
-        **fields,
-        id=id,
-        space=space.id,
-        created_at=writer.now,
-        updated_at=writer.now,
-        author=_proposer(proposal, space),
-        source=proposal.client,
-    )
-    writing.admit(new)
-    writer.add([(new, passages.split(new), [writing.first_change(new, proposal.reason)])])
+    new = Stored(**values, id=id, space=space.id, created_at=writer.now, updated_at=writer.now)
+    new.author, new.source = proposer_of(proposal, space), proposal.client
+    history = [writing.first_change(new, proposal.reason)]
+    if old.pinned and new.pinned:  # a pin opens its author's conversations, so it stays theirs
+        new.author = old.author
+    fields.validate(new)
+    writer.add(writing.New(new, None, history))
     return new
-
-
-def _proposer(proposal: StoredProposal, space: Space) -> str:
-    return rights.signature(Caller(org=proposal.org, member=proposal.proposer), space)
-
-
-def _state(proposal: StoredProposal, memory: Stored, now: int) -> str:
-    if proposal.state != "waiting":
-        return proposal.state
-    if proposal.version != memory.version:
-        return "outdated"
-    return "lapsed" if now >= proposal.created_at + LIFE else "waiting"
-
-
-def _view(
-    proposal: StoredProposal, memory: Stored, space: Space, scope: str, may_decide: bool, now: int
-) -> Proposal:
-    fields = msgspec.json.decode(proposal.fields)
-    changes = {name: value for name, value in fields.items() if value != getattr(memory, name)}
-    was = {name: getattr(memory, name) for name in changes}
-    for values in (changes, was):
-        values.pop("ended_at", None)
-        if "at" in values:
-            values["at"] = times.iso(values["at"])
-    return Proposal(
-        id=proposal.id,
-        state=_state(proposal, memory, now),
-        action=proposal.action,
-        proposer=_proposer(proposal, space),
-        reason=proposal.reason,
-        created_at=times.iso(proposal.created_at),
-        expires_at=times.iso(proposal.created_at + LIFE),
-        memory=memory.id,
-        version=proposal.version,
-        scope=scope,
-        author=memory.author,
-        text=memory.text,
-        changes=changes,
-        was=was,
-        may_decide=may_decide,
-        decided_by=proposal.decided_by,
-    )

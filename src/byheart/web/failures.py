@@ -10,8 +10,7 @@ from starlette.responses import Response
 
 from byheart import errors
 from byheart.errors import ByheartError
-from byheart.memory import statuses
-from byheart.memory.caller import Caller
+from byheart.model.caller import Caller
 
 
 class Refused(ByheartError):
@@ -29,6 +28,8 @@ class Failure(Struct, frozen=True):
     code: str
     message: str
     headers: dict[str, str] = {}
+    fields: dict[str, str | None] = {}
+    """The parts of the message, for a client that words its own."""
 
 
 @contextmanager
@@ -38,9 +39,9 @@ def advising(caller: Caller) -> Iterator[None]:
         yield
     except errors.NotAllowed as error:
         if caller.read_only:
-            error.args = (
-                f"{error} To write, connect again and allow memory:write, or ask the server's "
-                "operator for a key that is not read-only.",
+            error.reword(
+                fix=f"{error.fix} To write, connect again and allow memory:write, or ask the "
+                "server's operator for a key that is not read-only.".strip()
             )
         raise
 
@@ -48,16 +49,17 @@ def advising(caller: Caller) -> Iterator[None]:
 def describe(error: ByheartError) -> Failure:
     if isinstance(error, Refused):
         return error.failure
-    if (kind := statuses.of(error)) != statuses.UNAVAILABLE:
-        return Failure(*kind, str(error))
+    if error.status != ByheartError.status:
+        fields = {"cause": error.cause, "fix": error.fix, "argument": error.argument}
+        return Failure(error.status, error.code, str(error), fields=fields)
     # The cause names the server's files or database, and only its operator can act on it.
     logging.getLogger("byheart").error("The server cannot work: %s", error)
     message = "The server cannot use its store or model now. Retry; its log has the cause."
-    return Failure(*kind, message, {"Retry-After": "5"})
+    return Failure(error.status, error.code, message, {"Retry-After": "5"})
 
 
 def respond(failure: Failure) -> Response:
-    body = {"error": {"code": failure.code, "message": failure.message}}
+    body = {"error": {"code": failure.code, "message": failure.message, **failure.fields}}
     return json_response(body, failure.status, failure.headers)
 
 

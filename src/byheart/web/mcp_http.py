@@ -13,11 +13,12 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute, Route
 from starlette.types import Message, Receive, Scope, Send
 
+from byheart import dialects
+from byheart.api.pipeline import Api
 from byheart.errors import ByheartError, NotAllowed, NotFound
-from byheart.mcp import dialects, native, server
-from byheart.mcp.catalogue import Catalogue, Offer
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
+from byheart.mcp import native, server
+from byheart.mcp.catalogue import Catalogue, Endpoint
+from byheart.model.caller import Caller
 from byheart.team import members
 from byheart.web import failures, threads
 from byheart.web.dialects import corespeed
@@ -74,7 +75,7 @@ class _Endpoint:
             if not members.memory_is_on(core, caller.org):
                 catalogue, instructions = _turned_off(catalogue, method), _OFF
             elif method in _OPENINGS:
-                instructions = catalogue.instructions(core, caller)
+                instructions = catalogue.instructions(Api(core, caller))
             elif caller.read_only:
                 catalogue = replace(catalogue, tools=[_advising(tool) for tool in catalogue.tools])
 
@@ -91,14 +92,14 @@ def _catalogue(dialect: str | None, tools: str) -> Catalogue:
     if dialect is None:
         return native.catalogue(tools)
     if dialect not in dialects.NAMES:
-        raise NotFound(f"Unknown dialect. The dialects are: {', '.join(dialects.NAMES)}.")
+        raise NotFound("Unknown dialect.", f"The dialects are: {', '.join(dialects.NAMES)}.")
     return dialects.catalogue(dialect)
 
 
-def _advising(tool: Offer) -> Offer:
-    def call(core: Core, caller: Caller, given: Mapping[str, Any]) -> Any:
-        with failures.advising(caller):
-            return tool.handler(core, caller, given)
+def _advising(tool: Endpoint) -> Endpoint:
+    def call(api: Api, given: Mapping[str, Any]) -> Any:
+        with failures.advising(api.caller):
+            return tool.handler(api, given)
 
     return replace(tool, handler=call)
 

@@ -1,15 +1,14 @@
 """The OpenAPI document, derived from the operations, within what a Custom GPT can import."""
 
 from functools import cache
-from importlib import import_module
-from typing import Any, get_type_hints
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from byheart.errors import InvalidInput
-from byheart.memory import operations, parameters
-from byheart.memory.operations import Operation
+from byheart.api import operations
+from byheart.api.pipeline import Operation
+from byheart.model import parameters
 from byheart.version import VERSION
 
 Json = dict[str, Any]
@@ -27,16 +26,15 @@ class Failed(Struct):
 
 
 def document(url: str, tools: str) -> Json:
-    if tools not in ("core", "all"):
-        raise InvalidInput("`tools` must be `core` or `all`.")
     return _document(tools) | {"servers": [{"url": url}]}
 
 
 @cache
 def _document(tools: str) -> Json:
-    offered = (*operations.CORE, *operations.extra()) if tools == "all" else operations.CORE
+    offered = operations.tools(tools)
     (failed, *replies), schemas = msgspec.json.schema_components(
-        [Failed, *map(_reply_type, offered)], ref_template="#/components/schemas/{name}"
+        [Failed, *(operation.reply for operation in offered)],
+        ref_template="#/components/schemas/{name}",
     )
     document = {
         "openapi": "3.1.0",
@@ -54,7 +52,7 @@ def _document(tools: str) -> Json:
     return dict(with_properties(document))
 
 
-def _post(operation: Operation, reply: Json, failed: Json) -> Json:
+def _post(operation: Operation[Any, Any], reply: Json, failed: Json) -> Json:
     def content(schema: Json) -> Json:
         return {"content": {"application/json": {"schema": schema}}}
 
@@ -73,12 +71,6 @@ def _post(operation: Operation, reply: Json, failed: Json) -> Json:
             "default": {"description": "The cause, and the next step.", **content(failed)},
         },
     }
-
-
-def _reply_type(operation: Operation) -> Any:
-    package = "byheart" if operation.module.startswith("team.") else "byheart.memory"
-    function = getattr(import_module(f"{package}.{operation.module}"), operation.name)
-    return get_type_hints(function)["return"]
 
 
 def with_properties(value: Any) -> Any:

@@ -103,8 +103,8 @@ async def form(request: Request) -> FormData:
             return data
         await data.close()
     raise NotAllowed(
-        "This form has expired or came from another site, so nothing was changed. Load the page "
-        "again, and repeat it."
+        "This form has expired or came from another site, so nothing was changed.",
+        "Load the page again, and repeat it.",
     )
 
 

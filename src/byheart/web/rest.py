@@ -9,16 +9,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from byheart.api import operations
+from byheart.api.pipeline import Api, Operation
 from byheart.errors import ByheartError, InvalidInput
-from byheart.memory import operations, parameters
-from byheart.memory.caller import Caller
-from byheart.memory.core import Core
-from byheart.memory.remote import serving
+from byheart.model.caller import Caller
 from byheart.web import failures, openapi, threads
 from byheart.web.failures import Failure, json_response
 from byheart.web.site import LARGEST_BODY, Site
 
-Handler = Callable[[Core, Caller, Request, dict[str, Any]], object]
+Handler = Callable[[Api, Request, dict[str, Any]], object]
 """Gets the request's JSON body last, and returns the reply. It runs in a thread."""
 
 
@@ -30,12 +29,8 @@ def routes(site: Site) -> list[BaseRoute]:
     return [
         Route("/openapi.json", document),
         *(
-            endpoint(site, "POST", f"/v1/{operation.name}", partial(_operate, operation.name))
-            for operation in (*operations.CORE, *operations.extra())
-        ),
-        *(
-            endpoint(site, "POST", f"/v1/{name}", partial(_serve_login, name))
-            for name in serving.ROUTES
+            endpoint(site, "POST", f"/v1/{operation.name}", partial(_operate, operation))
+            for operation in operations.SERVED
         ),
     ]
 
@@ -52,8 +47,8 @@ def endpoint(
     """A route behind sign-in and the rate limit. `refuse` shapes its errors."""
 
     def answer(caller: Caller, request: Request, body: bytes) -> Response:
-        with caller.acting(), failures.advising(caller):
-            reply = handler(site.core, caller, request, _arguments(body))
+        with failures.advising(caller):
+            reply = handler(Api(site.core, caller), request, _arguments(body))
         return reply if isinstance(reply, Response) else json_response(reply)
 
     async def handle(request: Request) -> Response:
@@ -67,17 +62,9 @@ def endpoint(
 
 
 def _operate(
-    name: str, core: Core, caller: Caller, request: Request, given: dict[str, Any]
+    operation: Operation[Any, Any], api: Api, request: Request, given: dict[str, Any]
 ) -> object:
-    retry_key = request.headers.get("idempotency-key")
-    return operations.run(core, caller, name, given, retry_key=retry_key)
-
-
-def _serve_login(
-    name: str, core: Core, caller: Caller, request: Request, given: dict[str, Any]
-) -> object:
-    function, arguments = serving.ROUTES[name]
-    return function(core, caller, parameters.parse(arguments, given))
+    return api.run(operation, given, retry_key=request.headers.get("idempotency-key"))
 
 
 def _arguments(body: bytes) -> dict[str, Any]:
@@ -85,6 +72,6 @@ def _arguments(body: bytes) -> dict[str, Any]:
         return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf").strip() or b"{}", type=dict)
     except (ValueError, RecursionError):
         raise InvalidInput(
-            "The body is not a JSON object in UTF-8, or is nested too deeply. Send the arguments "
-            "as one object."
+            "The body is not a JSON object in UTF-8, or is nested too deeply.",
+            "Send the arguments as one object.",
         ) from None

@@ -15,7 +15,7 @@ from starlette.applications import Starlette
 
 from byheart import settings
 from byheart.errors import InvalidInput
-from byheart.memory import upkeep
+from byheart.features import upkeep
 from byheart.memory.core import Core
 from byheart.team.credentials import issued
 from byheart.web import app, origins
@@ -81,6 +81,6 @@ def _check_address(host: str, port: int) -> None:
         socket.create_server((host, port), family=family).close()
     except (OSError, TypeError) as error:
         raise InvalidInput(
-            f"The server cannot listen on {host}, port {port}: {error}. Choose another --host or "
-            "--port."
+            f"The server cannot listen on {host}, port {port}: {error}.",
+            "Choose another --host or --port.",
         ) from error

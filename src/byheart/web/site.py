@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from starlette.requests import Request
 
 from byheart.errors import InvalidInput
-from byheart.memory import client_names, parameters
-from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.model import client_names, parameters
+from byheart.model.caller import Caller
 from byheart.team.credentials import keys
 from byheart.web import origins
 from byheart.web.failures import Refused
@@ -77,7 +77,7 @@ def _project(request: Request) -> str | None:
     try:
         name = request.headers.get("byheart-project", "").encode("latin-1").decode().strip()
     except UnicodeError:
-        raise InvalidInput("The Byheart-Project header is not UTF-8. Send it as such.") from None
+        raise InvalidInput("The Byheart-Project header is not UTF-8.", "Send it as such.") from None
     parameters.check_storable("Byheart-Project", name)
     parameters.check_size("Byheart-Project", name, None, 4096)
     return name or None

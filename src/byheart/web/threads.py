@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
-from byheart.memory.caller import Caller
+from byheart.model.caller import Caller
 
 _Result = TypeVar("_Result")
 _Arguments = TypeVarTuple("_Arguments")

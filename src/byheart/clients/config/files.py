@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from byheart import text_files
+from byheart import files
 from byheart.clients.config import jsonc, toml
 from byheart.errors import InvalidInput
 
@@ -19,12 +19,12 @@ def read(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise text_files.unreadable(path, error) from error
+        raise files.unreadable(path, error) from error
 
 
 def _codec(data: bytes) -> str:
     """One that leaves a byte order mark in the text."""
-    name = text_files.encoding_of(data).removesuffix("-sig")
+    name = files.encoding_of(data).removesuffix("-sig")
     if name in ("utf-16", "utf-32"):
         return f"{name}-le" if data.startswith(b"\xff") else f"{name}-be"
     return name
@@ -35,7 +35,7 @@ def decode(path: Path, data: bytes | None) -> str:
         # Bytes of a legacy code page pass through unchanged.
         return (data or b"").decode(_codec(data or b""), "surrogateescape").removeprefix(_MARK)
     except UnicodeDecodeError as error:
-        raise InvalidInput(f"{path} is not text. Save it as UTF-8.") from error
+        raise InvalidInput(f"{path} is not text.", "Save it as UTF-8.") from error
 
 
 def encode(text: str, like: bytes | None) -> bytes:
@@ -49,9 +49,9 @@ def parse(path: Path, text: str) -> dict[str, Any]:
     try:
         value = syntax.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{path} is not valid {name}: {error}. Correct it.") from error
+        raise InvalidInput(f"{path} is not valid {name}: {error}.", "Correct it.") from error
     if not isinstance(value, dict):
-        raise InvalidInput(f"{path} should hold a JSON object. Correct it.")
+        raise InvalidInput(f"{path} should hold a JSON object.", "Correct it.")
     return value
 
 
@@ -66,7 +66,7 @@ def rewrite(path: Path, text: str, value: dict[str, Any]) -> str:
         if syntax.loads(changed := syntax.rewrite(text, value)) == value:
             return str(changed)
     raise InvalidInput(
-        f"{path} is written in a form that byheart cannot edit safely. Edit it by hand."
+        f"{path} is written in a form that byheart cannot edit safely.", "Edit it by hand."
     )
 
 

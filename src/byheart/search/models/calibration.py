@@ -3,8 +3,8 @@
 import numpy as np
 
 from byheart.errors import ModelError
-from byheart.search.models.choice import Calibration
 from byheart.search.models.embedder import Backend, unit
+from byheart.search.models.spec import Calibration
 
 # A question and the statement that answers it, each pair on a subject of its own.
 _PROBES = (
@@ -43,8 +43,8 @@ def measure(backend: Backend) -> Calibration:
     unrelated = float(cosines[~np.eye(len(_PROBES), dtype=bool)].mean())
     if not related - unrelated > 0.01:
         raise ModelError(
-            "This model does not tell related sentences from unrelated ones. Choose one that "
-            "was trained for sentence embeddings."
+            "This model does not tell related sentences from unrelated ones.",
+            "Choose one that was trained for sentence embeddings.",
         )
     translated = float((questions[: len(translations)] * translations).sum(1).mean())
     multilingual = translated - unrelated > 0.5 * (related - unrelated)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from byheart.search.language import is_english
-from byheart.search.models.choice import Choice
+from byheart.search.models.spec import ModelSpec
 
 Floats = NDArray[np.floating[Any]]
 
@@ -32,7 +32,7 @@ def to_int8(vectors: Floats) -> NDArray[np.int8]:
 
 
 class Embedder:
-    def __init__(self, choice: Choice, backend: Backend) -> None:
+    def __init__(self, choice: ModelSpec, backend: Backend) -> None:
         self.choice = choice
         self._backend = backend
         self.steepness = 0.5 / (choice.calibration.related - choice.calibration.unrelated)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from byheart.errors import ModelError
-from byheart.search.models.choice import Choice
 from byheart.search.models.service import Service
+from byheart.search.models.spec import ModelSpec
 
 # OpenAI takes 2,048 inputs and 300,000 tokens a request, and 8,192 tokens an input. A token is
 # at least a byte, so these bounds hold for any text.
@@ -27,7 +27,7 @@ class _Reply(msgspec.Struct):
 
 
 class EndpointEmbedder:
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ModelSpec) -> None:
         self._model = choice.name
         self._service = Service(choice.url or "", choice.key_variable)
 
@@ -45,7 +45,9 @@ class EndpointEmbedder:
             size += len(data)
         rows = [row for batch in batches for row in self._request(batch, urgent)]
         if len({len(row) for row in rows}) != 1 or not rows[0]:
-            raise ModelError(f"{self._service.url} sent vectors of uneven width. Check the model.")
+            raise ModelError(
+                f"{self._service.url} sent vectors of uneven width.", "Check the model."
+            )
         return np.array(rows, np.float32)
 
     def knows(self, word: str) -> bool:
@@ -56,5 +58,5 @@ class EndpointEmbedder:
         reply = self._service.post("/embeddings", body, _Reply, seconds=10 if urgent else 120)
         items = sorted(reply.data, key=lambda item: item.index)
         if [item.index for item in items] != list(range(len(batch))):
-            raise ModelError(f"{self._service.url} left out some embeddings. Check the model.")
+            raise ModelError(f"{self._service.url} left out some embeddings.", "Check the model.")
         return [item.embedding for item in items]

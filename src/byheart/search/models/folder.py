@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from byheart.search.models.choice import Choice
+from byheart.search.models.spec import ModelSpec
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
@@ -22,7 +22,7 @@ class Manifest(msgspec.Struct, frozen=True):
     passage_prefix: str
 
 
-def locate(models: Path, choice: Choice) -> Path:
+def locate(models: Path, choice: ModelSpec) -> Path:
     name = re.sub(r"[^\w.-]+", "-", Path(choice.name).name)
     return models / f"{name}-{choice.revision[:12]}"
 

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from byheart.errors import ModelError
 from byheart.search.models import folder
-from byheart.search.models.choice import RERANKER, Choice
+from byheart.search.models.spec import RERANKER, ModelSpec
 
 _WEIGHTS = ("model.safetensors", "onnx/model.onnx", "model.onnx")
 _CONFIGS = (
@@ -26,17 +26,17 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
-def identify(name: str) -> Choice:
+def identify(name: str) -> ModelSpec:
     """Pin a hub name or a folder to what it holds now."""
     path = Path(os.path.expanduser(name))
     if path.is_dir():
-        return Choice(str(path.resolve()), _hash(path))
+        return ModelSpec(str(path.resolve()), _hash(path))
     if path.is_absolute() or name.startswith("."):
-        raise ModelError(f"{path} is not a folder. Give a model's folder, or a name on the hub.")
-    return Choice(name, _hub_listing(name, None)[0])
+        raise ModelError(f"{path} is not a folder.", "Give a model's folder, or a name on the hub.")
+    return ModelSpec(name, _hub_listing(name, None)[0])
 
 
-def install(models: Path, choice: Choice, *, progress: bool) -> None:
+def install(models: Path, choice: ModelSpec, *, progress: bool) -> None:
     target = folder.locate(models, choice)
     work = target.with_name(f"{target.name}.partial")
     try:
@@ -55,8 +55,8 @@ def install(models: Path, choice: Choice, *, progress: bool) -> None:
                 shutil.rmtree(work, ignore_errors=True)
     except OSError as error:
         raise ModelError(
-            f"Cannot write the model to {models}: {error.strerror}. Free some space, or point "
-            "BYHEART_MODELS to a writable folder."
+            f"Cannot write the model to {models}: {error.strerror}.",
+            "Free some space, or point BYHEART_MODELS to a writable folder.",
         ) from error
 
 
@@ -65,7 +65,8 @@ def _needed(name: str, present: set[str]) -> list[str]:
     if not weights or folder.TOKENIZER not in present:
         raise ModelError(
             f"{name} lacks files that byheart needs: tokenizer.json, and one of "
-            f"{', '.join(_WEIGHTS)}. Choose another model."
+            f"{', '.join(_WEIGHTS)}.",
+            "Choose another model.",
         )
     return [*(file for file in _CONFIGS if file in present), folder.TOKENIZER, *weights]
 
@@ -79,12 +80,12 @@ def _hash(source: Path) -> str:
     return digest.hexdigest()
 
 
-def _source(choice: Choice, download: Path, progress: bool) -> Path:
+def _source(choice: ModelSpec, download: Path, progress: bool) -> Path:
     if not Path(choice.name).is_absolute():
         _download(choice, download, progress)
         return download
     if _hash(Path(choice.name)) != choice.revision:
-        raise ModelError(f"{choice.name} has changed. Run `byheart models use {choice.name}`.")
+        raise ModelError(f"{choice.name} has changed.", f"Run `byheart models use {choice.name}`.")
     return Path(choice.name)
 
 
@@ -98,7 +99,7 @@ def _hub_listing(name: str, revision: str | None) -> tuple[str, set[str]]:
     return info.sha or "", {file.rfilename for file in info.siblings or []}
 
 
-def _download(choice: Choice, target: Path, progress: bool) -> None:
+def _download(choice: ModelSpec, target: Path, progress: bool) -> None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -124,8 +125,8 @@ def _download(choice: Choice, target: Path, progress: bool) -> None:
 def _unreachable(name: str, error: Exception) -> ModelError:
     cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
     return ModelError(
-        f"Cannot download {name}: {cause}. Check the name and the network, then run "
-        "`byheart models pull`."
+        f"Cannot download {name}: {cause}.",
+        "Check the name and the network, then run `byheart models pull`.",
     )
 
 
@@ -153,14 +154,14 @@ def _build(source: Path, target: Path, *, scores: bool) -> None:
             shutil.copyfile(exports[0], target / folder.GRAPH)
         else:
             raise ModelError(
-                "This model is not of the BERT family, so byheart cannot build it. Export it "
-                "to ONNX and give that folder."
+                "This model is not of the BERT family, so byheart cannot build it.",
+                "Export it to ONNX and give that folder.",
             )
         shutil.copyfile(source / folder.TOKENIZER, target / folder.TOKENIZER)
         manifest = _manifest(source, target)
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise ModelError(
-            f"The model's files are broken or incomplete ({error}). Fetch them again."
+            f"The model's files are broken or incomplete ({error}).", "Fetch them again."
         ) from error
     (target / folder.MANIFEST).write_bytes(msgspec.json.encode(manifest))
 

@@ -37,7 +37,7 @@ class _Network:
             )
             self._tokenizer = Tokenizer.from_file(path / folder.TOKENIZER).compile()
         except Exception as error:  # neither library has a base class for its errors
-            raise ModelError(f"Cannot load {path}: {error}. Choose another model.") from error
+            raise ModelError(f"Cannot load {path}: {error}.", "Choose another model.") from error
         self._inputs = {entry.name for entry in self._session.get_inputs()}
         self._truncation = Truncation(manifest.max_tokens)
 
@@ -64,7 +64,7 @@ class _Network:
             try:
                 output = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
             except Exception as error:
-                raise ModelError(f"The model failed: {error}. Choose another one.") from error
+                raise ModelError(f"The model failed: {error}.", "Choose another one.") from error
             return reduce(output, feed["attention_mask"])
 
         batches = list(_by_length([len(encoding) for encoding in encoded]))

@@ -22,8 +22,8 @@ class Service:
         self._key = os.environ.get(key_variable or "", "").strip()
         if key_variable and not self._key:
             raise ModelError(
-                f"{self.url} needs the key in {key_variable}, which is not set. Set it where "
-                "byheart runs: for a client, in the `env` of its server entry."
+                f"{self.url} needs the key in {key_variable}, which is not set.",
+                "Set it where byheart runs: for a client, in the `env` of its server entry.",
             )
         self._headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         if anthropic:
@@ -56,7 +56,7 @@ class Service:
         if self._key:
             problem = problem.replace(self._key, "[key]")
         raise ModelError(
-            f"{self.url} {problem[:300]}. Check the URL, the model's name and the key."
+            f"{self.url} {problem[:300]}.", "Check the URL, the model's name and the key."
         )
 
     def _decode(self, response: httpx2.Response, reply: type[T]) -> T:
@@ -64,8 +64,8 @@ class Service:
             return msgspec.json.decode(response.content, type=reply)
         except msgspec.DecodeError as error:
             raise ModelError(
-                f"{self.url} did not answer as its API should ({error}). The URL usually ends "
-                "in /v1."
+                f"{self.url} did not answer as its API should ({error}).",
+                "The URL usually ends in /v1.",
             ) from error
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from psycopg import sql
 
 from byheart.errors import InvalidInput, StoreError
-from byheart.store import drafts, queries, sqlite_file
+from byheart.store import drafts, queries
 from byheart.store.postgres.driver import Connection
+from byheart.store.sqlite import database
 
 
 def _tables(file: sqlite3.Connection) -> dict[str, list[str]]:
@@ -37,7 +38,7 @@ def to_file(connection: Connection, target: Path, home: Path | None) -> int:
     """The file appears whole or not at all. Returns how many memories it holds."""
     try:
         with drafts.folder(target.parent, home) as folder:
-            with closing(sqlite_file.connect(draft := folder / "draft.db", 0)) as file:
+            with closing(database.connect(draft := folder / "draft.db", 0)) as file:
                 file.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
                 file.execute("PRAGMA foreign_keys = OFF")  # a row may refer to a later one
                 file.execute("BEGIN")
@@ -53,8 +54,8 @@ def to_file(connection: Connection, target: Path, home: Path | None) -> int:
             draft.replace(target)
     except (OSError, sqlite3.OperationalError) as error:
         raise StoreError(
-            f"Cannot write the backup {target} ({getattr(error, 'strerror', None) or error}). "
-            "Check that the disk has free space and that the folder is writable."
+            f"Cannot write the backup {target} ({getattr(error, 'strerror', None) or error}).",
+            "Check that the disk has free space and that the folder is writable.",
         ) from error
     return int(count)
 
@@ -65,8 +66,9 @@ def from_file(connection: Connection, source: Path, where: str) -> None:
         "SELECT 1 FROM memories UNION ALL SELECT 1 FROM members LIMIT 1"
     ).rowcount:
         raise InvalidInput(
-            f"{where} has memories or members already, so nothing was changed. Restore into a new "
-            "database and point BYHEART_DATABASE to that, or add an export with `byheart import`."
+            f"{where} has memories or members already, so nothing was changed.",
+            "Restore into a new database and point BYHEART_DATABASE to that, or add an export "
+            "with `byheart import`.",
         )
     with closing(sqlite3.connect(source)) as file:
         tables = _tables(file)

@@ -21,8 +21,9 @@ def location(url: str) -> str:
     host, port, name = (str(parts.get(key, "")) for key in ("host", "port", "dbname"))
     if not parts or "@" in host + port + name:
         raise InvalidInput(
-            "BYHEART_DATABASE cannot be read as a URL. Write it as "
-            "postgresql://USER:PASSWORD@HOST:PORT/NAME, with special characters percent-encoded."
+            "BYHEART_DATABASE cannot be read as a URL.",
+            "Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, with special characters "
+            "percent-encoded.",
         )
     return f"postgresql://{host}{port and ':'}{port}/{name}"
 
@@ -39,23 +40,25 @@ def explain(where: str, error: psycopg.Error) -> Exception:
             return busy(where)
         case errors.ProgramLimitExceeded() | psycopg.DataError():
             return InvalidInput(
-                "PostgreSQL cannot hold one of these values, so nothing was changed. Shorten "
-                "long ids, labels and names, use smaller numbers, and leave out NUL characters."
+                "PostgreSQL cannot hold one of these values, so nothing was changed.",
+                "Shorten long ids, labels and names, use smaller numbers, and leave out NUL "
+                "characters.",
             )
         case errors.InsufficientPrivilege():
             return StoreError(
-                f"PostgreSQL refused this ({cause(error)}), so nothing was changed. Check that "
-                "the role in BYHEART_DATABASE owns the database."
+                f"PostgreSQL refused this ({cause(error)}), so nothing was changed.",
+                "Check that the role in BYHEART_DATABASE owns the database.",
             )
         case errors.DiskFull() | errors.OutOfMemory() | errors.ReadOnlySqlTransaction():
             return StoreError(
-                f"Cannot write to {where} ({cause(error)}), so nothing was changed. Check that "
-                "the server is the primary, and has free disk space and memory."
+                f"Cannot write to {where} ({cause(error)}), so nothing was changed.",
+                "Check that the server is the primary, and has free disk space and memory.",
             )
         case psycopg.OperationalError():
             return StoreError(
-                f"Cannot reach {where} ({cause(error)}). Check BYHEART_DATABASE and that "
-                "PostgreSQL is running, then try again: a save that is repeated is kept only once."
+                f"Cannot reach {where} ({cause(error)}).",
+                "Check BYHEART_DATABASE and that PostgreSQL is running, then try again: a save "
+                "that is repeated is kept only once.",
             )
     return error
 
@@ -70,6 +73,6 @@ def busy(where: str) -> Busy:
 def too_new(where: str, version: int, known: int) -> StoreError:
     return StoreError(
         f"{where} was written by a newer byheart (format {version}; this one reads {known}) and "
-        "was left untouched. If you have just upgraded, restart this server or client. Otherwise "
-        "upgrade byheart."
+        "was left untouched.",
+        "If you have just upgraded, restart this server or client. Otherwise upgrade byheart.",
     )

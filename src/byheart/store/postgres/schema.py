@@ -74,11 +74,12 @@ def _lock(connection: Connection) -> None:
 
 def _require_fit(connection: Connection, where: str) -> None:
     if connection.info.server_version < _OLDEST_SERVER * 10_000:
-        raise StoreError(f"{where} is too old. Use PostgreSQL {_OLDEST_SERVER} or later.")
+        raise StoreError(f"{where} is too old.", f"Use PostgreSQL {_OLDEST_SERVER} or later.")
     if connection.info.parameter_status("server_encoding") != "UTF8":
         raise StoreError(
-            f"{where} cannot hold every character. Use a database made with `CREATE DATABASE "
-            "byheart ENCODING 'UTF8' TEMPLATE template0`."
+            f"{where} cannot hold every character.",
+            "Use a database made with `CREATE DATABASE byheart ENCODING 'UTF8' TEMPLATE "
+            "template0`.",
         )
 
 
@@ -119,8 +120,9 @@ def _extension_schema(connection: Connection, where: str) -> str:
 
 def _no_pgvector(where: str, cause: str) -> StoreError:
     return StoreError(
-        f"{where} needs pgvector 0.7 or later ({cause}). Install it on the server, then run "
-        "`CREATE EXTENSION vector` in that database as a superuser."
+        f"{where} needs pgvector 0.7 or later ({cause}).",
+        "Install it on the server, then run `CREATE EXTENSION vector` in that database as a "
+        "superuser.",
     )
 
 
@@ -133,8 +135,8 @@ def _owner(connection: Connection, where: str) -> str:
     if unbound:
         raise StoreError(
             f"The schema byheart in {where} belongs to {name}, a role that row-level security "
-            "does not bind. Give the schema and its tables to a role that is NOSUPERUSER and "
-            "NOBYPASSRLS."
+            "does not bind.",
+            "Give the schema and its tables to a role that is NOSUPERUSER and NOBYPASSRLS.",
         )
     return str(name)
 

@@ -13,13 +13,15 @@ import psycopg
 from psycopg import sql
 
 from byheart.errors import StoreError
-from byheart.store import drafts, identity, migrating, sqlite_backups
+from byheart.model.caller import Identity, acting_as, current_identity
+from byheart.store import drafts, migrating
 from byheart.store.base import Transaction
 from byheart.store.postgres import copying, faults
 from byheart.store.postgres.connections import Connections
 from byheart.store.postgres.driver import Connection
 from byheart.store.postgres.schema import LOCKS, STORE_LOCK
-from byheart.store.sqlite import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS, SqliteStore
+from byheart.store.sqlite import backups
+from byheart.store.sqlite.store import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS, SqliteStore
 
 _ORGANISATION_LOCKS, _BACKGROUND_LOCK = LOCKS + 1, f"{LOCKS}, 1"
 _REWRITTEN_BYTES = 16_000_000
@@ -29,7 +31,7 @@ _MEMBER_ATTEMPT_SECONDS, _SERVER_ATTEMPT_SECONDS, _PAUSE_SECONDS = 0.25, 1.0, 0.
 
 
 @lru_cache(maxsize=4096)
-def _acting_as(who: identity.Identity | None) -> str:
+def _acting_as(who: Identity | None) -> str:
     """Settings that end with the transaction, so that no caller inherits another's."""
     if who is None:
         return "SET LOCAL byheart.server = on"
@@ -75,14 +77,14 @@ class PostgresStore:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        acting = _acting_as(identity.current.get())
+        acting = _acting_as(current_identity.get())
         opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {acting}"
         with self._transaction(opening, LOCK_SECONDS) as tx:
             yield tx
 
     @contextmanager
     def write(self, *, optional: bool = False) -> Iterator[Connection]:
-        who = identity.current.get()
+        who = current_identity.get()
         seconds = OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
         attempt = min(seconds, _MEMBER_ATTEMPT_SECONDS if who else _SERVER_ATTEMPT_SECONDS)
         opening = [
@@ -160,18 +162,18 @@ class PostgresStore:
         return False
 
     def backup(self, target: Path) -> int:
-        with identity.acting_as(None), self.read() as tx:
+        with acting_as(None), self.read() as tx:
             return copying.to_file(tx, target, self._home)
 
     def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
         """Only into an empty store, since there is no file to keep the earlier content in."""
         with (
             tempfile.TemporaryDirectory() as folder,
-            sqlite_backups.staged(source, Path(folder, "memory.db"), self._home) as draft,
+            backups.staged(source, Path(folder, "memory.db"), self._home) as draft,
         ):
             with closing(SqliteStore(draft)) as store, store.write() as checked:
                 prepare(checked)
-            with identity.acting_as(None), self.write() as tx:
+            with acting_as(None), self.write() as tx:
                 copying.from_file(tx, draft, self.location)
         return None
 

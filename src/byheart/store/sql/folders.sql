@@ -18,7 +18,7 @@ INSERT INTO folders (space, root, name, signature, problems) VALUES (:space, :ro
 -- name: set_folder
 UPDATE folders SET signature = :signature, problems = :problems WHERE space = :space
 
--- name: doubt_folder
+-- name: invalidate_folder
 UPDATE folders SET signature = '', problems = '[]' WHERE space = :space
 
 -- name: folder_files

@@ -31,7 +31,7 @@ UNION ALL
 {select_memories} WHERE foreign_id IN :ids AND foreign_id IS NOT NULL
 
 -- name: memories_by_digest
-{select_memories} WHERE digest IN :digests ORDER BY seq
+{select_memories} WHERE digest IN :digests AND space IN :spaces ORDER BY seq
 
 -- name: memories_replaced_by
 {select_memories} WHERE superseded_by = :id ORDER BY seq
@@ -49,7 +49,8 @@ space IN :spaces AND state IN :states AND at BETWEEN :since AND :until
 AND (:as_of IS NULL OR state = 'active' OR ended_at > :as_of)
 AND (:kind IS NULL OR kind = :kind)
 AND (:status IS NULL OR status = :status)
-AND (:partition IS NULL OR partition = :partition)
+AND (:any_partition = 1 OR partition IN :partitions)
+AND (space NOT IN :others_write OR author IN :authors)
 AND (:tags_needed = 0
     OR (SELECT count(*) FROM tags WHERE memory = seq AND tag IN :tags) >= :tags_needed)
 
@@ -61,6 +62,10 @@ SELECT coalesce(group_concat(seq), '') FROM memories WHERE {matches_filter}
 SELECT seq FROM memories
 WHERE {matches_filter} AND (at < :until OR seq < :before_seq)
 ORDER BY at DESC, seq DESC LIMIT :limit
+
+-- name: filtered_by_use
+SELECT seq FROM memories WHERE {matches_filter}
+ORDER BY coalesce(accessed_at, created_at) DESC, seq DESC LIMIT :limit OFFSET :offset
 
 -- name: count_by_space
 SELECT space, count(*) FROM memories WHERE {matches_filter} GROUP BY space

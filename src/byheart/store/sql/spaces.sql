@@ -58,6 +58,3 @@ ORDER BY id
 -- name: own_expired_memories
 {select_memories} WHERE expires_at <= :now AND expires_at IS NOT NULL
     AND EXISTS (SELECT 1 FROM spaces WHERE spaces.id = space AND org = :org AND owner = :owner)
-
--- name: authors_in
-SELECT seq, space, author FROM memories WHERE space IN :spaces

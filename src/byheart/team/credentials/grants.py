@@ -5,11 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from byheart import times
+from byheart.access import rights
 from byheart.errors import NotAllowed
-from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.model.caller import Caller
 from byheart.store.base import Transaction
-from byheart.team import server
 from byheart.team.credentials import issued
 from byheart.team.credentials.issued import Issued
 
@@ -30,15 +30,15 @@ class Tokens(Struct, frozen=True):
 
 def register_client(core: Core, id: str, registration: str) -> None:
     """Anyone may register, so clients that no member lets in are dropped, the oldest first."""
-    now = core.now()
-    with server.writing(core) as tx:
+    now = times.now()
+    with rights.server_write(core.store) as tx:
         tx.run("drop_unused_oauth_clients", now=now, most=_MOST_UNUSED_CLIENTS)
         expires_at = now + _UNUSED_CLIENT_LIFETIME
         tx.run("add_oauth_client", id=id, registration=registration, expires_at=expires_at)
 
 
 def registration_of(core: Core, id: str) -> str | None:
-    with server.reading(core) as tx:
+    with rights.server_read(core.store) as tx:
         rows = tx.all("oauth_client", id=id) if id.isprintable() else []
     return rows[0][0] if rows else None
 
@@ -56,11 +56,11 @@ def allow(
     """The code for a client. `request` is what the exchange of that code is checked against."""
     if not caller.person:
         raise NotAllowed("Only a person who is signed in to a browser can let a client in.")
-    with server.writing(core) as tx:
+    with rights.server_write(core.store) as tx:
         tx.run("keep_oauth_client", id=client_id)
         return issued.issue(
             tx,
-            core.now(),
+            times.now(),
             "code",
             caller.org,
             caller.member,
@@ -81,9 +81,9 @@ def exchange(core: Core, found: Issued, *, read_only: bool = False) -> Tokens | 
     A second use means that two parties hold it, unless it is a refresh within the grace. That ends
     the whole grant, and gives None.
     """
-    now, org, member = core.now(), found.org, found.member
+    now, org, member = times.now(), found.org, found.member
     details = {name: found.details[name] for name in ("client_id", "client", "audience")}
-    with server.writing(core) as tx:
+    with rights.server_write(core.store) as tx:
         if not _redeem(tx, now, found):
             tx.run("revoke_credential", org=org, owner=member, id=found.id)
             return None

@@ -7,11 +7,12 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from byheart import times
+from byheart.access import rights
 from byheart.errors import NotAllowed
-from byheart.memory import ids
 from byheart.memory.core import Core
+from byheart.model import ids
 from byheart.store.base import Row, Transaction
-from byheart.team import server
 
 Kind = Literal["key", "link", "session", "code", "access", "refresh"]
 
@@ -53,8 +54,8 @@ def issue(
     tx.run("drop_expired_credentials", now=now)
     if tx.all("count_credentials", org=org, owner=member, kind=kind)[0][0] >= _MOST_HELD:
         raise NotAllowed(
-            f"{org}/{member} has {_MOST_HELD:,} credentials of this kind, which is the limit. "
-            "Revoke the keys and apps that are not needed."
+            f"{org}/{member} has {_MOST_HELD:,} credentials of this kind, which is the limit.",
+            "Revoke the keys and apps that are not needed.",
         )
     tx.run(
         "add_credential",
@@ -73,8 +74,8 @@ def issue(
 
 def find(core: Core, secret: str, *kinds: Kind) -> Issued | None:
     """Read from the store every time, so that a revocation holds at once on every replica."""
-    with server.reading(core) as tx:
-        rows = tx.all("credential_by_digest", digest=digest(secret), now=core.now())
+    with rights.server_read(core.store) as tx:
+        rows = tx.all("credential_by_digest", digest=digest(secret), now=times.now())
     return next((found for found in map(_from_row, rows) if found.kind in kinds), None)
 
 
@@ -84,8 +85,8 @@ def check_store(core: Core) -> None:
 
 
 def held(core: Core, org: str, member: str, kind: Kind) -> list[Issued]:
-    with server.reading(core) as tx:
-        rows = tx.all("credentials_of_member", org=org, owner=member, kind=kind, now=core.now())
+    with rights.server_read(core.store) as tx:
+        rows = tx.all("credentials_of_member", org=org, owner=member, kind=kind, now=times.now())
     return [_from_row(row) for row in rows]
 
 
@@ -101,7 +102,7 @@ def spent_at(tx: Transaction, now: int, found: Issued) -> int | None:
 
 
 def revoke(core: Core, org: str, member: str, id: str) -> bool:
-    with server.writing(core) as tx:
+    with rights.server_write(core.store) as tx:
         return tx.run("revoke_credential", org=org, owner=member, id=id) > 0
 
 

@@ -4,11 +4,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart import times
+from byheart.access import rights
 from byheart.errors import NotFound
-from byheart.memory import ids
-from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.team import members, server
+from byheart.model import ids
+from byheart.model.caller import Caller
+from byheart.team import members
 from byheart.team.credentials import issued
 
 
@@ -22,8 +23,8 @@ class Key(Struct, omit_defaults=True):
 
 def create(core: Core, org: str, member: str, *, read_only: bool = False) -> str:
     """The key itself. It cannot be read again."""
-    with server.writing(core) as tx:
-        return issued.issue(tx, core.now(), "key", org, member, lifetime=None, read_only=read_only)
+    with rights.server_write(core.store) as tx:
+        return issued.issue(tx, times.now(), "key", org, member, lifetime=None, read_only=read_only)
 
 
 def authenticate(core: Core, key: str, audience: str | None = None) -> Caller | None:
@@ -52,6 +53,6 @@ def revoke(core: Core, org: str, member: str, id_or_key: str) -> str:
     id = found.id if found else id_or_key
     if not ids.is_native(id) or not issued.revoke(core, org, member, id):
         raise NotFound(
-            f"{org}/{member} has no such key. `byheart team keys {org}/{member}` lists them."
+            f"{org}/{member} has no such key.", f"`byheart team keys {org}/{member}` lists them."
         )
     return id

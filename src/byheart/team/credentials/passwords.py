@@ -13,10 +13,11 @@ from argon2.exceptions import VerificationError
 from msgspec.structs import replace
 
 from byheart import times
+from byheart.access import rights
 from byheart.errors import InvalidInput, NotAllowed
-from byheart.memory.caller import Caller
 from byheart.memory.core import Core
-from byheart.team import members, server
+from byheart.model.caller import Caller
+from byheart.team import members
 from byheart.team.credentials import issued
 
 SHORTEST, LONGEST = 12, 1024
@@ -38,9 +39,9 @@ class TooManyAttempts(NotAllowed):
 
 def create_link(core: Core, org: str, member: str) -> str:
     """The secret of a link that sets this member's password. It ends their earlier links."""
-    with server.writing(core) as tx:
+    with rights.server_write(core.store) as tx:
         tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="link")
-        return issued.issue(tx, core.now(), "link", org, member, lifetime=_LINK_LIFETIME)
+        return issued.issue(tx, times.now(), "link", org, member, lifetime=_LINK_LIFETIME)
 
 
 def check_link(core: Core, secret: str) -> issued.Issued:
@@ -57,8 +58,8 @@ def set_through_link(core: Core, secret: str, password: str) -> str:
         raise InvalidInput(f"Choose a password of {SHORTEST} to {LONGEST:,} characters.")
     with _hashing:
         hashed = _hasher.hash(_encoded(password))
-    now, org, member = core.now(), link.org, link.member
-    with server.writing(core) as tx:
+    now, org, member = times.now(), link.org, link.member
+    with rights.server_write(core.store) as tx:
         if not issued.spend(tx, now, link):
             raise NotAllowed(_DEAD_LINK)
         tx.run("set_password", org=org, owner=member, hash=hashed)
@@ -71,8 +72,8 @@ def sign_in(core: Core, name: str, password: str) -> str:
     """A new session for ORG/MEMBER. A wrong name fails like a wrong password, and as slowly."""
     name = name.strip().lower()
     org, _, member = name.partition("/")
-    now, counter = core.now(), issued.digest(name)
-    with server.writing(core) as tx:  # counted first, so that parallel guesses count too
+    now, counter = times.now(), issued.digest(name)
+    with rights.server_write(core.store) as tx:  # counted first, so that parallel guesses count too
         tx.run("drop_expired_sign_in_attempts", now=now)
         [(attempts, until)] = tx.all(
             "count_sign_in_attempt", name=counter, expires_at=now + _ATTEMPTS_WINDOW
@@ -81,11 +82,11 @@ def sign_in(core: Core, name: str, password: str) -> str:
     if attempts > _ATTEMPTS:
         raise TooManyAttempts(-((now - until) // times.SECOND))
     if _matches(stored[0][0] if stored else _decoy(), password) and stored:
-        with server.writing(core) as tx:
+        with rights.server_write(core.store) as tx:
             if tx.all("password_hash", org=org, owner=member) == stored:  # not reset meanwhile
                 tx.run("clear_sign_in_attempts", name=counter)
                 return issued.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
-    raise NotAllowed("The name or the password is wrong. The name has the form ORG/MEMBER.")
+    raise NotAllowed("The name or the password is wrong.", "The name has the form ORG/MEMBER.")
 
 
 def person(core: Core, session: str) -> Caller | None:

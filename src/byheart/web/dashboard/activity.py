@@ -6,11 +6,10 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from byheart.clients import doctor, known
-from byheart.memory import health
-from byheart.memory.browsing import listing, usage
-from byheart.memory.caller import Caller
+from byheart.features import health, inspect
+from byheart.features.health import Finding
 from byheart.memory.core import Core
-from byheart.memory.health import Finding
+from byheart.model.caller import Caller
 from byheart.repo import checkout
 from byheart.web.dashboard.visit import Visit
 
@@ -28,7 +27,7 @@ class Plot(Struct):
 
 def page(visit: Visit) -> Response:
     core, caller = visit.core, visit.caller
-    used = usage.daily(core, caller, _PERIODS.get(visit.given("days"), 30))
+    used = inspect.daily(core, caller, _PERIODS.get(visit.given("days"), 30))
     checks = visit.site.checks.get(
         (caller.org, caller.member),
         partial(_team_checks if visit.site.team else _local_checks, core, caller),
@@ -41,12 +40,12 @@ def page(visit: Visit) -> Response:
         colours=_COLOURS,
         checks=checks,
         checking=checks.running,
-        briefing=usage.briefing(core, caller),
-        empty=listing.is_empty(core, caller),
+        briefing=inspect.briefing_now(core, caller),
+        empty=inspect.is_empty(core, caller),
     )
 
 
-def _plot(used: usage.Usage, measure: str) -> Plot:
+def _plot(used: inspect.Usage, measure: str) -> Plot:
     series = [(client, amounts[measure]) for client, amounts in used.amounts.items()]
     sums = [sum(day) for day in zip(*(amounts for _, amounts in series), strict=True)]
     highest = max([*sums, 2])

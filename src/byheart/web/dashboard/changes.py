@@ -6,9 +6,9 @@ import msgspec
 from starlette.responses import Response
 
 from byheart.errors import InvalidInput
-from byheart.memory.browsing import snapshots
-from byheart.memory.browsing.editing import Editor, Step
+from byheart.features import inspect
 from byheart.web import pages
+from byheart.web.dashboard.editing import Editor, Step
 from byheart.web.dashboard.text import count
 from byheart.web.dashboard.visit import Visit
 
@@ -53,7 +53,7 @@ def change(visit: Visit) -> Response:
 
 def _erase(visit: Visit, editor: Editor, ids: list[str]) -> Response:
     if ids and not visit.given("sure"):
-        doomed = snapshots.take(visit.core, visit.caller, ids)
+        doomed = inspect.take(visit.core, visit.caller, ids)
         return visit.page("erase", doomed=doomed, back=pages.local_path(visit.given("back")))
     editor.erase(ids)
     gone = visit.given("back").startswith("/memory") and editor.changed
@@ -68,7 +68,7 @@ def save(visit: Visit) -> Response:
         if reply.similar:
             message += f" It is like {count(len(reply.similar))} that Review may list."
         return visit.done(message, editor.undo, visit.link("/memory", id=reply.id))
-    held = snapshots.require(visit.core, visit.caller, id).fields
+    held = inspect.require(visit.core, visit.caller, id).fields
     # A form cannot carry every value, such as a tag with a comma, so only what was edited is sent.
     edited = {name: value for name, value in fields.items() if value != _in_a_form(held[name])}
     if not edited:
@@ -93,7 +93,9 @@ def undo(visit: Visit) -> Response:
     try:
         steps = msgspec.json.decode(visit.given("undo"), type=list[Step])
     except (msgspec.DecodeError, RecursionError):
-        raise InvalidInput("This cannot be undone. The memory's page has its versions.") from None
+        raise InvalidInput(
+            "This cannot be undone.", "The memory's page has its versions."
+        ) from None
     editor = editor_for(visit)
     editor.take_back(steps)
     if len(editor.errors) == len(steps) > 0:

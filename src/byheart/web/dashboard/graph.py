@@ -8,8 +8,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from starlette.responses import Response
 
-from byheart.memory.browsing import listing, neighbourhood, snapshots
-from byheart.memory.browsing.neighbourhood import Focus, Neighbourhood, Node
+from byheart.features import inspect, neighbourhood
+from byheart.features.neighbourhood import Focus, Neighbourhood, Node
 from byheart.web.dashboard.visit import Visit
 
 _LINE = 24
@@ -47,12 +47,12 @@ def page(visit: Visit) -> Response:
     return visit.page(
         "graph",
         focus=focus,
-        centre=snapshots.require(core, caller, focus.id) if focus.id else None,
+        centre=inspect.require(core, caller, focus.id) if focus.id else None,
         boxes={box.node.key: box for box in boxes},
         edges=found.edges,
         width=max((box.x + box.width // 2 for box in boxes), default=0) + _GAP,
         height=max((box.y + box.height // 2 for box in boxes), default=0) + _GAP,
-        labels=listing.labels(core, caller),
+        labels=inspect.labels(core, caller),
     )
 
 

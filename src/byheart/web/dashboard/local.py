@@ -15,10 +15,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from byheart.errors import ByheartError, InvalidInput
-from byheart.memory import upkeep
-from byheart.memory.browsing import listing
-from byheart.memory.caller import Caller
+from byheart.features import inspect, upkeep
 from byheart.memory.core import Core
+from byheart.model.caller import Caller
 from byheart.web import dashboard, pages
 
 _HOST = "127.0.0.1"
@@ -31,7 +30,7 @@ class Dashboard:
             self._socket = socket.create_server((_HOST, port))
         except OSError as error:
             raise InvalidInput(
-                f"Port {port} cannot be used ({error.strerror}). Choose another with --port."
+                f"Port {port} cannot be used ({error.strerror}).", "Choose another with --port."
             ) from None
         # Or each reply on a kept connection waits 40 ms for the acknowledgement of its headers.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -66,7 +65,7 @@ class Dashboard:
 
     def _work(self) -> None:
         with suppress(ByheartError):  # loads the models before the first key is pressed
-            listing.page(self._core, self._caller, {"query": "memory"}, None)
+            inspect.page(self._core, self._caller, {"query": "memory"}, None)
         upkeep.work_in_background(self._core)
 
     def _is_token(self, given: str | None) -> bool:

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from byheart.errors import InvalidInput
-from byheart.memory.browsing import listing, snapshots
+from byheart.features import inspect
 from byheart.records import Recalled
 from byheart.web.dashboard.visit import Visit
 
@@ -22,26 +22,26 @@ def listed(visit: Visit) -> Response:
     core, caller = visit.core, visit.caller
     given = {"query": visit.given("q"), "cursor": visit.given("cursor"), "limit": _PAGE}
     try:
-        reply = listing.page(core, caller, given | selected(visit), visit.given("status"))
+        reply = inspect.page(core, caller, given | selected(visit), visit.given("status"))
     except InvalidInput as error:  # such as a date that is half typed: the filters must stay
         reply = Recalled([], "none", 0, note=str(error))
     return visit.page(
         "memories",
         reply=reply,
         filters={name: value for name in FILTERS if (value := visit.given(name))},
-        labels=listing.labels(core, caller),
-        empty=not reply.memories and listing.is_empty(core, caller),
+        labels=inspect.labels(core, caller),
+        empty=not reply.memories and inspect.is_empty(core, caller),
     )
 
 
 def one(visit: Visit) -> Response:
     core, id = visit.core, visit.given("id")
-    snapshot = snapshots.require(core, visit.caller, id)
+    snapshot = inspect.require(core, visit.caller, id)
     caller = snapshot.at_home(visit.caller)
-    shown = listing.look(core, caller, "show", {"id": id, "offset": visit.given("offset")})
+    shown = inspect.look(core, caller, "show", {"id": id, "offset": visit.given("offset")})
     versions, replaced = (
-        snapshots.versions(core, snapshot),
-        snapshots.replaced(core, caller, snapshot),
+        inspect.versions(core, snapshot),
+        inspect.replaced(core, caller, snapshot),
     )
     ends = [end for link in shown.links for end in (link.source, link.target)]
     others = [*ends, *replaced, *filter(None, [shown.superseded_by, shown.current])]
@@ -52,8 +52,8 @@ def one(visit: Visit) -> Response:
         versions=versions if visit.given("versions") else versions[:_VERSIONS],
         all_versions=len(versions),
         replaced=replaced,
-        checked=bool(shown.files) and snapshots.has_checkout(core, caller, snapshot),
-        others=snapshots.take(core, caller, others),
+        checked=bool(shown.files) and inspect.has_checkout(core, caller, snapshot),
+        others=inspect.take(core, caller, others),
     )
 
 
@@ -61,6 +61,6 @@ def editor(visit: Visit) -> Response:
     id = visit.given("id")
     return visit.page(
         "edit",
-        snapshot=snapshots.require(visit.core, visit.caller, id) if id else None,
-        labels=listing.labels(visit.core, visit.caller),
+        snapshot=inspect.require(visit.core, visit.caller, id) if id else None,
+        labels=inspect.labels(visit.core, visit.caller),
     )

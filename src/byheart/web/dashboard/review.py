@@ -2,8 +2,9 @@
 
 from starlette.responses import Response
 
+from byheart.api import operations
 from byheart.errors import InvalidInput
-from byheart.memory import operations
+from byheart.memory import proposing
 from byheart.team import proposals
 from byheart.web.dashboard.changes import editor_for, report
 from byheart.web.dashboard.visit import Visit
@@ -13,7 +14,7 @@ _ACTIONS = ("newer", "older", "merge", "both", "confirm", "keep", "archive", "ag
 
 
 def inbox(visit: Visit) -> Response:
-    waiting = proposals.list_all(visit.core, visit.caller)
+    waiting = proposing.list_all(visit.core, visit.caller)
     waiting.sort(key=lambda proposal: not proposal.may_decide)
     return visit.page(
         "review",
@@ -42,7 +43,7 @@ def settle(visit: Visit) -> Response:
         running = visit.site.review.inbox(visit.caller, again=True).running
         return visit.done("Looking again." if running else "Looked again.")
     if not ids:
-        raise InvalidInput("The form names no memory. Load the page again.")
+        raise InvalidInput("The form names no memory.", "Load the page again.")
     match action:
         case "newer" | "older" | "merge":
             editor.supersede(ids[-1 if action == "newer" else 0], ids, merge=action == "merge")

@@ -4,8 +4,9 @@ import re
 
 from starlette.responses import Response
 
-from byheart.memory import operations
-from byheart.team import audit, managing, members, quota, rooms
+from byheart.access import audit, quota
+from byheart.api import operations
+from byheart.team import managing, members, rooms
 from byheart.web.dashboard.visit import Visit
 
 _EVENTS = 25
@@ -25,7 +26,9 @@ def page(visit: Visit, secret: tuple[str, str] | None = None) -> Response:
     core, caller = visit.core, visit.caller
     holder, before = visit.given("keys") or caller.member, visit.given("before")
     cursor = int(before) if re.fullmatch(r"[0-9]{1,18}", before) else None
-    events = audit.list_all(core, caller, limit=_EVENTS + 1, before=cursor) if caller.admin else []
+    events = (
+        audit.list_all(core.store, caller, limit=_EVENTS + 1, before=cursor) if caller.admin else []
+    )
     memory_on = members.memory_is_on(core, caller.org)
     return visit.page(
         "team",
@@ -36,7 +39,7 @@ def page(visit: Visit, secret: tuple[str, str] | None = None) -> Response:
         memory_on=memory_on,
         rooms=rooms.list_rooms(core, caller).rooms if memory_on else [],
         invites=managing.invites(core, caller),
-        usage=quota.usage(core, caller) if caller.admin else None,
+        usage=quota.usage(core.store, caller) if caller.admin else None,
         events=events[:_EVENTS],
         older=len(events) > _EVENTS,
     )

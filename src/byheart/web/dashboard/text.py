@@ -8,7 +8,7 @@ import msgspec
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from byheart.memory.client_names import TITLES
+from byheart.model.client_names import TITLES
 
 _CONTEXT = 200
 _MOST_COMPARED = 600

@@ -11,11 +11,10 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response, StreamingResponse
 
 from byheart.errors import InvalidInput
-from byheart.interchange import reading
-from byheart.interchange.formats import jsonl, spreadsheet
-from byheart.memory import parameters
-from byheart.memory.arguments import Selection
-from byheart.memory.transfer import exporting, importing, markdown
+from byheart.features.transfer import exporting, importing, markdown
+from byheart.formats import jsonl, reading, spreadsheet
+from byheart.model import parameters
+from byheart.model.arguments import Filters
 from byheart.web import pages
 from byheart.web.dashboard import memories
 from byheart.web.dashboard.visit import Visit
@@ -30,7 +29,7 @@ def page(visit: Visit) -> Response:
 
 def export(visit: Visit) -> Response:
     suffix = visit.one_of("format", list(_WRITERS))
-    selection = parameters.parse(Selection, memories.selected(visit) | {"project": visit.project})
+    selection = parameters.parse(Filters, memories.selected(visit) | {"project": visit.project})
     # Written first, so that a slow download holds no transaction, and a failure is a page.
     with ExitStack() as stack:
         file = stack.enter_context(tempfile.TemporaryFile())

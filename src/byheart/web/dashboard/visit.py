@@ -13,16 +13,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from byheart.errors import ByheartError, InvalidInput
-from byheart.memory import limits, parameters, secrets
-from byheart.memory.browsing import listing
-from byheart.memory.browsing.background import Background
-from byheart.memory.browsing.editing import Step
-from byheart.memory.browsing.review import Review
-from byheart.memory.caller import Caller
+from byheart.features import inspect
+from byheart.features.health import Finding
+from byheart.features.review import Review
 from byheart.memory.core import Core
-from byheart.memory.health import Finding
+from byheart.model import limits, parameters, secrets
+from byheart.model.caller import Caller
 from byheart.web import failures, pages, threads
 from byheart.web.dashboard import text
+from byheart.web.dashboard.editing import Step
+from byheart.web.dashboard.jobs import Background
 
 Identify = Callable[[Request], Caller | None]
 View = Callable[["Visit"], Response]
@@ -121,8 +121,8 @@ class Visit:
             link=self.link,
             given=self.given,
             here=_address(self.request),
-            projects=listing.project_names(self.core, self.caller),
-            scopes=partial(listing.scope_names, self.core, self.caller),
+            projects=inspect.project_names(self.core, self.caller),
+            scopes=partial(inspect.scope_names, self.core, self.caller),
             **context,
         )
 

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from byheart.mcp.dialects.corespeed import error_body
+from byheart.dialects.corespeed import error_body
 from byheart.web.failures import Failure, json_response
 
 

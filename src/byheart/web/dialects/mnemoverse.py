@@ -9,15 +9,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from byheart.dialects import dialect
+from byheart.dialects.dialect import Effect
+from byheart.dialects.mnemoverse import arguments as args
+from byheart.dialects.mnemoverse import error_body
+from byheart.dialects.mnemoverse.api import overview, reading, rooms, writing
 from byheart.errors import ByheartError
-from byheart.mcp.dialects import offers
-from byheart.mcp.dialects.mnemoverse import arguments as args
-from byheart.mcp.dialects.mnemoverse import error_body
-from byheart.mcp.dialects.mnemoverse.api import overview, reading, rooms, writing
-from byheart.mcp.dialects.offers import Effect
-from byheart.memory.arguments import NoArguments
-from byheart.memory.caller import Caller
 from byheart.memory.core import Core
+from byheart.model.arguments import NoArguments
+from byheart.model.caller import Caller
 from byheart.team.credentials import issued
 from byheart.version import VERSION
 from byheart.web import rest
@@ -93,9 +93,9 @@ def _answer(
 ) -> object:
     def work() -> object:
         aliases = args.ALIASES.get(arguments)
-        return reply(core, caller, offers.read(arguments, body | request.path_params, aliases))
+        return reply(core, caller, dialect.read(arguments, body | request.path_params, aliases))
 
-    return offers.guarded(core, caller, effect, work)
+    return dialect.guarded(core, caller, effect, work)
 
 
 def _refuse(failure: Failure) -> Response:

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
+from byheart.dialects import dialect
+from byheart.dialects.mnemoverse import arguments
 from byheart.mcp.catalogue import Json
-from byheart.mcp.dialects import offers
-from byheart.mcp.dialects.mnemoverse import arguments
 from byheart.version import VERSION
 from byheart.web.openapi import with_properties
 
@@ -51,7 +51,7 @@ def _action(name: str, body: type[Struct] | None, description: str) -> Json:
     }
     if body is None:
         return {"get": action}
-    schema = offers.schema(body)
+    schema = dialect.schema(body)
     for rest_name, tool_name in arguments.ALIASES.get(body, {}).items():
         schema["properties"][rest_name] = schema["properties"].pop(tool_name)
         schema["required"] = [rest_name if n == tool_name else n for n in schema["required"]]

@@ -5,7 +5,7 @@ from mcp.shared.auth import InvalidRedirectUriError, OAuthClientInformationFull
 from pydantic import AnyUrl
 
 from byheart.errors import InvalidInput
-from byheart.memory import client_names
+from byheart.model import client_names
 from byheart.web.site import READ, SCOPES
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")

@@ -70,4 +70,4 @@ def _check(provider: Provider, asked: dict[str, str]) -> tuple[clients.Client, A
             return client, client.validate_redirect_uri(given)
     except (ValueError, InvalidRedirectUriError):
         pass
-    raise InvalidInput("This request to connect is not valid. Start again from the client.")
+    raise InvalidInput("This request to connect is not valid.", "Start again from the client.")

@@ -1,0 +1,200 @@
+"""Which project a call is about.
+
+A clone is known by a marker in its git folder, which moves with it and is not inherited by
+another repository at the same path. Clones that share an origin are one project.
+"""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from byheart.errors import NotFound
+from byheart.model import ids, parameters
+from byheart.model.caller import Caller
+from byheart.quoting import label
+from byheart.repo import checkout as checkouts
+from byheart.repo.checkout import Checkout
+from byheart.repo.files import Problem
+from byheart.store.base import Transaction
+
+_LONGEST_NAME = 500
+
+
+class Project(Struct, frozen=True):
+    id: str | None
+    """None until something is saved in it."""
+    name: str
+    checkout: Checkout | None = None
+    start: Path | None = None
+    """Where in the checkout the caller works."""
+    folders: tuple[int, ...] = ()
+    """The spaces of the memory folders that apply there, nearest first."""
+    problems: tuple[Problem, ...] = ()
+    """What in those folders could not be read."""
+    unread: bool = False
+    """Whether they have changes that the index lacks."""
+
+
+def names(tx: Transaction, caller: Caller) -> dict[str, str]:
+    """The caller's projects: names by id."""
+    if not caller.owns_machine:
+        rows = tx.all("project_names", org=caller.org, owner=caller.member)
+        return {name: name for (name,) in rows}
+    return dict(tx.all("projects", org=caller.org, owner=caller.member))
+
+
+def named(given: str | None) -> Project | None:
+    """Away from its checkout a project is a name, the same for every spelling of an origin."""
+    parameters.check_storable("project", given)
+    name = checkouts.normalise_origin(given or "") or (given or "").strip().lower()
+    name = name.rstrip("/").removesuffix(".git")
+    parameters.check_size("project", name, None, _LONGEST_NAME)
+    if name in ("", "*"):
+        return None
+    from byheart.model import secrets
+
+    secrets.refuse({"project": given if name == (given or "").strip().lower() else name})
+    return Project(name, name)
+
+
+def find(tx: Transaction, caller: Caller, given: str | None) -> tuple[Project | None, bool]:
+    """The project named by `given`, else the caller's own, and if its checkout's record is right.
+
+    It is None outside any repository.
+    """
+    if not caller.owns_machine:
+        return named(given or caller.project), True
+    given, known, start = given or caller.project, names(tx, caller), caller.folder
+    checkout = checkouts.find(start) if start else None
+    here, up_to_date = _recognise(tx, caller, checkout, known) if checkout else (None, True)
+    if given and not (here and here.name == given):
+        listed = _by_name(tx, caller, known, given)
+        if listed and not (here and here.id == listed.id):
+            return listed, True
+        if not listed:
+            start = _by_path(caller, known, given)
+            checkout = checkouts.find(start)
+            here, up_to_date = _recognise(tx, caller, checkout, known) if checkout else (None, True)
+    return here and replace(here, start=Path(os.path.realpath(start or "."))), up_to_date
+
+
+def refreshed(tx: Transaction, caller: Caller, project: Project) -> Project:
+    """With the id and name that its checkout has by now."""
+    if project.checkout is None:
+        return project
+    found = _recognise(tx, caller, project.checkout, names(tx, caller))[0]
+    return replace(project, id=found.id, name=found.name)
+
+
+def _by_name(tx: Transaction, caller: Caller, known: dict[str, str], given: str) -> Project | None:
+    matches = [id for id, name in known.items() if name.casefold() == given.casefold()]
+    if not matches:
+        return None
+    checkout = None
+    if caller.folder:
+        for marker, project, path, _ in tx.all("checkouts", org=caller.org, owner=caller.member):
+            if project == matches[0]:
+                found = checkouts.find(caller.folder / path)
+                if found and marker in found.markers():
+                    checkout = found
+    return Project(matches[0], known[matches[0]], checkout)
+
+
+def _by_path(caller: Caller, known: dict[str, str], given: str) -> Path:
+    if caller.folder:
+        path = caller.folder / os.path.expanduser(given.removeprefix("file://"))
+        if os.path.exists(path):
+            return path
+    listed = f"Known projects: {', '.join(map(label, list(known.values())[:30]))}." if known else ""
+    raise NotFound(
+        f"The project {given!r} is neither a folder nor a known name. Give the path of a git "
+        f"repository, or leave `project` out. {listed}".strip()
+    )
+
+
+def _recognise(
+    tx: Transaction, caller: Caller, checkout: Checkout, known: dict[str, str]
+) -> tuple[Project, bool]:
+    """The checkout's project, and whether any record of the checkout is still right."""
+    origin = checkout.origin()
+    own, related = _matches(tx, caller, checkout, origin)
+    if own is None and not related:
+        return Project(None, checkout.main.name, checkout), True
+    id = own[1] if own else related[0]
+    current = own is None or own[2:] == (str(checkout.main), origin)
+    return Project(id, known[id], checkout), current
+
+
+def _matches(
+    tx: Transaction, caller: Caller, checkout: Checkout, origin: str
+) -> tuple[tuple[str, str, str, str] | None, list[str]]:
+    """This clone's own record, and the projects of other clones of the same repository."""
+    markers, source = checkout.markers(), checkout.upstream()
+    rows = tx.all(
+        "matching_checkouts",
+        org=caller.org,
+        owner=caller.member,
+        markers=markers if source is checkout else markers + source.markers(),
+        origin=origin,
+    )
+    own = next((row for row in rows if row[0] in markers), None)
+    related = [row[1] for row in rows if row is not own]
+    if own and own[2] != str(checkout.main) and caller.folder:
+        original = checkouts.find(caller.folder / own[2])
+        if original and original.git != checkout.git and own[0] in original.markers():
+            # A copied folder. With another origin, it has become a project of its own.
+            return None, related + [own[1]] * (own[3] == origin)
+    return own, related
+
+
+def register(tx: Transaction, caller: Caller, project: Project) -> Project:
+    """Record the project's checkout, and the project itself if it is new."""
+    if (checkout := project.checkout) is None:
+        return project
+    whose = {"org": caller.org, "owner": caller.member}
+    origin = checkout.origin()
+    own, related = _matches(tx, caller, checkout, origin)
+    if own and own[2:] == (str(checkout.main), origin):
+        return replace(project, id=own[1])
+    source = checkout.upstream()
+    if own is None and not related and source != checkout:
+        related = [register(tx, caller, Project(None, source.main.name, source)).id or ""]
+    id = own[1] if own else related[0] if related else add(tx, caller, ids.new(), project.name)
+    for other in set(related) - {id}:  # a new remote has shown that two projects are one
+        tx.run("move_checkouts", project=other, target=id, **whose)
+        tx.run("move_spaces", project=other, target=id, **whose)
+        tx.run("delete_project", project=other, **whose)
+    marker = own[0] if own else _marker(tx, caller, checkout)
+    tx.run(
+        "set_checkout", marker=marker, project=id, path=str(checkout.main), origin=origin, **whose
+    )
+    return replace(project, id=id, name=names(tx, caller)[id])
+
+
+def _marker(tx: Transaction, caller: Caller, checkout: Checkout) -> str:
+    """Keeps a marker that another store wrote, unless this store has it for another folder."""
+    written = checkout.markers()[0]
+    taken = tx.all(
+        "matching_checkouts", org=caller.org, owner=caller.member, markers=[written], origin=""
+    )
+    if taken or not ids.is_native(written):
+        checkout.mark(ids.new())
+    return checkout.markers()[0]
+
+
+def add(tx: Transaction, caller: Caller, id: str, name: str) -> str:
+    """Add a project, with a number after its name if that is taken."""
+    taken = {name.casefold() for name in names(tx, caller).values()}
+    tx.run("add_project", org=caller.org, owner=caller.member, id=id, name=numbered(name, taken))
+    return id
+
+
+def numbered(name: str, taken: set[str]) -> str:
+    """The name, or the first with a number after it that is not among the case-folded ones."""
+    unique, number = name, 1
+    while unique.casefold() in taken:
+        number += 1
+        unique = f"{name}-{number}"
+    return unique

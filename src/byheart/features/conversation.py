@@ -1,0 +1,127 @@
+"""Which memories a conversation already holds. It keeps ids, and no text.
+
+Each is a file. Creating one is atomic, so of two hooks that fire at once only one sends a
+memory, and neither waits for the store's lock.
+"""
+
+import os
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from byheart.model import agent_rules
+from byheart.model.rows import Record
+
+_KEPT_SECONDS = 14 * 86_400
+_HELD = "held-"
+_LONG = "x"
+"""Starts the stand-in for an id that is too long for a file's name. The file holds that id."""
+COMPACTED = "compacted"
+REMOTE = "r"
+"""Ends the edition of a memory that is on the team server."""
+
+
+def edition(memory: Record) -> str:
+    """Changes with the text, and is too short to reveal it."""
+    return f"{memory.digest & 0xFFFF:04x}{REMOTE * memory.remote}"
+
+
+class Conversation:
+    def __init__(
+        self,
+        home: Path,
+        session: str | None,
+        began: float,
+        tools: agent_rules.Tools = agent_rules.NATIVE,
+    ) -> None:
+        """With no `session` it holds nothing. `began` is when this hook started."""
+        self.tools = tools
+        self._root, self.began = home / "conversations", began
+        self._folder = None
+        if session:
+            plain = "".join(c for c in session if c.isascii() and c.isalnum())[:64]
+            self._folder = self._root / f"{plain}-{zlib.crc32(session.encode()):08x}"
+
+    def mark(self, name: str, content: str = "") -> bool:
+        """False if the mark was there already."""
+        if self._folder is None:
+            return True
+        try:
+            self._root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with (self._folder / name).open("xb") as file:
+                file.write(content.encode())
+        except FileExistsError:
+            return False
+        return True
+
+    def unmark(self, name: str) -> bool:
+        """False if there was no such mark."""
+        with suppress(OSError):
+            if self._folder:
+                (self._folder / name).unlink()
+                return True
+        return False
+
+    def marks(self) -> list[str]:
+        with suppress(OSError):
+            return sorted(os.listdir(self._folder)) if self._folder else []
+        return []
+
+    def take(self, memory: Record) -> bool:
+        """False if the conversation holds this memory, as it now reads, already."""
+        name = _name(memory.id, edition(memory))
+        return self.mark(name, memory.id if name.startswith(_HELD + _LONG) else "")
+
+    def drop(self, id: str, edition: str) -> bool:
+        return self.unmark(_name(id, edition))
+
+    def held(self) -> list[tuple[str, str]]:
+        """Each id, with the edition that was sent."""
+        found = []
+        for name in (name for name in self.marks() if name.startswith(_HELD)):
+            _, key, edition = name.split("-")
+            with suppress(OSError, ValueError):  # a twin of this hook is writing or removing it
+                assert self._folder
+                long = key.startswith(_LONG)
+                id = (self._folder / name).read_bytes() if long else bytes.fromhex(key)
+                found += [(id.decode(), edition)] * bool(id)
+        return found
+
+    def forget_all(self) -> None:
+        """After compaction. What a twin of this hook has sent meanwhile still counts."""
+        for name in self.marks():
+            with suppress(OSError):
+                assert self._folder
+                if name.startswith(_HELD) and (self._folder / name).stat().st_mtime < self.began:
+                    self.unmark(name)
+        self.mark(COMPACTED)
+
+    def sweep_others(self) -> None:
+        """Drop the records of conversations that have long been idle."""
+        with suppress(OSError), os.scandir(self._root) as folders:
+            for folder in folders:
+                if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    for name in os.listdir(folder):
+                        os.unlink(os.path.join(folder, name))
+                    os.rmdir(folder)
+
+
+class HookEvent(Struct, kw_only=True):
+    conversation: Conversation
+    moment: str
+    """start, prompt or tool."""
+    prompt: str = ""
+    paths: Sequence[str] = ()
+    seen: Sequence[str] = ()
+    """Ids of the memories that the agent saved or recalled itself."""
+
+
+def _name(id: str, edition: str) -> str:
+    data = id.encode()
+    key = data.hex() if len(data) <= 100 else f"{_LONG}{data[:50].hex()}{zlib.crc32(data):08x}"
+    return f"{_HELD}{key}-{edition}"

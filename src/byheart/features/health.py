@@ -1,0 +1,135 @@
+"""Checks of the store and its use, each with its fix. To add one, list it in `CHECKS`."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from byheart.errors import ByheartError
+from byheart.features import hook_log
+from byheart.memory.core import Core
+from byheart.model.caller import Caller
+from byheart.search import backlog
+from byheart.store import placement
+from byheart.store.sqlite import database
+from byheart.store.sqlite.store import SqliteStore
+
+_NOT_CALLS = ("connect", "injected", "record_outcome")
+"""What is counted without the agent's doing."""
+_LISTER = "mcp-test-client"
+"""The name under which `gemini mcp list` connects."""
+_FEW_FAILURES = 3
+"""A busy machine makes a hook give up now and then."""
+_WITHOUT = {
+    "fsync": "a power cut can lose saves",
+    "autovacuum": "its tables grow and searches slow down",
+}
+
+
+class Finding(Struct, frozen=True):
+    subject: str
+    check: str
+    problem: str
+    fix: str
+
+
+def examine(core: Core, caller: Caller) -> list[Finding]:
+    findings: list[Finding] = []
+    try:
+        for check in CHECKS:
+            findings += check(core, caller)
+    except ByheartError as error:  # the other checks would only repeat it
+        name = "no-database" if core.settings.database else "damaged-store"
+        findings.append(Finding("store", name, error.cause, error.fix))
+    return findings
+
+
+def _placed(core: Core, caller: Caller) -> Iterator[Finding]:
+    if not core.settings.database and (where := placement.hazard(core.settings.home)):
+        problem = f"{core.settings.home} is {where}, where SQLite can lose saves or be damaged."
+        fix = (
+            "Close your agents, move that folder to a local disk that is not synced, set "
+            "BYHEART_HOME to it, and run `byheart setup`. Backups are safe in either place."
+        )
+        yield Finding("store", "shared-folder", problem, fix)
+
+
+def _intact(core: Core, caller: Caller) -> Iterator[Finding]:
+    if not isinstance(store := core.store, SqliteStore):
+        return
+    with store.read() as tx:
+        if faults := tx.all("sqlite_faults"):
+            raise database.damaged(store.path, faults[0][0].splitlines()[-1].rstrip("."))
+    if not all(os.access(path, os.W_OK) for path in (store.path, store.path.parent)):
+        problem = f"{store.path} is read-only, so every save fails."
+        yield Finding("store", "read-only", problem, "Make it and its folder writable.")
+
+
+def _database(core: Core, caller: Caller) -> Iterator[Finding]:
+    if not core.settings.database:
+        return
+    with core.store.read() as tx:
+        tables, unsafe = tx.all("own_tables"), tx.all("unsafe_settings")
+    for table in (name for name, _, protected in tables if not protected):
+        problem = f"Row-level security is not in force on the table {table}."
+        fix = (
+            f"Run `ALTER TABLE byheart.{table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL "
+            "SECURITY`, and put back its policy if that was dropped."
+        )
+        yield Finding("store", "unprotected-table", problem, fix)
+    for (name,) in unsafe:
+        problem = f"PostgreSQL runs with {name} off, so {_WITHOUT[name]}."
+        yield Finding("store", "unsafe-setting", problem, f"Set `{name} = on` on the server.")
+
+
+def _may_write(core: Core, caller: Caller) -> Iterator[Finding]:
+    if caller.read_only:
+        problem = "This key is read-only, so every save is refused."
+        yield Finding("key", "read-only", problem, "Ask an admin for a key that may write.")
+
+
+def _models(core: Core, caller: Caller) -> Iterator[Finding]:
+    mode, _ = core.search.in_effect()
+    if mode != core.settings.search:
+        problem = (
+            f"A model is missing or damaged, so search runs as `{mode}` and not as "
+            f"`{core.settings.search}`."
+        )
+        yield Finding("search", "no-model", problem, "Run `byheart models pull`.")
+
+
+def _backlog(core: Core, caller: Caller) -> Iterator[Finding]:
+    if core.settings.search != "keyword" and (count := sum(backlog.pending(core.store).values())):
+        problem = f"The backlog of embeddings is {count:,}. Only keywords find those passages."
+        yield Finding("search", "backlog", problem, "Run `byheart models pull`.")
+
+
+def _idle_clients(core: Core, caller: Caller) -> Iterator[Finding]:
+    for client, events in core.activity.by_client(caller).items():
+        if client != _LISTER and events.get("connect") and not events.keys() - set(_NOT_CALLS):
+            yield Finding(
+                client,
+                "never-called",
+                "It connected, but never called a tool that saves or reads memories.",
+                "Tell it to remember something. If it does not, check that byheart's tools are "
+                "switched on in the client, and that it has the rules.",
+            )
+
+
+def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
+    if len(lines := hook_log.last_day(core.settings.home)) >= _FEW_FAILURES:
+        problem = f"{len(lines):,} hook calls failed in the last day. The last: {lines[-1]}"
+        fix = f"The causes are in {hook_log.location(core.settings.home)}. Delete it when mended."
+        yield Finding("hooks", "hooks-failing", problem, fix)
+
+
+CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
+    _placed,
+    _intact,
+    _database,
+    _may_write,
+    _models,
+    _backlog,
+    _idle_clients,
+    _failing_hooks,
+)

@@ -1,0 +1,149 @@
+"""A line on its way into the store, and whether the store has it already."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from byheart.access import scopes
+from byheart.features.transfer.placing import Address, Placer
+from byheart.formats import lines
+from byheart.formats.items import Item
+from byheart.memory import writing
+from byheart.model import fields as model_fields
+from byheart.model import ids
+from byheart.model.caller import Caller
+from byheart.model.rows import ABSENT, Stored
+from byheart.records import Change
+from byheart.search import passages
+from byheart.store import memories
+from byheart.store.base import Transaction
+
+_CONTENT = {"text", "title"}
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+
+
+class Entry(Struct, gc=False):
+    place: str
+    line_id: str | None
+    address: Address
+    memory: Stored
+    passages: list[passages.Passage]
+    history: list[Change]
+    dated: bool
+    """Whether the line gave a time. If not, `at` is only the time of this import."""
+
+
+def prepare(item: Item, caller: Caller, placer: Placer, now: int) -> Entry:
+    """All the work that needs no lock."""
+    line = lines.parse_memory(item.line)
+    memory = lines.to_stored(line, caller.member, now)
+    if not ids.is_native(memory.id):
+        memory.id, memory.foreign_id = ids.new(), memory.foreign_id or line.id
+    model_fields.validate(
+        memory,
+        history=line.history,
+        session=line.session,
+        anchors=line.anchors,
+        superseded_by=line.superseded_by,
+    )
+    history = lines.to_history(line) if line.history else [writing.first_change(memory)]
+    address = placer.address(line, private=item.private)
+    if scopes.is_shared(address.scope):
+        # A file cannot speak for another member, and its history stays private.
+        memory.author = caller.member if address.scope == "team" else caller.full_name
+        memory.version, memory.anchors = 1, {}
+        history = [writing.first_change(memory)]
+    dated = bool(line.at or line.created_at)
+    return Entry(item.place, line.id, address, memory, passages.split(memory), history, dated)
+
+
+class Twins:
+    """The stored memories that the lines of one batch may already be."""
+
+    def __init__(
+        self, tx: Transaction, caller: Caller, batch: Sequence[Entry], spaces: list[int]
+    ) -> None:
+        self._tx = tx
+        self._named = scopes.lookup(
+            tx, caller, [entry.memory.id for entry in batch if entry.line_id == entry.memory.id]
+        )
+        self._by_digest: dict[int, list[Stored]] = defaultdict(list)
+        self._by_foreign_id: dict[str | None, list[Stored]] = defaultdict(list)
+        digests = [entry.memory.digest for entry in batch]
+        for memory in memories.select(tx, "memories_by_digest", digests=digests, spaces=spaces):
+            if memory.state != ABSENT:
+                self._by_digest[memory.digest].append(memory)
+        foreign_ids = [id for entry in batch if (id := entry.memory.foreign_id)]
+        for memory in memories.select(tx, "memories_by_id", ids=foreign_ids):
+            if memory.state != ABSENT:
+                self._by_foreign_id[memory.foreign_id].append(memory)
+
+    def find(
+        self, entry: Entry, spaces: list[int], planned: list[Stored], id_seen: bool
+    ) -> Stored | None:
+        """`planned` are the earlier lines of this digest that are not stored yet."""
+        memory, named = entry.memory, self._named.get(entry.memory.id)
+        if named and (named.created_at == memory.created_at or named.digest == memory.digest):
+            return named
+        stored = self._by_digest.get(memory.digest, ())
+        alike = [other for other in stored if other.space in spaces] + planned
+        if named or id_seen:
+            if repeated := [other for other in alike if other.id == memory.id]:
+                return repeated[0]
+            memory.id, memory.foreign_id = ids.new(), memory.id  # another memory has that id
+        elif entry.line_id == memory.id:
+            return None
+        for other in alike:
+            same = model_fields.identity(other, entry.dated) == model_fields.identity(
+                memory, entry.dated
+            )
+            if same and memory.foreign_id in (None, other.foreign_id):
+                return other
+            # A file keeps no foreign id and no partition, so a fresh clone knows neither.
+            bare = replace(memory, partition="", key=None)
+            filed = entry.address.filed and not other.foreign_id
+            if filed and model_fields.identity(other, entry.dated) == model_fields.identity(
+                bare, entry.dated
+            ):
+                return other
+        for other in self._by_foreign_id.get(memory.foreign_id or "", ()):
+            if other.space in spaces and self._is_edit(entry, other):
+                return other
+        return None
+
+    def _is_edit(self, entry: Entry, other: Stored) -> bool:
+        """Whether one was edited, here or in the source. An id such as `1` alone proves nothing."""
+        memory = entry.memory
+        if entry.dated and (memory.created_at, memory.source) == (other.created_at, other.source):
+            titled = memory.source and memory.title and memory.title == other.title
+            if titled or _UUID.fullmatch(memory.foreign_id or ""):
+                return True
+        was = [change.was for change in memories.history(self._tx, [other.seq])[other.seq]]
+        return any(memory.text == w.get("text", other.text) for w in was if w.keys() & _CONTENT)
+
+
+def news(tx: Transaction, entry: Entry, twin: Stored) -> dict[str, Any]:
+    """The fields in which the line is a later edit of its twin."""
+    memory = entry.memory
+    fields = model_fields.differing(memory, twin, model_fields.IMPORTED)
+    if memory.id == twin.id:
+        return fields if memory.version > 1 and memory.updated_at > twin.updated_at else {}
+    if twin.superseded_by and memory.superseded_by:  # the store names it by an id of its own
+        fields.pop("superseded_by", None)
+    if not memory.superseded_by or "superseded_by" not in fields:
+        fields.pop("ended_at", None)
+    if not (fields and twin.seq and memory.foreign_id and memory.foreign_id == twin.foreign_id):
+        return {}
+    # Another tool's edit is taken unless the user has changed the memory here, or the line is
+    # older than what an earlier import brought.
+    changes = memories.history(tx, [twin.seq])[twin.seq][1:]
+    if any(change.action != "imported" for change in changes):
+        return {}
+    if memory.updated_at < twin.updated_at and not changes and entry.dated:
+        return {}
+    earlier = (change.was for change in changes)
+    return {} if any(w and w.items() <= fields.items() for w in earlier) else fields

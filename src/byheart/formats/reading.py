@@ -1,0 +1,201 @@
+"""Tells the format of a file or a folder, and hands it to that format's reader."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, islice
+from operator import itemgetter
+from pathlib import Path
+from types import ModuleType
+
+from byheart.errors import InvalidInput
+from byheart.files import encoding_of, unreadable
+from byheart.formats import (
+    adr,
+    agent_memory,
+    ai_memory,
+    basic_memory,
+    claude_memory,
+    corespeed,
+    discovery,
+    instructions,
+    json_files,
+    jsonl,
+    mcp_memory,
+    mem0,
+    memory_service,
+    mnemoverse,
+    notes,
+    records,
+    spreadsheet,
+)
+from byheart.formats.items import Item, Items, Skipped
+
+# In both tables, the first format that recognises the source wins.
+_OF_RECORDS: dict[str, ModuleType] = {
+    "jsonl": jsonl,
+    "mcp-memory": mcp_memory,
+    "ai-memory": ai_memory,
+    "mnemoverse": mnemoverse,
+    "corespeed": corespeed,
+    "mcp-memory-service": memory_service,
+    "mem0": mem0,
+}
+_OF_NOTES: dict[str, ModuleType] = {
+    "claude-memory": claude_memory,
+    "adr": adr,
+    "basic-memory": basic_memory,
+}
+_OF_PATHS: dict[str, Callable[[Path], Items]] = {
+    **{name: module.read for name, module in _OF_NOTES.items()},
+    "instructions": instructions.read,
+    "agent-memory": agent_memory.read,
+}
+_OF_ENTRIES = ("markdown", "memento")
+FORMATS = sorted([*_OF_RECORDS, "csv", *_OF_PATHS, *_OF_ENTRIES])
+_ID_MARKER = re.compile(r"<!--\s*id\s*:", re.I)
+_OF_A_PROJECT = (".git", ".adr-dir", ".cursor", ".claude", ".cursorrules", "CLAUDE.md", "AGENTS.md")
+_SAMPLE = 50
+_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".sql")
+
+
+def read(
+    path: Path,
+    format: str | None,
+    progress: records.Progress,
+    read_entries: Callable[[Path], Items],
+) -> Iterator[tuple[str, Items]]:
+    """The name of each format found at the path, with what it holds.
+
+    `read_entries` reads the markdown of the scope `repo`, whose rules are the core's.
+    """
+    if format is not None and format not in FORMATS:
+        raise InvalidInput(
+            f"The format {format!r} is unknown.", f"Use one of: {', '.join(FORMATS)}."
+        )
+    try:
+        path.stat()
+        sources = _sources(path, format) if format else _detect(path)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if not sources:
+        raise InvalidInput(
+            f"Found nothing to import in {path}.",
+            "Name the file or the folder that holds the memories themselves.",
+        )
+    readers = _OF_PATHS | dict.fromkeys(_OF_ENTRIES, read_entries)
+    yield from ((name, readers[name](source)) for source, name in sources if name in readers)
+    # The tables of one dump, or the pages of one reply, may each have a file.
+    opened = (_open(source, name, progress) for source, name in sources if name not in readers)
+    for name, group in groupby(opened, key=itemgetter(0)):
+        module = spreadsheet if name == "csv" else _OF_RECORDS[name]
+        yield name, _converted(module.convert, (found for _, found in group))
+
+
+def _sources(path: Path, format: str) -> list[discovery.Source]:
+    if not path.is_dir() or format == "agent-memory":
+        return [(path, format)]
+    if format == "adr" and (folders := discovery.adr_folders(path)):
+        return [(folder, format) for folder in folders]
+    if format in _OF_PATHS or format in _OF_ENTRIES:
+        files = instructions.files(path) if format == "instructions" else notes.files(path)
+        return [(path, format)] if files else []
+    return [(file, format) for file in sorted(path.iterdir()) if _is_data(file)]
+
+
+def _is_data(path: Path) -> bool:
+    return path.suffix.lower() in _DATA_SUFFIXES and not path.name.startswith(".")
+
+
+def _detect(path: Path) -> list[discovery.Source]:
+    if not path.is_dir():
+        return [(path, _format_of_file(path))]
+    if (path / agent_memory.FILE).is_file():
+        return [(path, "agent-memory")]
+    if path.name in (".claude", ".cursor") or instructions.is_one(path / "any.md"):
+        return _sources(path, "instructions")
+    files = notes.files(path)
+    format = _format_of_notes(path)
+    if any(os.path.exists(path / mark) for mark in _OF_A_PROJECT):
+        found = discovery.in_repository(path)
+        if (entries := path / "docs" / "memory").is_dir():
+            found.append((entries, _format_of_notes(entries)))
+        # Notes or records may be a repository of their own.
+        mostly = _votes(files)[format] * 2 > len(files[:_SAMPLE])
+        if not mostly or (found and format != "basic-memory"):
+            return found
+    return [(path, format)] if files else _sources(path, "")
+
+
+def _format_of_file(path: Path) -> str:
+    """Nothing for a data file, since only its records can tell."""
+    if instructions.is_one(path):
+        return "instructions"
+    if path.suffix.lower() in notes.SUFFIXES:
+        return _format_of_notes(path)
+    if not path.is_file():  # a pipe can be read only once
+        return ""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(b"SQLite format 3"):
+        return "agent-memory"
+    text = start.decode(encoding_of(start), errors="ignore")
+    prose = path.suffix.lower() == ".txt" and not records.is_data(text.splitlines())
+    return "markdown" if prose or re.match(r"(# Memory\s+)?<!-- id:", text) else ""
+
+
+def _votes(files: list[Path]) -> Counter[str]:
+    votes: Counter[str] = Counter()
+    for file in files[:_SAMPLE]:
+        if isinstance(note := notes.read(file, file.name), Skipped):
+            continue
+        if _ID_MARKER.search(note.body):
+            votes["markdown" if "\n**Kind:**" in note.body else "memento"] += 1
+        else:
+            votes.update(islice((n for n, m in _OF_NOTES.items() if m.recognises(note)), 1))
+    return votes
+
+
+def _format_of_notes(path: Path) -> str:
+    votes = _votes(notes.files(path))
+    return votes.most_common(1)[0][0] if votes else "markdown"
+
+
+def _open(path: Path, name: str, progress: records.Progress) -> tuple[str, Items]:
+    holder, found = records.read(path, progress, table=name == "csv")
+    head = list(islice(found, 100))
+    name = name or _format_of_records(holder, [i.line for i in head if isinstance(i, Item)])
+    return name, chain(head, found)
+
+
+def _format_of_records(holder: str, lines: list[dict[str, object]]) -> str:
+    if holder == "table":
+        return "ai-memory" if any(map(ai_memory.recognises, lines)) else "csv"
+    names = (name for line in lines for name, m in _OF_RECORDS.items() if m.recognises(line))
+    return next(names, "jsonl")
+
+
+def _converted(convert: Callable[[Iterable[Item]], Items], files: Iterable[Items]) -> Items:
+    """A format sees only the records that could be read. The others pass it by."""
+    skipped: list[Skipped] = []
+
+    def readable() -> Iterator[Item]:
+        unfinished, count = [], 0
+        for found in files:
+            count += 1
+            for item in found:
+                if isinstance(item, Item):
+                    yield item
+                elif item.reason == json_files.UNFINISHED:
+                    unfinished.append(item)
+                else:
+                    skipped.append(item)
+        if len(unfinished) == count:  # no file holds the last page
+            skipped.extend(unfinished[-1:])
+
+    for item in convert(readable()):
+        yield from skipped
+        skipped.clear()
+        yield item
+    yield from skipped

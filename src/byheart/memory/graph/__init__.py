@@ -1,1 +1,0 @@
-"""How memories relate: the links between them, and the entities that they share."""

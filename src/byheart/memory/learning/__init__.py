@@ -1,1 +1,0 @@
-"""What byheart learns beyond single facts: preferences, and which tools work."""

@@ -1,1 +1,0 @@
-"""Keeping memory true: conflicts, fading, tidying, and going back."""

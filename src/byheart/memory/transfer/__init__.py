@@ -1,1 +1,0 @@
-"""Import and export: whole memories, in and out of the store."""

@@ -1,0 +1,1 @@
+"""What every layer speaks of: rows, callers, arguments, fields and their limits."""

@@ -1,0 +1,35 @@
+"""Which models a store uses. Vectors are compared only if the same choice made them."""
+
+from msgspec import Struct
+
+
+class Calibration(Struct, frozen=True):
+    """What a model's cosines mean, measured on the probes in `calibration.py`."""
+
+    unrelated: float = 0.0
+    related: float = 1.0
+    multilingual: bool = True
+
+
+class ModelSpec(Struct, frozen=True, omit_defaults=True):
+    name: str
+    """A hub name, an absolute folder, or the model's name at `url`."""
+    revision: str = ""
+    """The hub's commit, or a hash of the folder's files."""
+    url: str | None = None
+    key_variable: str | None = None
+    calibration: Calibration = Calibration()
+
+
+DEFAULT = ModelSpec(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    calibration=Calibration(unrelated=0.034, related=0.465, multilingual=False),
+)
+RERANKER = ModelSpec(
+    "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+)
+SHORT_NAMES = {
+    "default": DEFAULT.name,
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}

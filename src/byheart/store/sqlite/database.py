@@ -1,0 +1,224 @@
+"""The life of the SQLite file: creating, checking and migrating it, and naming its faults."""
+
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from byheart.errors import StoreError
+from byheart.store import drafts, migrating
+from byheart.store.sqlite import journal
+
+_APPLICATION_ID = int.from_bytes(b"byht")
+_FULL_SYNC = "PRAGMA fullfsync = ON"
+"""On macOS, a plain sync leaves the data in the drive's cache. Other systems ignore this."""
+
+
+class Damaged(StoreError):
+    """Only a restore can make this store usable again."""
+
+
+def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
+    """Open the store, which is created if it is absent and migrated if it is older."""
+    try:
+        if not path.exists():
+            _create(path)
+        # SQLite would take an emptied file for a new database, and discard its journal.
+        if path.stat().st_size == 0:
+            raise damaged(path, "the file is empty")
+    except OSError as error:
+        raise unwritable(path, error.strerror or str(error)) from error
+    connection = sqlite3.connect(
+        path, timeout=lock_seconds, isolation_level=None, check_same_thread=False
+    )
+    try:
+        if not is_ours(connection):
+            raise damaged(path, "it is not a byheart database")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(_FULL_SYNC)
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `sqlite_journal`
+        if _version(connection) < len(migrating.migrations()):
+            _migrate(connection, path)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA cache_size = -16000")
+        connection.execute(f"PRAGMA journal_size_limit = {journal.LIMIT}")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def is_ours(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
+
+
+def open_read_only(path: Path) -> sqlite3.Connection:
+    """Open a database that is not the store. Its latest rows may be only in its journal."""
+    # With no journal there, SQLite would create one beside the file, even to read it.
+    path = path.resolve()
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "mode=ro&immutable=1"
+    return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, isolation_level=None)
+
+
+def _create(path: Path) -> None:
+    """Build the file aside and link it into place, so that no one sees half a store."""
+    if os.path.exists(f"{path}-wal") and not path.exists():
+        raise damaged(path, "the file is gone, but its journal is still there")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"new-{os.urandom(6).hex()}.db")
+    draft.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.execute(_FULL_SYNC)
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            _migrate(connection, draft)
+            connection.execute("PRAGMA journal_mode = WAL")
+        try:
+            os.link(draft, path)
+        except OSError:
+            # Another process was first, or this file system has no hard links.
+            if not path.exists():
+                draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    connection.execute("PRAGMA foreign_keys = OFF")  # or a rebuild's DROP TABLE would cascade
+    connection.execute("BEGIN IMMEDIATE")
+    version = _version(connection)  # read again: another process may have just done this
+    if 0 < version < len(migrating.migrations()):
+        copy(path, path.parent / "backups" / f"before-upgrade-{version}.db")
+    for number, folder in enumerate(migrating.migrations()[version:], version + 1):
+        _apply(connection, folder)
+        connection.execute(f"PRAGMA user_version = {number}")
+    connection.commit()
+
+
+def _apply(connection: sqlite3.Connection, folder: Path) -> None:
+    orphans, counters = _orphans(connection), _counters(connection)
+    for script in (*migrating.scripts(folder), *migrating.scripts(folder / "sqlite")):
+        for statement in _statements(script):
+            connection.execute(statement)
+    # A rebuilt table would give out the numbers of its deleted rows again.
+    for table, last in counters:
+        _advance_counter(connection, table, last)
+    migrating.run_python(
+        folder, lambda text, /, **values: connection.execute(text, values).fetchall()
+    )
+    # Those from before, as after an edit by hand, must not keep a store from opening.
+    for table, parent in _orphans(connection) - orphans:
+        raise _faulty(folder, f"it leaves rows of {table} without their row of {parent}")
+
+
+def _orphans(connection: sqlite3.Connection) -> Counter[tuple[str, str]]:
+    rows = connection.execute("PRAGMA foreign_key_check")
+    return Counter((table, parent) for table, _, parent, _ in rows)
+
+
+def _counters(connection: sqlite3.Connection) -> list[tuple[str, int]]:
+    if not _version(connection):
+        return []
+    return connection.execute("SELECT name, seq FROM sqlite_sequence").fetchall()
+
+
+def _advance_counter(connection: sqlite3.Connection, table: str, last: int) -> None:
+    connection.execute("DELETE FROM sqlite_sequence WHERE name = ? AND seq < ?", (table, last))
+    connection.execute(
+        "INSERT INTO sqlite_sequence SELECT name, ? FROM sqlite_master "
+        "WHERE name = ? AND name NOT IN (SELECT name FROM sqlite_sequence)",
+        (last, table),
+    )
+
+
+def _statements(script: Path) -> Iterator[str]:
+    # `executescript` would commit the transaction that makes a migration all or nothing.
+    statement = ""
+    for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+    if not sqlite3.complete_statement(f";{statement}"):  # more than comments is left
+        raise _faulty(script, "its last statement has no semicolon")
+
+
+def _faulty(migration: Path, cause: str) -> StoreError:
+    return StoreError(
+        f"The migration {migration} is faulty ({cause}), so the store was left as it is.",
+        "Go back to the earlier release of byheart, and please report this.",
+    )
+
+
+def copy(source: Path, target: Path) -> None:
+    """A consistent copy, taken while others write. It appears whole or not at all."""
+    with drafts.folder(target.parent, source.parent) as folder:
+        (draft := folder / "draft.db").touch(mode=0o600)
+        with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(draft)) as writer:
+            writer.execute(_FULL_SYNC)
+            reader.backup(writer)  # in one step, which is one view of the store
+            writer.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
+        draft.replace(target)
+
+
+def remove_automatic_backups(path: Path) -> None:
+    for backup in (path.parent / "backups").glob("before-*"):
+        backup.unlink()
+
+
+def require_current(connection: sqlite3.Connection, path: Path) -> None:
+    if (version := _version(connection)) > len(migrating.migrations()):
+        raise StoreError(
+            f"{path} was written by a newer byheart (format {version}; this one reads "
+            f"{len(migrating.migrations())}) and was left untouched.",
+            "If you have just upgraded, restart this client. Otherwise upgrade byheart.",
+        )
+
+
+def explain(path: Path, error: sqlite3.DatabaseError) -> Exception:
+    """The user's view of a driver error. A fault in byheart's own SQL stays as it is."""
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return locked(path)
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            return damaged(path, str(error))
+        case (
+            sqlite3.SQLITE_FULL
+            | sqlite3.SQLITE_IOERR
+            | sqlite3.SQLITE_READONLY
+            | sqlite3.SQLITE_CANTOPEN
+            | sqlite3.SQLITE_PERM
+        ):
+            return unwritable(path, str(error))
+    return error
+
+
+def locked(path: Path) -> StoreError:
+    return StoreError(
+        f"Another process keeps {path} locked, so nothing was changed.",
+        "Try again; if it persists, close the program that has the file open.",
+    )
+
+
+def damaged(path: Path, cause: str) -> Damaged:
+    return Damaged(
+        f"The store {path} is damaged ({cause}) and was left as it is.",
+        f"Close your agents, then run `byheart restore BACKUP`. With no backup, move {path.name}, "
+        f"{path.name}-wal and {path.name}-shm to another folder, and import an export or salvage "
+        "the moved file with `sqlite3 FILE .recover`.",
+    )
+
+
+def unwritable(path: Path, cause: str) -> StoreError:
+    return StoreError(
+        f"Cannot write to {path} ({cause}), so nothing was changed.",
+        "Check that the disk has free space and that the folder is writable, or point "
+        "BYHEART_HOME to one that is.",
+    )

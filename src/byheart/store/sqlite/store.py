@@ -1,0 +1,178 @@
+"""The SQLite store: one file in WAL mode, shared by any number of threads and processes."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from byheart.errors import StoreError
+from byheart.store import drafts, queries
+from byheart.store.base import Row, Transaction
+from byheart.store.sqlite import database, journal
+
+LOCK_SECONDS = 30.0
+OPTIONAL_LOCK_SECONDS = 0.2
+
+
+_Binder = Callable[[dict[str, Any]], Sequence[Any]]
+
+
+@cache
+def _compile(name: str) -> tuple[str, frozenset[str], _Binder]:
+    """The statement in SQLite's form, its list parameters, and what puts its values in order."""
+    text = queries.statement(name)
+    lists = frozenset(re.findall(r"\bIN :(\w+)", text))
+    text = re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", text)
+    # The driver binds by position much faster than by name.
+    parameter = re.compile(r"--.*|'[^']*'|:(\w+)")
+    names = list(filter(None, parameter.findall(text)))
+    text = parameter.sub(lambda found: "?" if found[1] else found[0], text)
+    if len(names) > 1:
+        return text, lists, itemgetter(*names)
+    return text, lists, lambda values: [values[name] for name in names]
+
+
+class _Transaction:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def _execute(self, name: str, parameters: dict[str, Any]) -> sqlite3.Cursor:
+        text, lists, in_order = _compile(name)
+        for key in lists:
+            parameters[key] = msgspec.json.encode(parameters[key]).decode()
+        return self._connection.execute(text, in_order(parameters))
+
+    def run(self, name: str, /, **parameters: Any) -> int:
+        return self._execute(name, parameters).rowcount
+
+    def run_many(self, name: str, rows: Iterable[dict[str, Any]], /) -> None:
+        text, _, in_order = _compile(name)
+        self._connection.executemany(text, map(in_order, rows))
+
+    def all(self, name: str, /, **parameters: Any) -> list[Row]:
+        return self._execute(name, parameters).fetchall()
+
+    def batches(self, name: str, /, **parameters: Any) -> Iterator[list[Row]]:
+        cursor = self._execute(name, parameters)
+        while rows := cursor.fetchmany(2000):
+            yield rows
+
+
+class SqliteStore:
+    """Touches the disk at the first transaction, so a server can start on a broken store."""
+
+    erase_leaves = ""
+    generation = 0
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._idle: list[sqlite3.Connection] = []
+        # SQLite's own lock is polled. Threads queue here instead, and so waste no time.
+        self._writer = threading.Lock()
+
+    @property
+    def location(self) -> str:
+        return str(self.path)
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """A connection outside any transaction, with its errors put in the user's terms."""
+        try:
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = database.connect(self.path, LOCK_SECONDS)
+            try:
+                yield connection
+            finally:
+                connection.rollback()
+                self._idle.append(connection)
+        except sqlite3.DatabaseError as error:
+            raise database.explain(self.path, error) from error
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self.connection() as connection:
+            connection.execute("BEGIN")
+            database.require_current(connection, self.path)
+            yield _Transaction(connection)
+
+    @contextmanager
+    def write(self, *, optional: bool = False) -> Iterator[Transaction]:
+        seconds = OPTIONAL_LOCK_SECONDS if optional else LOCK_SECONDS
+        if not self._writer.acquire(timeout=seconds):
+            raise database.locked(self.path)
+        try:
+            with self.connection() as connection:
+                connection.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+                connection.execute(f"PRAGMA synchronous = {'NORMAL' if optional else 'FULL'}")
+                connection.execute("BEGIN IMMEDIATE")
+                database.require_current(connection, self.path)
+                yield _Transaction(connection)
+                connection.commit()
+                self._checkpoint_if_due(connection)
+        finally:
+            self._writer.release()
+
+    def _checkpoint_if_due(self, connection: sqlite3.Connection) -> None:
+        """It never fails or waits: the commit stands, and the next one tries again."""
+        with suppress(StoreError, OSError, sqlite3.Error):
+            if journal.size(self.path) > journal.LIMIT:
+                with self.connection() as worker:
+                    connection.execute("PRAGMA busy_timeout = 0")
+                    try:
+                        journal.checkpoint(connection, worker)
+                    finally:
+                        connection.execute(f"PRAGMA busy_timeout = {int(LOCK_SECONDS * 1000)}")
+
+    @contextmanager
+    def background_turn(self) -> Iterator[bool]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.path.with_name("background.lock"), blocking=False)
+        with suppress(Timeout):
+            lock.acquire()
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+    def scrub(self) -> bool:
+        # secure_delete zeroes freed cells, but not the copies that page splits leave behind.
+        # Only a rewrite of the file removes those.
+        with suppress(StoreError, OSError), self._writer, self.connection() as connection:
+            no_drafts = drafts.remove_abandoned(self.path.parent)
+            database.remove_automatic_backups(self.path)
+            connection.execute(f"PRAGMA busy_timeout = {int(LOCK_SECONDS * 1000)}")
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("VACUUM")
+            with self.connection() as worker:
+                return journal.empty(self.path, connection, worker) and no_drafts
+        return False
+
+    def backup(self, target: Path) -> int:
+        from byheart.store.sqlite import backups
+
+        with self.connection():  # creates the store, or names its fault
+            return backups.take(self.path, target)
+
+    def restore(self, source: Path, prepare: Callable[[Transaction], None]) -> Path | None:
+        from byheart.store.sqlite import backups
+
+        with backups.staged(source, self.path, self.path.parent) as draft:
+            with closing(SqliteStore(draft)) as store, store.write() as tx:
+                prepare(tx)
+            with self._writer:
+                self.close()
+                return backups.swap_in(draft, self.path, LOCK_SECONDS)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
