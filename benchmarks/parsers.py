@@ -13,7 +13,7 @@ from benchmarks import patterns
 from benchmarks.patterns import Hostile
 from byheart import times
 from byheart.clients.config import jsonc, toml
-from byheart.features import extraction, preferences
+from byheart.features import entities, preferences
 from byheart.formats import (
     adr,
     basic_memory,
@@ -128,7 +128,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         ("dates", dates, lambda t: dates.period_in(t, 0), []),
         ("times", times, lambda t: times.parse(t, "at"), []),
         ("claims", claims, claims.read.__wrapped__, each("a ", "for ", "uses ", "a§ ", "runs 1 ")),
-        ("entities", extraction, lambda t: extraction.extract(Stored(text=t)), []),
+        ("entities", entities, lambda t: entities.extract(Stored(text=t)), []),
         ("preferences", preferences, preferences.stated, []),
         ("dashboard, markdown", html, html.markdown, markdown),
         ("dashboard, lists", html, lambda t: html.with_code(html.unmarked(t)), []),

@@ -16,8 +16,7 @@ import pytest
 
 from byheart import settings
 from byheart.memory.core import Core
-from byheart.team import members
-from byheart.team.credentials import keys
+from byheart.team import keys, members
 
 ROOT = Path(__file__).parent.parent
 MODELS = ROOT / ".cache" / "models"

@@ -14,8 +14,7 @@ from byheart import settings
 from byheart.api import operations
 from byheart.features.transfer import importing
 from byheart.memory.core import Core
-from byheart.team import members
-from byheart.team.credentials import grants, issued, passwords
+from byheart.team import credentials, grants, members, passwords
 from byheart.web import app
 from tests.browsing import MARKUP, chromium, local_dashboard, serious_findings, tab
 from tests.support import texts, write_lines
@@ -210,7 +209,7 @@ def test_every_page_keeps_markup_as_text_and_is_accessible(browser, acme, tmp_pa
     assert theirs.author == MARKUP
     client = {"client_id": "app", "client": MARKUP, "audience": acme.url, "request": {}}
     code = grants.allow(acme.core, person, read_only=True, **client)
-    grants.exchange(acme.core, issued.find(acme.core, code, "code"))
+    grants.exchange(acme.core, credentials.find(acme.core, code, "code"))
     paths = [f"/?q={MARKUP} imported", f"/memory?id={id}", f"/memory/edit?id={id}", "/review"]
     paths += ["/activity", f"/graph?id={id}", f"/transfer?tag={MARKUP}", "/team"]
     with tab(browser) as page:

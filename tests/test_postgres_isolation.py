@@ -8,8 +8,7 @@ import pytest
 from byheart import StoreError, settings
 from byheart.access import quota
 from byheart.memory.core import Core
-from byheart.team import vault
-from byheart.team.credentials import keys
+from byheart.team import keys, vault
 from tests.teams import join
 
 pytestmark = pytest.mark.postgres_only

@@ -13,7 +13,7 @@ from byheart import settings
 from byheart.memory.core import Core
 from byheart.store import migrating
 from byheart.store.postgres.store import PostgresStore
-from byheart.team.credentials import keys
+from byheart.team import keys
 from tests.support import cli, cli_json, member_key, texts
 
 pytestmark = pytest.mark.postgres_only

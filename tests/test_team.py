@@ -15,8 +15,7 @@ from byheart.features import briefing
 from byheart.features.transfer import exporting, importing
 from byheart.memory.core import Core
 from byheart.model.arguments import Filters
-from byheart.team import members, proposals, vault
-from byheart.team.credentials import keys
+from byheart.team import keys, members, proposals, vault
 from tests.support import every_byte, write_lines
 from tests.teams import as_json, join
 

@@ -23,8 +23,7 @@ from byheart.features.transfer import importing
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.settings import Settings
-from byheart.team import members
-from byheart.team.credentials import keys
+from byheart.team import keys, members
 
 ORGANISATIONS, CLIENTS = 50, 32
 _WARM_SECONDS, _LOAD_SECONDS, _BARE_SECONDS = 8, 20, 6

@@ -15,8 +15,7 @@ from byheart import settings
 from byheart.cli.main import cli
 from byheart.memory.core import Core
 from byheart.remote import briefing, client, merge
-from byheart.team import members
-from byheart.team.credentials import keys
+from byheart.team import keys, members
 from tests.support import git
 from tests.web.process import serving
 

@@ -5,8 +5,7 @@ import re
 
 from starlette.testclient import TestClient
 
-from byheart.team import members
-from byheart.team.credentials import keys, passwords
+from byheart.team import keys, members, passwords
 from byheart.web import app
 
 URL = "http://127.0.0.1:8765"

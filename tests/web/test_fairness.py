@@ -9,8 +9,7 @@ import pytest
 from byheart import settings
 from byheart.memory.core import Core
 from byheart.model.caller import acting_as
-from byheart.team import members
-from byheart.team.credentials import keys
+from byheart.team import keys, members
 from byheart.web.dialects.mnemoverse import BASE
 from tests.support import eventually
 from tests.web.support import PASSWORD, Visitor

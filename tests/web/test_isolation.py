@@ -16,8 +16,7 @@ from byheart.dialects import dialect, uuids
 from byheart.features import briefing
 from byheart.mcp import native
 from byheart.model import parameters
-from byheart.team import members, vault
-from byheart.team.credentials import keys
+from byheart.team import keys, members, vault
 from byheart.web import pages
 from byheart.web.dialects import mnemoverse
 from tests.web.support import HELLO, form_actions

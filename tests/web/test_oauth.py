@@ -14,7 +14,7 @@ from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
-from byheart.team.credentials import keys
+from byheart.team import keys
 from byheart.web.oauth.documents import Documents
 from tests.web.support import PASSWORD
 
@@ -236,7 +236,7 @@ def test_the_grace_does_not_outlive_a_revocation(connector, browser):
 
 
 def test_spent_tokens_do_not_pile_up_without_end(connector, browser, monkeypatch):
-    monkeypatch.setattr("byheart.team.credentials.issued._MOST_HELD", 3)
+    monkeypatch.setattr("byheart.team.credentials._MOST_HELD", 3)
     tokens = connector.refresh(connector.refresh(connector.exchange(connector.code(browser))))
     assert "which is the limit" in json.dumps(connector.refresh(tokens))
     assert connector.works(tokens)
@@ -288,7 +288,7 @@ def test_redirects_must_be_safe_and_match_but_for_a_loopback_port(connector):
 def test_registrations_that_no_one_uses_do_not_pile_up(
     clock, team, connector, browser, monkeypatch
 ):
-    monkeypatch.setattr("byheart.team.credentials.grants._MOST_UNUSED_CLIENTS", 1)
+    monkeypatch.setattr("byheart.team.grants._MOST_UNUSED_CLIENTS", 1)
     connector.code(browser)
     unused = []
     for _ in range(3):

@@ -85,7 +85,7 @@ def is_gone(root: str | Path) -> bool:
 
 def known(tx: Transaction, caller: Caller) -> list[tuple[int, str, str]]:
     """The space, project and root of every folder that the caller has used."""
-    return tx.all("own_folders", org=caller.org, owner=caller.member) if caller.folder else []
+    return tx.all("own_folders", **caller.as_owner) if caller.folder else []
 
 
 def choose(

@@ -40,9 +40,9 @@ class Project(Struct, frozen=True):
 def names(tx: Transaction, caller: Caller) -> dict[str, str]:
     """The caller's projects: names by id."""
     if not caller.owns_machine:
-        rows = tx.all("project_names", org=caller.org, owner=caller.member)
+        rows = tx.all("project_names", **caller.as_owner)
         return {name: name for (name,) in rows}
-    return dict(tx.all("projects", org=caller.org, owner=caller.member))
+    return dict(tx.all("projects", **caller.as_owner))
 
 
 def named(given: str | None) -> Project | None:
@@ -94,7 +94,7 @@ def _by_name(tx: Transaction, caller: Caller, known: dict[str, str], given: str)
         return None
     checkout = None
     if caller.folder:
-        for marker, project, path, _ in tx.all("checkouts", org=caller.org, owner=caller.member):
+        for marker, project, path, _ in tx.all("checkouts", **caller.as_owner):
             if project == matches[0]:
                 found = checkouts.find(caller.folder / path)
                 if found and marker in found.markers():
@@ -134,8 +134,7 @@ def _matches(
     markers, source = checkout.markers(), checkout.upstream()
     rows = tx.all(
         "matching_checkouts",
-        org=caller.org,
-        owner=caller.member,
+        **caller.as_owner,
         markers=markers if source is checkout else markers + source.markers(),
         origin=origin,
     )
@@ -153,7 +152,7 @@ def register(tx: Transaction, caller: Caller, project: Project) -> Project:
     """Record the project's checkout, and the project itself if it is new."""
     if (checkout := project.checkout) is None:
         return project
-    whose = {"org": caller.org, "owner": caller.member}
+    whose = caller.as_owner
     origin = checkout.origin()
     own, related = _matches(tx, caller, checkout, origin)
     if own and own[2:] == (str(checkout.main), origin):
@@ -176,9 +175,7 @@ def register(tx: Transaction, caller: Caller, project: Project) -> Project:
 def _marker(tx: Transaction, caller: Caller, checkout: Checkout) -> str:
     """Keeps a marker that another store wrote, unless this store has it for another folder."""
     written = checkout.markers()[0]
-    taken = tx.all(
-        "matching_checkouts", org=caller.org, owner=caller.member, markers=[written], origin=""
-    )
+    taken = tx.all("matching_checkouts", **caller.as_owner, markers=[written], origin="")
     if taken or not ids.is_native(written):
         checkout.mark(ids.new())
     return checkout.markers()[0]
@@ -187,7 +184,7 @@ def _marker(tx: Transaction, caller: Caller, checkout: Checkout) -> str:
 def add(tx: Transaction, caller: Caller, id: str, name: str) -> str:
     """Add a project, with a number after its name if that is taken."""
     taken = {name.casefold() for name in names(tx, caller).values()}
-    tx.run("add_project", org=caller.org, owner=caller.member, id=id, name=numbered(name, taken))
+    tx.run("add_project", **caller.as_owner, id=id, name=numbered(name, taken))
     return id
 
 

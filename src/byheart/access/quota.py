@@ -111,7 +111,7 @@ def require_room(
         return
     for _, quota, used in tx.all("organisation", org=caller.org):
         if quota is not None:
-            [(size,)] = tx.all(f"size_of_{kind}", org=caller.org, owner=caller.member, row=_ROW)
+            [(size,)] = tx.all(f"size_of_{kind}", **caller.as_owner, row=_ROW)
             if used + (size or 0) > quota:
                 raise _full(caller.org, quota, _TAKEN.get(kind, ""))
 

@@ -15,20 +15,15 @@ ROOM = "room:"
 def memberships(tx: Transaction, caller: Caller) -> list[RoomMembership]:
     if not caller.in_team:
         return []
-    return [
-        RoomMembership(*row)
-        for row in tx.all("seats_of_member", org=caller.org, owner=caller.member)
-    ]
+    return [RoomMembership(*row) for row in tx.all("seats_of_member", **caller.as_owner)]
 
 
 def membership(
     tx: Transaction, caller: Caller, room: str, *, even_if_archived: bool = False
 ) -> RoomMembership:
-    """The caller's seat, by the room's id, name or scope. No error tells of others' rooms."""
-    wanted, held = room.casefold().removeprefix(ROOM).strip(), memberships(tx, caller)
-    found = [s for s in held if s.room == wanted] or [
-        s for s in held if s.name.casefold() == wanted
-    ]
+    """By the room's id, name or scope. No error tells of others' rooms."""
+    wanted, mine = room.casefold().removeprefix(ROOM).strip(), memberships(tx, caller)
+    found = [m for m in mine if m.room == wanted] + [m for m in mine if m.name.casefold() == wanted]
     if not found:
         raise NotFound(
             f"You are in no room {wanted[:200]!r}.",
@@ -55,9 +50,9 @@ def is_own(caller: Caller, memory: Stored, space: Space) -> bool:
 
 
 def require_write(tx: Transaction, caller: Caller, space: Space) -> None:
-    if space.scope == "room" and (held := membership(tx, caller, space.place)).role == "read":
+    if space.scope == "room" and (room := membership(tx, caller, space.place)).role == "read":
         raise NotAllowed(
-            f"You may only read the room {held.name!r}.", "Ask its owner for an invite that writes."
+            f"You may only read the room {room.name!r}.", "Ask its owner for an invite that writes."
         )
 
 

@@ -75,8 +75,7 @@ def visible(
         return _room(tx, caller, scope)
     rows = tx.all(
         "spaces_here",
-        org=caller.org,
-        owner=caller.member,
+        **caller.as_owner,
         project=project and project.id,
         session=caller.session,
         everywhere=scope == "all",
@@ -87,29 +86,29 @@ def visible(
             "projects": ["", project.id] if project else [""],
             "everywhere": int(scope == "all"),
         }
-        rows += tx.all("shared_spaces_here", org=caller.org, owner=caller.member, **here)
+        rows += tx.all("shared_spaces_here", **caller.as_owner, **here)
     spaces = [space for row in rows if scope in (None, "all", (space := Space(*row)).scope)]
     return [space for space in spaces if space.shared] if caller.shared_only else spaces
 
 
 def _room(tx: Transaction, caller: Caller, scope: str) -> list[Space]:
-    seat = rights.membership(tx, caller, scope)
-    return [Space(*row) for row in tx.all("spaces_by_id", ids=[seat.space])]
+    membership = rights.membership(tx, caller, scope)
+    return memories.spaces(tx, [membership.space])
 
 
 def shared(tx: Transaction, caller: Caller) -> list[Space]:
     """The team's spaces in every project, and those of the caller's open rooms."""
     if not caller.in_team:
         return []
-    return [Space(*row) for row in tx.all("shared_spaces", org=caller.org, owner=caller.member)]
+    return [Space(*row) for row in tx.all("shared_spaces", **caller.as_owner)]
 
 
 def labels(tx: Transaction, caller: Caller, spaces: Iterable[Space]) -> dict[int, str]:
     """The scope of each space, as the caller would name it."""
     found = {space.id: space.scope for space in spaces}
     if "room" in found.values():
-        seats = rights.memberships(tx, caller)
-        found |= {seat.space: rights.ROOM + seat.name for seat in seats if seat.space in found}
+        memberships = rights.memberships(tx, caller)
+        found |= {m.space: rights.ROOM + m.name for m in memberships if m.space in found}
     return found
 
 
@@ -124,7 +123,7 @@ def owned(tx: Transaction, caller: Caller) -> list[Space]:
 
     Of memory folders: those that apply here, and those of working trees that are gone.
     """
-    rows = tx.all("own_spaces", org=caller.org, owner=caller.member)
+    rows = tx.all("own_spaces", **caller.as_owner)
     if known := memory_folders.known(tx, caller):
         here = memory_folders.here(tx, caller, projects.find(tx, caller, None)[0])
         folders = [
@@ -136,13 +135,12 @@ def owned(tx: Transaction, caller: Caller) -> list[Space]:
 
 def readable(tx: Transaction, caller: Caller, ids: Iterable[int]) -> dict[int, Space]:
     """Those of these spaces whose memories the caller may reach by id."""
-    spaces = [Space(*row) for row in tx.all("spaces_by_id", ids=list(set(ids)))]
-    known = (
-        memory_folders.known(tx, caller) if any(space.scope == "repo" for space in spaces) else []
-    )
-    folders = {space for space, _, _ in known}
-    seats = rights.memberships(tx, caller) if any(space.scope == "room" for space in spaces) else []
-    others = folders | {seat.space for seat in seats if not seat.archived}
+    spaces = memories.spaces(tx, ids)
+    kinds, others = {space.scope for space in spaces}, set[int]()
+    if "repo" in kinds:
+        others |= {space for space, _, _ in memory_folders.known(tx, caller)}
+    if "room" in kinds:
+        others |= {m.space for m in rights.memberships(tx, caller) if not m.archived}
     return {
         s.id: s
         for s in spaces
@@ -157,7 +155,7 @@ def destination(
     """The spaces of one scope here, created if need be. New memories go to the first."""
     if project and scope == "repo":
         space = memory_folders.open_space(tx, caller, project, memory_folders.destination(project))
-        return [Space(*row) for row in tx.all("spaces_by_id", ids=[space])]
+        return memories.spaces(tx, [space])
     in_project = project and scope in ("project", "team")
     id = projects.register(tx, caller, project).id if project and in_project else None
     place = caller.session if scope == "session" else None
@@ -251,7 +249,7 @@ def saved_elsewhere(tx: Transaction, caller: Caller, id: str) -> Stored | None:
 
 
 def space_of(tx: Transaction, memory: Stored) -> Space:
-    return Space(*tx.all("spaces_by_id", ids=[memory.space])[0])
+    return memories.spaces(tx, [memory.space])[0]
 
 
 def current(tx: Transaction, caller: Caller, memory: Stored) -> Stored:

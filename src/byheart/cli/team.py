@@ -33,8 +33,7 @@ def team() -> None:
 @json_option
 def add(name: str, admin: bool, read_only: bool, returning: bool, as_json: bool) -> None:
     """Create a member, and print a key once. A present member gets a further key."""
-    from byheart.team import members
-    from byheart.team.credentials import keys
+    from byheart.team import keys, members
 
     core, (org, member) = context.open_core(), members.split(name)
     members.add(core, org, member, admin=admin, read_only=read_only, returning=returning)

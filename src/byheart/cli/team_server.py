@@ -50,7 +50,7 @@ def serve(**options: Any) -> None:
 @json_option
 def key(name: str, read_only: bool, as_json: bool) -> None:
     """Make another key for a member, and print it once."""
-    from byheart.team.credentials import keys
+    from byheart.team import keys
 
     core, org, member = _member(name)
     reply = {
@@ -65,7 +65,7 @@ def key(name: str, read_only: bool, as_json: bool) -> None:
 @json_option
 def list_keys(name: str, as_json: bool) -> None:
     """List a member's keys, and the clients that they connected."""
-    from byheart.team.credentials import keys
+    from byheart.team import keys
 
     def line(key: keys.Key) -> str:
         rights = "read-only" if key.read_only else "read-write"
@@ -81,7 +81,7 @@ def list_keys(name: str, as_json: bool) -> None:
 @json_option
 def revoke(name: str, id: str, as_json: bool) -> None:
     """End a key or a connected client at once. ID comes from `team keys`, or is the key."""
-    from byheart.team.credentials import keys
+    from byheart.team import keys
 
     reply = {"revoked": keys.revoke(*_member(name), id)}
     report(reply, as_json, lambda reply: f"Revoked {reply['revoked']}.")
@@ -94,7 +94,7 @@ def revoke(name: str, id: str, as_json: bool) -> None:
 def link(name: str, public_url: str | None, as_json: bool) -> None:
     """Print a one-time link at which a member sets their password."""
     with _team_extra():
-        from byheart.team.credentials import passwords
+        from byheart.team import passwords
         from byheart.web import origins
 
     url = origins.normalise(public_url or f"http://127.0.0.1:{_PORT}")

@@ -96,9 +96,7 @@ class Activity:
         self.flush_for((caller.org, caller.member))
         totals: dict[str, dict[str, int]] = {}
         with caller.acting(), self._store.read() as tx:
-            for client, event, amount in tx.all(
-                "activity_totals", org=caller.org, owner=caller.member
-            ):
+            for client, event, amount in tx.all("activity_totals", **caller.as_owner):
                 totals.setdefault(client, {})[event] = int(amount)
         return totals
 

@@ -14,7 +14,6 @@ from byheart.model.rows import EVERY_STATE, Stored
 from byheart.quoting import quoted
 from byheart.records import Forgotten
 from byheart.repo_index import erase as erased_entries
-from byheart.repo_index import recovery
 from byheart.store import memories
 
 _ERASED = (
@@ -71,7 +70,9 @@ def forget_matching(call: Call, args: ForgetMatching) -> Forgotten:
         spaces = [
             space for space in spaces_in(tx) if not space.shared or scopes.is_shared(args.scope)
         ]
-        fileless = set(recovery.fileless(tx, call.caller) if args.erase and not narrowed else ())
+        fileless = set(
+            erased_entries.fileless(tx, call.caller) if args.erase and not narrowed else ()
+        )
         seqs = [*memories.matching(tx, spaces, where), *fileless]
     if seqs and args.confirm:
         args.confirm(len(seqs))

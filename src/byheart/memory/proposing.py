@@ -136,16 +136,17 @@ class Proposal(Struct, kw_only=True):
 
 def list_all(call: Call, *, closed: bool = False, limit: int = 1000) -> list[Proposal]:
     """Those that the caller made or may decide, newest first. `closed` adds all that is over."""
-    if not call.caller.in_team:
+    caller = call.caller
+    if not caller.in_team:
         return []
     with rights.server_read(call.core.store) as tx:
-        spaces = {space.id: space for space in scopes.shared(tx, call.caller)}
-        kept = looked_after(tx, call.caller, list(spaces.values()))
+        spaces = {space.id: space for space in scopes.shared(tx, caller)}
+        kept = looked_after(tx, caller, list(spaces.values()))
         rows = tx.all(
             "proposals_for",
-            org=call.caller.org,
-            member=call.caller.member,
-            full_name=call.caller.full_name,
+            org=caller.org,
+            member=caller.member,
+            full_name=caller.full_name,
             spaces=list(spaces),
             team=[id for id, space in spaces.items() if space.scope == "team"],
             kept=list(kept),
@@ -155,12 +156,12 @@ def list_all(call: Call, *, closed: bool = False, limit: int = 1000) -> list[Pro
         )
         found = [StoredProposal(*row) for row in rows]
         targets = memories.by_seq(tx, {proposal.memory for proposal in found})
-        labels = scopes.labels(tx, call.caller, spaces.values())
+        labels = scopes.labels(tx, caller, spaces.values())
     listed = []
     for proposal in found:
         memory = targets[proposal.memory]
         space = spaces[memory.space]
-        mine = space.id in kept or rights.is_own(call.caller, memory, space)
+        mine = space.id in kept or rights.is_own(caller, memory, space)
         listed.append(_view(proposal, memory, space, labels[space.id], mine, call.now))
     return listed
 
@@ -213,7 +214,7 @@ def proposer_of(proposal: StoredProposal, space: Space) -> str:
 
 def looked_after(tx: Transaction, caller: Caller, spaces: list[Space]) -> set[int]:
     """Those that the caller looks after: the team's as an admin, and a room's as its owner."""
-    owned = {seat.space for seat in rights.memberships(tx, caller) if seat.role == "owner"}
+    owned = {m.space for m in rights.memberships(tx, caller) if m.role == "owner"}
     return {s.id for s in spaces if s.id in owned or (s.scope == "team" and caller.admin)}
 
 

@@ -1,14 +1,17 @@
-"""Saving a memory."""
+"""Saving a memory, in a way that is safe to retry."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import msgspec
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from byheart import times
 from byheart.access import rights, scopes
-from byheart.errors import ByheartError, NotFound, VersionConflict
-from byheart.memory import anchors, idempotency, proposing, similar, writing
+from byheart.errors import ByheartError, InvalidInput, NotFound, VersionConflict
+from byheart.memory import anchors, proposing, similar, writing
 from byheart.memory.call import Call
 from byheart.memory.writing import New, Writer
 from byheart.model import fields, ids, parameters, secrets
@@ -22,13 +25,51 @@ from byheart.search.passages import Passage
 from byheart.store import memories
 from byheart.store.base import Transaction
 
+_RETRY_WINDOW = times.DAY
+
+
+class _Receipt(Struct, frozen=True):
+    """With it, the same retry key gives the same answer for a day, and saves nothing."""
+
+    org: str
+    owner: str
+    digest: str
+    request: str
+
+    def find(self, tx: Transaction, now: int) -> Remembered | None:
+        """The first answer, without `similar`: that would keep text which may since be erased."""
+        whose = {"org": self.org, "owner": self.owner}
+        for request, id, result in tx.all(
+            "find_receipt", digest=self.digest, since=now - _RETRY_WINDOW, **whose
+        ):
+            if request != self.request:
+                raise InvalidInput(
+                    "Not saved: this idempotency key was used for another save.",
+                    "Send a new key with each save, and the same one only to retry it.",
+                )
+            return Remembered(id, result, [])
+        return None
+
+    def keep(self, tx: Transaction, reply: Remembered, now: int) -> None:
+        tx.run("delete_old_receipts", org=self.org, owner=self.owner, since=now - _RETRY_WINDOW)
+        fields = msgspec.structs.asdict(self)
+        tx.run("add_receipt", id=reply.id, result=reply.result, now=now, **fields)
+
+
+def _receipt(caller: Caller, key: str, args: Save) -> _Receipt:
+    secret = key.encode(errors="backslashreplace")
+    native = {name: getattr(args, name) for name in Remember.__struct_fields__}
+    request = secret + msgspec.json.encode((native, caller.project), order="sorted")
+    digests = (hashlib.sha256(data).hexdigest() for data in (secret, request))
+    return _Receipt(caller.org, caller.member, *digests)
+
 
 def remember(call: Call, args: Remember) -> Remembered:
     args = as_save(args)
     memory, caller, project = draft(call, args), call.caller, call.project
     scope = scopes.choose(caller, project, args.scope)
-    receipt = idempotency.of(caller, call.retry_key, args) if call.retry_key else None
-    memory.files, held = anchors.fingerprint_files(project, memory.files)
+    receipt = _receipt(caller, call.retry_key, args) if call.retry_key else None
+    memory.files, hashes = anchors.fingerprint_files(project, memory.files)
     # The slow work comes before the write, so that the lock is held only briefly.
     passages, embedder = call.core.search.prepare(memory)
     alike = similar.find(call, memory, passages, embedder) if args.compare else []
@@ -43,7 +84,7 @@ def remember(call: Call, args: Remember) -> Remembered:
             if embedder and embedder.choice != engine.state(tx).choice:
                 for passage in passages:
                     passage.vector = None
-            memory.anchors = anchors.placed(tx, caller, project, scope, held)
+            memory.anchors = anchors.placed(tx, caller, project, scope, hashes)
             memory, known = _put(call, writer, scope, memory, passages, args)
             for old in outdated:
                 writer.supersede(old, memory)

@@ -79,9 +79,9 @@ def revert(call: Call, args: Revert) -> Revised:
                 values |= {name: value for name, value in change.was.items() if name in wanted}
         if "files" in values and "anchors" not in values:  # format 1 did not keep them
             home = _home(writer.tx, call.caller, call.project, memory)
-            held = anchors.fingerprint_files(home, values["files"])[1]
+            hashes = anchors.fingerprint_files(home, values["files"])[1]
             scope = scopes.space_of(writer.tx, memory).scope
-            values["anchors"] = anchors.placed(writer.tx, call.caller, home, scope, held)
+            values["anchors"] = anchors.placed(writer.tx, call.caller, home, scope, hashes)
         return _change(writer, memory, "reverted", values)
 
 
@@ -185,7 +185,7 @@ def _confirmed(project: Project | None, memory: Stored, files: list[str] | None)
     """Whoever revises a memory vouches for it against the code as it is now."""
     if not (code := anchors.code_of(project)):
         return {}
-    files, held = anchors.fingerprint_files(
+    files, hashes = anchors.fingerprint_files(
         project, anchors.inspect(code, memory)[0] if files is None else files
     )
-    return {"files": files, "anchors": held}
+    return {"files": files, "anchors": hashes}

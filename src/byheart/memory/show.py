@@ -13,7 +13,7 @@ from byheart.model.caller import Caller
 from byheart.model.rows import Stored
 from byheart.quoting import label
 from byheart.records import Shown
-from byheart.repo_index import history, recovery
+from byheart.repo_index import erase, history
 from byheart.store import folders, memories
 from byheart.store.base import Transaction
 
@@ -21,10 +21,11 @@ _SECTION = 3000  # characters of a reply for the history, and as many for the li
 
 
 def show(call: Call, args: Show) -> Shown:
+    caller = call.caller
     project = call.project
     with call.read() as tx:
-        stranded = _stranded(tx, call.caller, args.id)
-        memory = stranded or scopes.require(tx, call.caller, args.id)
+        stranded = _stranded(tx, caller, args.id)
+        memory = stranded or scopes.require(tx, caller, args.id)
         space = scopes.space_of(tx, memory)
         viewer = views.Viewer(tx, call, [space])
         shown = Shown(**asdict(viewer.brief(memory)))
@@ -32,8 +33,8 @@ def show(call: Call, args: Show) -> Shown:
             shown.history, shown.path = history.of(tx, memory)[::-1], _path(tx, memory)
         else:
             shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
-        shown.links = [links.view(link) for link in links.around(tx, call.caller, [memory.seq])]
-        head = scopes.current(tx, call.caller, memory)
+        shown.links = [links.view(link) for link in links.around(tx, caller, [memory.seq])]
+        head = scopes.current(tx, caller, memory)
     shown.created_at, shown.updated_at = times.iso(memory.created_at), times.iso(memory.updated_at)
     shown.author, shown.metadata = memory.author or None, memory.metadata
     shown.fading = round(fading.score(memory, call.now), 3)
@@ -59,7 +60,7 @@ def show(call: Call, args: Show) -> Shown:
 
 def _stranded(tx: Transaction, caller: Caller, id: str) -> Stored | None:
     lost = None if scopes.lookup(tx, caller, [id]) else scopes.saved_elsewhere(tx, caller, id)
-    return lost if lost and recovery.is_stranded(tx, lost) else None
+    return lost if lost and erase.is_stranded(tx, lost) else None
 
 
 def _path(tx: Transaction, memory: Stored) -> str:

@@ -14,7 +14,7 @@ from byheart.model.arguments import NoArguments, Stats
 from byheart.model.rows import ACTIVE
 from byheart.records import Status
 from byheart.repo import files, folders, git
-from byheart.repo_index import recovery
+from byheart.repo_index import erase
 from byheart.store import memories
 from byheart.times import DAY
 from byheart.version import VERSION
@@ -27,15 +27,16 @@ _LOST = (
 
 
 def status(call: Call, args: NoArguments) -> Status:
+    caller = call.caller
     project = call.project
     with call.read() as tx:
         spaces = call.visible(tx)
         counts = memories.count(tx, spaces, ACTIVE)
         [(pending,)] = tx.all("count_pending", spaces=[space.id for space in spaces])
-        names = list(projects.names(tx, call.caller).values())
-        lost = recovery.lost(tx, call.caller, project) if project else []
-        labels = scopes.labels(tx, call.caller, spaces)
-        rooms = [seat.name for seat in rights.memberships(tx, call.caller) if not seat.archived]
+        names = list(projects.names(tx, caller).values())
+        lost = erase.lost(tx, caller, project) if project else []
+        labels = scopes.labels(tx, caller, spaces)
+        rooms = [m.name for m in rights.memberships(tx, caller) if not m.archived]
     waiting = proposing.waiting(call)
     by_scope: Counter[str] = Counter()
     for space in spaces:
@@ -55,7 +56,7 @@ def status(call: Call, args: NoArguments) -> Status:
         pending=pending,
         search=mode,
         project=project.name if project else None,
-        store="team server" if call.caller.in_team else call.core.store.location,
+        store="team server" if caller.in_team else call.core.store.location,
         scopes=dict(few("scopes", (+by_scope).most_common())),
         projects=sorted(few("projects", names, limits.PAGE)),
         model=call.core.search.choice().name,
@@ -63,7 +64,7 @@ def status(call: Call, args: NoArguments) -> Status:
         uncommitted=_uncommitted(project),
         problems=few("problems", problems),
         recoverable=few("recoverable memories", lost),
-        member=call.caller.full_name if call.caller.in_team else None,
+        member=caller.full_name if caller.in_team else None,
         rooms=few("rooms", rooms),
         proposals=few("proposals", waiting),
         version=VERSION,

@@ -64,8 +64,7 @@ class Writer:
 
     def add(self, *added: New, action: str = "saved") -> None:
         """`action` is the audit log's word."""
-        rows = self.tx.all("spaces_by_id", ids=list({new.memory.space for new in added}))
-        spaces = {row[0]: Space(*row) for row in rows}
+        spaces = {s.id: s for s in memories.spaces(self.tx, (new.memory.space for new in added))}
         for new in added:
             memory, space = new.memory, spaces[new.memory.space]
             self._set_expiry(memory, space)

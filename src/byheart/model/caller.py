@@ -61,6 +61,11 @@ class Caller(Struct, frozen=True, kw_only=True):
     def full_name(self) -> str:
         return f"{self.org}/{self.member}"
 
+    @property
+    def as_owner(self) -> dict[str, str]:
+        """The columns that make a row this caller's."""
+        return {"org": self.org, "owner": self.member}
+
     def end_user(self, name: str) -> "Caller":
         """One user of this caller's application. The store has only a hash of the name."""
         from hashlib import blake2b

@@ -1,4 +1,4 @@
-"""What an erase does about entries: their files, and their rows for other working trees."""
+"""Entries that go: what an erase does to their files and rows, and saves whose file is lost."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,11 +6,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from byheart.access import memory_folders, projects, scopes
+from byheart.access.projects import Project
 from byheart.errors import StoreError
 from byheart.model import ids
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Stored
-from byheart.repo import transaction
+from byheart.repo import git, transaction
+from byheart.repo.folders import Folder
 from byheart.repo.transaction import FileTransaction
 from byheart.repo_index import write
 from byheart.store import folders, memories
@@ -71,7 +73,7 @@ def take_out(
             if older.space == memory.space and older.seq not in rows:
                 write.change(tx, edits, older, replace(older, superseded_by=heir))
         rows |= {copy.seq: copy for copy in folders.copies(tx, memory.space, [memory.id])}
-    copies = _copies(tx, caller, targets)
+    copies = _entries_of(tx, caller, targets)
     remaining = [_file_with(tx, row) for row in copies if row.seq not in filed]
     for memory in entries:
         path = _file_with(tx, memory)
@@ -84,7 +86,7 @@ def take_out(
     return list(rows.values()), sorted({str(path) for path in remaining if path})
 
 
-def _copies(tx: Transaction, caller: Caller, targets: Sequence[Stored]) -> list[Stored]:
+def _entries_of(tx: Transaction, caller: Caller, targets: Sequence[Stored]) -> list[Stored]:
     """The targets' entries in any working tree, and what is left of those that were moved out."""
     if not (known := {space for space, _, _ in memory_folders.known(tx, caller)}):
         return []
@@ -125,3 +127,38 @@ def sweep(store: Store) -> bool:
     except StoreError:
         return False
     return True
+
+
+def is_stranded(tx: Transaction, memory: Stored) -> bool:
+    """Whether its working tree was removed while it had the file."""
+    return memory.state != ABSENT and memory_folders.is_gone(
+        memory_folders.folder_of(tx, memory.space).root
+    )
+
+
+def fileless(tx: Transaction, caller: Caller) -> list[int]:
+    """The `seq` of every row that keeps text which no file holds."""
+    gone = {
+        space: memory_folders.is_gone(root) for space, _, root in memory_folders.known(tx, caller)
+    }
+    rows = tx.all("entries_saved_here", spaces=list(gone))
+    return [seq for seq, _, _, _, space, absent in rows if absent or gone[space]]
+
+
+def lost(tx: Transaction, caller: Caller, project: Project) -> list[str]:
+    """The ids of this project's saves that are in no working tree and in no commit."""
+    known = memory_folders.known(tx, caller)
+    gone = {
+        space: memory_folders.is_gone(root) for space, owner, root in known if owner == project.id
+    }
+    if not project.checkout:
+        return []
+    root, paths = project.checkout.root, {}
+    for _, id, folder, name, space, absent in tx.all("entries_saved_here", spaces=list(gone)):
+        if absent or gone[space]:
+            copies = folders.copies(tx, space, [id])
+            if all(copy.state == ABSENT or gone[copy.space] for copy in copies):
+                paths[id] = Folder(root, folder).file(name)
+    tops = list({path.rpartition("/")[0] or "." for path in paths.values()})
+    committed = git.ever_committed(root, tops) if paths else set()
+    return [id for id, path in paths.items() if path not in committed]

@@ -45,6 +45,10 @@ def by_seq(tx: Transaction, seqs: Iterable[int]) -> dict[int, Stored]:
     return {memory.seq: memory for memory in select(tx, "memories_by_seq", seqs=list(seqs))}
 
 
+def spaces(tx: Transaction, ids: Iterable[int]) -> list[Space]:
+    return [Space(*row) for row in tx.all("spaces_by_id", ids=list(set(ids)))]
+
+
 def insert(tx: Transaction, memory: Stored) -> None:
     """Add the row and give `memory` its `seq`."""
     memory.seq = tx.all("add_memory", **_columns(memory))[0][0]

@@ -7,8 +7,7 @@ from byheart.access import audit, rights
 from byheart.errors import InvalidInput, NotAllowed, NotFound
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
-from byheart.team import members
-from byheart.team.credentials import keys, passwords
+from byheart.team import keys, members, passwords
 
 _MOST_KEYS = 100
 
@@ -79,18 +78,20 @@ def invites(core: Core, caller: Caller) -> list[OpenInvite]:
     """Those that the caller made, and that still work."""
     _require_person(core, caller)
     with rights.server_read(core.store) as tx:
-        rows = tx.all("open_invites", org=caller.org, owner=caller.member, now=times.now())
+        rows = tx.all("open_invites", **caller.as_owner, now=times.now())
     return [OpenInvite(room, role, uses, times.iso(until)) for room, role, uses, until in rows]
 
 
 def end_invites(core: Core, caller: Caller, room: str) -> None:
     _require_person(core, caller)
     with rights.server_write(core.store) as tx:
-        seat = rights.membership(tx, caller, room)
-        if seat.role != "owner":
-            raise NotAllowed(f"Only the owner of {seat.name!r} can end its invites.", "Ask them.")
-        tx.run("delete_room_invites", room=seat.room, until=times.LATEST)
-        audit.record(tx, caller, "room.invites_ended", seat.room)
+        membership = rights.membership(tx, caller, room)
+        if membership.role != "owner":
+            raise NotAllowed(
+                f"Only the owner of {membership.name!r} can end its invites.", "Ask them."
+            )
+        tx.run("delete_room_invites", room=membership.room, until=times.LATEST)
+        audit.record(tx, caller, "room.invites_ended", membership.room)
 
 
 def _require_person(core: Core, caller: Caller) -> None:

@@ -17,7 +17,7 @@ from byheart.model import ids
 from byheart.model.caller import LOCAL_ORG, Caller
 from byheart.store import memories
 from byheart.store.base import Row, Transaction
-from byheart.team import credentials, rooms
+from byheart.team import rooms
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")
 
@@ -128,7 +128,7 @@ def _pass_on_rooms(tx: Transaction, org: str) -> Caller | None:
     heir = _first_admin(tx, org)
     for (room,) in tx.all("ownerless_rooms", org=org):
         if heir:
-            rooms.give_seat(tx, heir, room, "owner")
+            rooms.add_member(tx, heir, room, "owner")
         else:
             rooms.set_archived(tx, room, True)
     return heir
@@ -141,7 +141,7 @@ def remove(core: Core, org: str, member: str, *, erase_private: bool = False) ->
     with rights.server_write(core.store) as tx:
         if not (known := find(tx, org, member)):
             raise NotFound(f"{org}/{member} is not a member.", "`byheart team list` shows who is.")
-        owned = end_access(tx, leaver, times.now())
+        owned = _end_access(tx, leaver, times.now())
         heir = _pass_on_rooms(tx, org)
         if not known.removed_at:
             audit.record(tx, _operator(org), "member.removed", member)
@@ -199,22 +199,22 @@ def turn_memory(core: Core, caller: Caller, on: bool) -> None:
         audit.record(tx, caller, "memory.on" if on else "memory.off", caller.org)
 
 
-def end_access(tx: Transaction, member: Caller, now: int) -> int:
+def _end_access(tx: Transaction, member: Caller, now: int) -> int:
     """Returns how many rooms the member owned."""
     spaces = [space.id for space in scopes.shared(tx, member)]
     tx.run("remove_member", org=member.org, member=member.member, now=now)
-    credentials.revoke_all(tx, member.org, member.member)
-    tx.run("delete_member_invites", org=member.org, owner=member.member)
+    for statement in ("revoke_credentials_of_member", "delete_password", "delete_member_invites"):
+        tx.run(statement, **member.as_owner)
     tx.run("delete_open_proposals", org=member.org, member=member.member, spaces=spaces)
-    seats = rights.memberships(tx, member)
-    for seat in seats:
-        rooms.take_seat(tx, seat)
-    return sum(seat.role == "owner" for seat in seats)
+    memberships = rights.memberships(tx, member)
+    for membership in memberships:
+        rooms.remove_member(tx, membership)
+    return sum(m.role == "owner" for m in memberships)
 
 
 def _erase_private(core: Core, operator: Caller, member: Caller) -> None:
     """No one is shown the memories, nor how many there were."""
-    whose = {"org": member.org, "owner": member.member}
+    whose = member.as_owner
     while True:
         with writing.writer(Call(core, member), None, rights.server_write(core.store)) as writer:
             tx = writer.tx

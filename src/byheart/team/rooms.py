@@ -52,42 +52,43 @@ class Left(Struct):
 
 
 def create_room(call: Call, args: arguments.CreateRoom) -> Room:
+    caller = call.caller
     secrets.refuse(asdict(args))
     name, id = " ".join(args.name.split()), f"room_{ids.new()}"
     if not name.isprintable() or name.casefold().startswith(rights.ROOM):
         raise InvalidInput("Give the room a name of visible characters, without `room:` before it.")
     with rights.server_write(call.core.store) as tx:
-        held = rights.memberships(tx, call.caller)
-        if any(seat.name.casefold() == name.casefold() for seat in held):
+        mine = rights.memberships(tx, caller)
+        if any(m.name.casefold() == name.casefold() for m in mine):
             raise InvalidInput(f"You are in a room named {name!r} already.", "Choose another name.")
-        if sum(seat.role == "owner" and not seat.archived for seat in held) >= _MOST_OWNED:
+        if sum(m.role == "owner" and not m.archived for m in mine) >= _MOST_OWNED:
             raise NotAllowed(
                 f"You own {_MOST_OWNED} rooms, which is the limit.", "Archive one first."
             )
-        address = {"org": call.caller.org, "owner": "", "scope": "room", "project": "", "place": id}
+        address = {"org": caller.org, "owner": "", "scope": "room", "project": "", "place": id}
         space = tx.all("add_space", **address)[0][0]
         about = {"name": name, "description": args.description or ""}
-        tx.run("add_room", id=id, org=call.caller.org, space=space, **about)
-        quota.require_room(tx, call.caller, "rooms")
-        give_seat(tx, call.caller, id, "owner")
-        audit.record(tx, call.caller, "room.created", id)
-        return _view(tx, call.caller, id)
+        tx.run("add_room", id=id, org=caller.org, space=space, **about)
+        quota.require_room(tx, caller, "rooms")
+        add_member(tx, caller, id, "owner")
+        audit.record(tx, caller, "room.created", id)
+        return _view(tx, caller, id)
 
 
 def invite_to_room(call: Call, args: arguments.InviteToRoom) -> Invite:
+    caller = call.caller
     code, expires_at = f"bhr_{os.urandom(16).hex()}", call.now + args.days * times.DAY
     with rights.server_write(call.core.store) as tx:
-        seat = _owned(tx, call.caller, args.room, "invite")
-        tx.run("delete_room_invites", room=seat.room, until=call.now)
+        membership = _owned(tx, caller, args.room, "invite")
+        tx.run("delete_room_invites", room=membership.room, until=call.now)
         terms = {"role": args.role, "uses": args.uses, "expires_at": expires_at}
-        whose = {"org": call.caller.org, "owner": call.caller.member}
-        tx.run("add_invite", digest=_digest(code), room=seat.room, **terms, **whose)
-        quota.require_room(tx, call.caller, "rooms")
-        audit.record(tx, call.caller, "room.invited", seat.room)
+        tx.run("add_invite", digest=_digest(code), room=membership.room, **terms, **caller.as_owner)
+        quota.require_room(tx, caller, "rooms")
+        audit.record(tx, caller, "room.invited", membership.room)
     return Invite(
         code=code,
-        room=seat.room,
-        name=seat.name,
+        room=membership.room,
+        name=membership.name,
         role=args.role,
         uses=args.uses,
         expires_at=times.iso(expires_at),
@@ -96,6 +97,7 @@ def invite_to_room(call: Call, args: arguments.InviteToRoom) -> Invite:
 
 def join_room(call: Call, args: arguments.JoinRoom) -> Room:
     """Joining again costs no use of the invite, unless it turns a reader into a writer."""
+    caller = call.caller
     digest = _digest(args.code)
     refusal = NotFound(
         "This invite is unknown, used up or expired.", "Ask the room's owner for one."
@@ -104,61 +106,59 @@ def join_room(call: Call, args: arguments.JoinRoom) -> Room:
         if not (found := tx.all("find_invite", digest=digest, now=call.now)):
             raise refusal
         [(room, role)] = found
-        held = next(
-            (seat for seat in rights.memberships(tx, call.caller) if seat.room == room), None
+        before = next(
+            (m for m in rights.memberships(tx, caller) if m.room == room),
+            None,
         )
-        if not held or (held.role, role) == ("read", "write"):
+        if not before or (before.role, role) == ("read", "write"):
             if not tx.run("use_invite", digest=digest):
                 raise refusal
-            give_seat(tx, call.caller, room, role)
-            audit.record(tx, call.caller, "room.joined", room)
-        joined = _view(tx, call.caller, room)
-    joined.already_member = held is not None
+            add_member(tx, caller, room, role)
+            audit.record(tx, caller, "room.joined", room)
+        joined = _view(tx, caller, room)
+    joined.already_member = before is not None
     return joined
 
 
 def list_rooms(call: Call, args: NoArguments) -> Rooms:
     with rights.server_read(call.core.store) as tx:
-        return Rooms(
-            [_view(tx, call.caller, seat.room) for seat in rights.memberships(tx, call.caller)]
-        )
+        return Rooms([_view(tx, call.caller, m.room) for m in rights.memberships(tx, call.caller)])
 
 
 def attach_room(call: Call, args: arguments.AttachRoom) -> Room:
+    caller = call.caller
     project = call.project
     with rights.server_write(call.core.store) as tx:
-        seat = rights.membership(tx, call.caller, args.room, even_if_archived=args.detach)
-        where = {"room": seat.room, "project": project.id if project else ""}
+        membership = rights.membership(tx, caller, args.room, even_if_archived=args.detach)
+        where = {"room": membership.room, "project": project.id if project else ""}
         statement = "detach_room" if args.detach else "attach_room"
-        if (
-            tx.run(statement, org=call.caller.org, owner=call.caller.member, **where)
-            and not args.detach
-        ):
-            quota.require_room(tx, call.caller, "rooms")
-        return _view(tx, call.caller, seat.room)
+        if tx.run(statement, **caller.as_owner, **where) and not args.detach:
+            quota.require_room(tx, caller, "rooms")
+        return _view(tx, caller, membership.room)
 
 
 def leave_room(call: Call, args: arguments.LeaveRoom) -> Left:
     with rights.server_write(call.core.store) as tx:
-        seat = rights.membership(tx, call.caller, args.room, even_if_archived=True)
-        if seat.role == "owner":
+        membership = rights.membership(tx, call.caller, args.room, even_if_archived=True)
+        if membership.role == "owner":
             raise NotAllowed("A room's owner cannot leave it.", "Close it with `archive_room`.")
-        take_seat(tx, seat)
-        audit.record(tx, call.caller, "room.left", seat.room)
-    return Left(seat.room)
+        remove_member(tx, membership)
+        audit.record(tx, call.caller, "room.left", membership.room)
+    return Left(membership.room)
 
 
 def remove_from_room(call: Call, args: arguments.RemoveFromRoom) -> Room:
-    name = args.member if "/" in args.member else f"{call.caller.org}/{args.member}"
+    caller = call.caller
+    name = args.member if "/" in args.member else f"{caller.org}/{args.member}"
     with rights.server_write(call.core.store) as tx:
-        room = _owned(tx, call.caller, args.room, "remove a member", even_if_archived=True).room
-        seat = _seated(tx, room).get(name)
-        if not seat or seat.role == "owner":
+        room = _owned(tx, caller, args.room, "remove a member", even_if_archived=True).room
+        membership = _members(tx, room).get(name)
+        if not membership or membership.role == "owner":
             raise NotFound(f"The room has no guest {name!r}.", "`list_rooms` shows its members.")
-        take_seat(tx, seat)
+        remove_member(tx, membership)
         tx.run("delete_room_invites", room=room, until=times.LATEST)  # or they could come back
-        audit.record(tx, call.caller, "room.member_removed", f"{room} {name}")
-        return _view(tx, call.caller, room)
+        audit.record(tx, caller, "room.member_removed", f"{room} {name}")
+        return _view(tx, caller, room)
 
 
 def archive_room(call: Call, args: arguments.ArchiveRoom) -> Room:
@@ -178,11 +178,11 @@ def set_archived(tx: Transaction, room: str, archived: bool) -> None:
         tx.run("delete_room_invites", room=room, until=times.LATEST)
 
 
-def give_seat(tx: Transaction, member: Caller, room: str, role: str) -> None:
+def add_member(tx: Transaction, member: Caller, room: str, role: str) -> None:
     """A stranger's room cannot take over a name that the member already saves to."""
     [(space, name, _, archived)] = tx.all("find_room", room=room)
-    held = rights.memberships(tx, member)
-    taken = {word for seat in held for word in (seat.name.casefold(), seat.room)}
+    mine = rights.memberships(tx, member)
+    taken = {word for m in mine for word in (m.name.casefold(), m.room)}
     unique = projects.numbered(name, taken)
     tx.run(
         "set_seat",
@@ -190,23 +190,23 @@ def give_seat(tx: Transaction, member: Caller, room: str, role: str) -> None:
     )
 
 
-def take_seat(tx: Transaction, seat: RoomMembership) -> None:
-    tx.run("delete_open_proposals", org=seat.org, member=seat.owner, spaces=[seat.space])
-    tx.run("delete_seat", org=seat.org, owner=seat.owner, room=seat.room)
+def remove_member(tx: Transaction, guest: RoomMembership) -> None:
+    tx.run("delete_open_proposals", org=guest.org, member=guest.owner, spaces=[guest.space])
+    tx.run("delete_seat", org=guest.org, owner=guest.owner, room=guest.room)
 
 
 def _owned(
     tx: Transaction, caller: Caller, room: str, what: str, *, even_if_archived: bool = False
 ) -> RoomMembership:
-    seat = rights.membership(tx, caller, room, even_if_archived=even_if_archived)
-    if seat.role != "owner":
-        raise NotAllowed(f"Only the owner of {seat.name!r} can {what}.", "Ask them.")
-    return seat
+    membership = rights.membership(tx, caller, room, even_if_archived=even_if_archived)
+    if membership.role != "owner":
+        raise NotAllowed(f"Only the owner of {membership.name!r} can {what}.", "Ask them.")
+    return membership
 
 
-def _seated(tx: Transaction, room: str) -> dict[str, RoomMembership]:
-    seats = (RoomMembership(*row) for row in tx.all("seats_in_room", room=room))
-    return {f"{seat.org}/{seat.owner}": seat for seat in seats}
+def _members(tx: Transaction, room: str) -> dict[str, RoomMembership]:
+    memberships = (RoomMembership(*row) for row in tx.all("seats_in_room", room=room))
+    return {f"{m.org}/{m.owner}": m for m in memberships}
 
 
 def _digest(code: str) -> str:
@@ -215,17 +215,17 @@ def _digest(code: str) -> str:
 
 
 def _view(tx: Transaction, caller: Caller, room: str) -> Room:
-    seated = _seated(tx, room)
-    seat = seated[caller.full_name]
+    members = _members(tx, room)
+    membership = members[caller.full_name]
     [(_, _, description, _)] = tx.all("find_room", room=room)
-    attached = tx.all("attached_projects", org=caller.org, owner=caller.member, room=room)
+    attached = tx.all("attached_projects", **caller.as_owner, room=room)
     return Room(
         id=room,
-        name=seat.name,
-        scope=rights.ROOM + seat.name,
-        role=seat.role,
-        archived=bool(seat.archived),
+        name=membership.name,
+        scope=rights.ROOM + membership.name,
+        role=membership.role,
+        archived=bool(membership.archived),
         description=description,
         projects=[project or "*" for (project,) in attached],
-        members={name: s.role for name, s in seated.items()} if seat.role == "owner" else {},
+        members={name: s.role for name, s in members.items()} if membership.role == "owner" else {},
     )

@@ -23,7 +23,7 @@ def add(call: Call, secret: Secret) -> Secret:
     # Many values show themselves only beside their name, as in `db-password: ...`.
     secrets.refuse(asdict(secret))
     secrets.refuse({"location": f"{secret.alias}: {secret.location}"} if _is_bare(secret) else {})
-    whose = {"org": call.caller.org, "owner": call.caller.member}
+    whose = call.caller.as_owner
     with call.core.store.write() as tx:
         if (
             len({row[0] for row in tx.all("vault_entries", **whose)} | {secret.alias})
@@ -42,15 +42,13 @@ def _is_bare(secret: Secret) -> bool:
 
 def remove(call: Call, args: SecretName) -> None:
     with call.core.store.write() as tx:
-        if not tx.run(
-            "delete_vault_entry", org=call.caller.org, owner=call.caller.member, alias=args.alias
-        ):
+        if not tx.run("delete_vault_entry", **call.caller.as_owner, alias=args.alias):
             raise NotFound("The vault has no such alias.", "`byheart vault list` shows them.")
 
 
 def list_all(call: Call) -> list[Secret]:
     with call.read() as tx:
-        rows = tx.all("vault_entries", org=call.caller.org, owner=call.caller.member)
+        rows = tx.all("vault_entries", **call.caller.as_owner)
     return [
         Secret(alias=alias, location=location, context=context, concepts=msgspec.json.decode(words))
         for alias, location, context, words in rows

@@ -17,7 +17,7 @@ from byheart import settings
 from byheart.errors import InvalidInput
 from byheart.features import upkeep
 from byheart.memory.core import Core
-from byheart.team.credentials import issued
+from byheart.team import credentials
 from byheart.web import app, origins
 
 _OPTIONS = "BYHEART_WORKER_OPTIONS"  # how a worker process learns them
@@ -36,7 +36,7 @@ def serve(host: str, port: int, workers: int, public_url: str | None, rate_limit
     """Returns after SIGINT or SIGTERM, once the requests under way have been answered."""
     public_url = public_url and origins.normalise(public_url)
     with closing(Core(settings.load(), "never")) as core:
-        issued.check_store(core)
+        credentials.check_store(core)
     _check_address(host, port)
     options = {"public_url": public_url, "rate_limit": rate_limit}
     os.environ[_OPTIONS] = msgspec.json.encode(options).decode()

@@ -12,7 +12,7 @@ from starlette.routing import BaseRoute, Route
 from byheart import times
 from byheart.errors import ByheartError, InvalidInput, NotAllowed
 from byheart.model.caller import Caller
-from byheart.team.credentials import passwords
+from byheart.team import passwords
 from byheart.web import dashboard, failures, pages
 from byheart.web.site import LARGEST_ANONYMOUS_BODY, Site
 

@@ -9,7 +9,7 @@ from byheart.errors import InvalidInput
 from byheart.memory.core import Core
 from byheart.model import client_names, parameters
 from byheart.model.caller import Caller
-from byheart.team.credentials import keys
+from byheart.team import keys
 from byheart.web import origins
 from byheart.web.failures import Refused
 from byheart.web.oauth.documents import Documents

@@ -18,7 +18,7 @@ from byheart.errors import ByheartError
 from byheart.memory.core import Core
 from byheart.model.arguments import NoArguments
 from byheart.model.caller import Caller
-from byheart.team.credentials import issued
+from byheart.team import credentials
 from byheart.version import VERSION
 from byheart.web import rest
 from byheart.web.dialects import mnemoverse_actions
@@ -57,7 +57,7 @@ RELAYED = {
 def routes(site: Site) -> list[BaseRoute]:
     def health(request: Request) -> Response:
         try:
-            issued.check_store(site.core)
+            credentials.check_store(site.core)
         except ByheartError:
             return json_response({"status": "error", "database": False, "version": VERSION}, 503)
         return json_response({"status": "ok", "database": True, "version": VERSION})

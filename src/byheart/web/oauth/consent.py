@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from byheart.errors import InvalidInput
-from byheart.team.credentials import grants
+from byheart.team import grants
 from byheart.web import pages, sign_in
 from byheart.web.oauth import clients
 from byheart.web.oauth.provider import Provider

@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from byheart import times
 from byheart.errors import InvalidInput
 from byheart.memory.core import Core
-from byheart.team.credentials import grants, issued
+from byheart.team import credentials, grants
 from byheart.web import origins
 from byheart.web.oauth import clients
 from byheart.web.oauth.clients import Client
@@ -109,13 +109,15 @@ class Provider(
 
     async def revoke_token(self, token: sdk.AccessToken | sdk.RefreshToken) -> None:
         if found := await self._find(token.token, "access", "refresh"):
-            await run_in_threadpool(issued.revoke, self._core, found.org, found.member, found.id)
+            await run_in_threadpool(
+                credentials.revoke, self._core, found.org, found.member, found.id
+            )
 
-    async def _find(self, secret: str, *kinds: issued.Kind) -> issued.Issued | None:
-        found = await run_in_threadpool(issued.find, self._core, secret, *kinds)
+    async def _find(self, secret: str, *kinds: credentials.Kind) -> credentials.Credential | None:
+        found = await run_in_threadpool(credentials.find, self._core, secret, *kinds)
         return found if found and found.details["audience"] == self.url else None
 
-    async def _exchange(self, secret: str, kind: issued.Kind, scopes: list[str]) -> OAuthToken:
+    async def _exchange(self, secret: str, kind: credentials.Kind, scopes: list[str]) -> OAuthToken:
         found, read_only = await self._find(secret, kind), set(scopes) == {READ}
         tokens = None
         if found:
@@ -132,6 +134,6 @@ class Provider(
         )
 
 
-def _granted(found: issued.Issued) -> dict[str, Any]:
+def _granted(found: credentials.Credential) -> dict[str, Any]:
     scopes = [READ] if found.read_only else list(SCOPES)
     return {"client_id": found.details["client_id"], "scopes": scopes}

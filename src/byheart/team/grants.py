@@ -10,8 +10,8 @@ from byheart.errors import NotAllowed
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.store.base import Transaction
-from byheart.team.credentials import issued
-from byheart.team.credentials.issued import Issued
+from byheart.team import credentials
+from byheart.team.credentials import Credential
 
 ACCESS_LIFETIME = times.HOUR
 _CODE_LIFETIME = 300 * times.SECOND
@@ -58,7 +58,7 @@ def allow(
         raise NotAllowed("Only a person who is signed in to a browser can let a client in.")
     with rights.server_write(core.store) as tx:
         tx.run("keep_oauth_client", id=client_id)
-        return issued.issue(
+        return credentials.issue(
             tx,
             times.now(),
             "code",
@@ -75,7 +75,7 @@ def allow(
         )
 
 
-def exchange(core: Core, found: Issued, *, read_only: bool = False) -> Tokens | None:
+def exchange(core: Core, found: Credential, *, read_only: bool = False) -> Tokens | None:
     """New tokens for a code or a refresh token.
 
     A second use means that two parties hold it, unless it is a refresh within the grace. That ends
@@ -88,9 +88,9 @@ def exchange(core: Core, found: Issued, *, read_only: bool = False) -> Tokens | 
             tx.run("revoke_credential", org=org, owner=member, id=found.id)
             return None
 
-        def token(kind: issued.Kind, lifetime: int, read_only: bool) -> str:
+        def token(kind: credentials.Kind, lifetime: int, read_only: bool) -> str:
             shared: dict[str, Any] = {"id": found.id, "details": details, "read_only": read_only}
-            return issued.issue(tx, now, kind, org, member, lifetime=lifetime, **shared)
+            return credentials.issue(tx, now, kind, org, member, lifetime=lifetime, **shared)
 
         read_only = read_only or found.read_only
         return Tokens(
@@ -100,10 +100,10 @@ def exchange(core: Core, found: Issued, *, read_only: bool = False) -> Tokens | 
         )
 
 
-def _redeem(tx: Transaction, now: int, found: Issued) -> bool:
-    if issued.spend(tx, now, found):
+def _redeem(tx: Transaction, now: int, found: Credential) -> bool:
+    if credentials.spend(tx, now, found):
         # The others from one grace are spent with it, or a thief could keep a line of their own.
         tx.run("spend_refresh_tokens", org=found.org, owner=found.member, id=found.id, now=now)
         return True
-    spent_at = issued.spent_at(tx, now, found)
+    spent_at = credentials.spent_at(tx, now, found)
     return found.kind == "refresh" and spent_at is not None and now - spent_at <= _REFRESH_GRACE

@@ -17,10 +17,10 @@ from byheart.store.base import Row, Transaction
 Kind = Literal["key", "link", "session", "code", "access", "refresh"]
 
 # Of one kind, for one member. A client that refreshes every hour holds 720 spent tokens.
-_MOST_HELD = 50_000
+_MOST_OF_A_KIND = 50_000
 
 
-class Issued(Struct, frozen=True):
+class Credential(Struct, frozen=True):
     digest: str
     org: str
     member: str
@@ -52,9 +52,9 @@ def issue(
     # All start like a key, so that the check for secrets keeps each kind out of memory.
     secret = ("bhk_" if kind == "key" else f"bhk_{kind}_") + secrets.token_hex(24)
     tx.run("drop_expired_credentials", now=now)
-    if tx.all("count_credentials", org=org, owner=member, kind=kind)[0][0] >= _MOST_HELD:
+    if tx.all("count_credentials", org=org, owner=member, kind=kind)[0][0] >= _MOST_OF_A_KIND:
         raise NotAllowed(
-            f"{org}/{member} has {_MOST_HELD:,} credentials of this kind, which is the limit.",
+            f"{org}/{member} has {_MOST_OF_A_KIND:,} credentials of this kind, which is the limit.",
             "Revoke the keys and apps that are not needed.",
         )
     tx.run(
@@ -72,7 +72,7 @@ def issue(
     return secret
 
 
-def find(core: Core, secret: str, *kinds: Kind) -> Issued | None:
+def find(core: Core, secret: str, *kinds: Kind) -> Credential | None:
     """Read from the store every time, so that a revocation holds at once on every replica."""
     with rights.server_read(core.store) as tx:
         rows = tx.all("credential_by_digest", digest=digest(secret), now=times.now())
@@ -84,18 +84,18 @@ def check_store(core: Core) -> None:
     find(core, "")
 
 
-def held(core: Core, org: str, member: str, kind: Kind) -> list[Issued]:
+def of_member(core: Core, org: str, member: str, kind: Kind) -> list[Credential]:
     with rights.server_read(core.store) as tx:
         rows = tx.all("credentials_of_member", org=org, owner=member, kind=kind, now=times.now())
     return [_from_row(row) for row in rows]
 
 
-def spend(tx: Transaction, now: int, found: Issued) -> bool:
+def spend(tx: Transaction, now: int, found: Credential) -> bool:
     """True for the first to use a one-time secret, however many try at once."""
     return tx.run("spend_credential", digest=found.digest, now=now) == 1
 
 
-def spent_at(tx: Transaction, now: int, found: Issued) -> int | None:
+def spent_at(tx: Transaction, now: int, found: Credential) -> int | None:
     """When it was first used, as the store has it at this moment. None if it was revoked."""
     rows = tx.all("credential_by_digest", digest=found.digest, now=now)
     return _from_row(rows[0]).spent_at if rows else None
@@ -106,8 +106,8 @@ def revoke(core: Core, org: str, member: str, id: str) -> bool:
         return tx.run("revoke_credential", org=org, owner=member, id=id) > 0
 
 
-def _from_row(row: Row) -> Issued:
-    found = dict(zip(Issued.__struct_fields__, row, strict=True))
+def _from_row(row: Row) -> Credential:
+    found = dict(zip(Credential.__struct_fields__, row, strict=True))
     found["read_only"] = bool(found["read_only"])
     found["details"] = msgspec.json.decode(found["details"])
-    return Issued(**found)
+    return Credential(**found)

@@ -9,8 +9,7 @@ from byheart.errors import NotFound
 from byheart.memory.core import Core
 from byheart.model import ids
 from byheart.model.caller import Caller
-from byheart.team import members
-from byheart.team.credentials import issued
+from byheart.team import credentials, members
 
 
 class Key(Struct, omit_defaults=True):
@@ -24,12 +23,14 @@ class Key(Struct, omit_defaults=True):
 def create(core: Core, org: str, member: str, *, read_only: bool = False) -> str:
     """The key itself. It cannot be read again."""
     with rights.server_write(core.store) as tx:
-        return issued.issue(tx, times.now(), "key", org, member, lifetime=None, read_only=read_only)
+        return credentials.issue(
+            tx, times.now(), "key", org, member, lifetime=None, read_only=read_only
+        )
 
 
 def authenticate(core: Core, key: str, audience: str | None = None) -> Caller | None:
     """`audience` is the server's URL. An access token holds only where it was issued."""
-    found = issued.find(core, key, "key", "access")
+    found = credentials.find(core, key, "key", "access")
     if found is None or (found.kind == "access" and found.details["audience"] != audience):
         return None
     if (caller := members.caller_for(core, found.org, found.member)) is None:
@@ -40,8 +41,9 @@ def authenticate(core: Core, key: str, audience: str | None = None) -> Caller | 
 
 def list_all(core: Core, org: str, member: str) -> list[Key]:
     """The member's keys, then the clients that they let in through OAuth."""
-    held = issued.held(core, org, member, "key") + issued.held(core, org, member, "refresh")
-    newest = {k.id: k for k in held}.values()  # a grant can have several refresh tokens
+    kinds: tuple[credentials.Kind, ...] = ("key", "refresh")
+    found = [k for kind in kinds for k in credentials.of_member(core, org, member, kind)]
+    newest = {k.id: k for k in found}.values()  # a grant can have several refresh tokens
     return [
         Key(k.id, k.read_only, times.iso(k.created_at), k.details.get("client")) for k in newest
     ]
@@ -49,9 +51,9 @@ def list_all(core: Core, org: str, member: str) -> list[Key]:
 
 def revoke(core: Core, org: str, member: str, id_or_key: str) -> str:
     """Whoever finds a leaked key has the key, and not its id. Returns the id."""
-    found = issued.find(core, id_or_key, "key", "access", "refresh")
+    found = credentials.find(core, id_or_key, "key", "access", "refresh")
     id = found.id if found else id_or_key
-    if not ids.is_native(id) or not issued.revoke(core, org, member, id):
+    if not ids.is_native(id) or not credentials.revoke(core, org, member, id):
         raise NotFound(
             f"{org}/{member} has no such key.", f"`byheart team keys {org}/{member}` lists them."
         )

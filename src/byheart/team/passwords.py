@@ -17,8 +17,7 @@ from byheart.access import rights
 from byheart.errors import InvalidInput, NotAllowed
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
-from byheart.team import members
-from byheart.team.credentials import issued
+from byheart.team import credentials, members
 
 SHORTEST, LONGEST = 12, 1024
 SESSION_LIFETIME = 12 * times.HOUR
@@ -41,11 +40,11 @@ def create_link(core: Core, org: str, member: str) -> str:
     """The secret of a link that sets this member's password. It ends their earlier links."""
     with rights.server_write(core.store) as tx:
         tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="link")
-        return issued.issue(tx, times.now(), "link", org, member, lifetime=_LINK_LIFETIME)
+        return credentials.issue(tx, times.now(), "link", org, member, lifetime=_LINK_LIFETIME)
 
 
-def check_link(core: Core, secret: str) -> issued.Issued:
-    link = issued.find(core, secret, "link")
+def check_link(core: Core, secret: str) -> credentials.Credential:
+    link = credentials.find(core, secret, "link")
     if link is None or link.spent_at is not None:
         raise NotAllowed(_DEAD_LINK)
     return link
@@ -60,19 +59,19 @@ def set_through_link(core: Core, secret: str, password: str) -> str:
         hashed = _hasher.hash(_encoded(password))
     now, org, member = times.now(), link.org, link.member
     with rights.server_write(core.store) as tx:
-        if not issued.spend(tx, now, link):
+        if not credentials.spend(tx, now, link):
             raise NotAllowed(_DEAD_LINK)
         tx.run("set_password", org=org, owner=member, hash=hashed)
         tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="session")
-        tx.run("clear_sign_in_attempts", name=issued.digest(f"{org}/{member}"))
-        return issued.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
+        tx.run("clear_sign_in_attempts", name=credentials.digest(f"{org}/{member}"))
+        return credentials.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
 
 
 def sign_in(core: Core, name: str, password: str) -> str:
     """A new session for ORG/MEMBER. A wrong name fails like a wrong password, and as slowly."""
     name = name.strip().lower()
     org, _, member = name.partition("/")
-    now, counter = times.now(), issued.digest(name)
+    now, counter = times.now(), credentials.digest(name)
     with rights.server_write(core.store) as tx:  # counted first, so that parallel guesses count too
         tx.run("drop_expired_sign_in_attempts", now=now)
         [(attempts, until)] = tx.all(
@@ -85,19 +84,19 @@ def sign_in(core: Core, name: str, password: str) -> str:
         with rights.server_write(core.store) as tx:
             if tx.all("password_hash", org=org, owner=member) == stored:  # not reset meanwhile
                 tx.run("clear_sign_in_attempts", name=counter)
-                return issued.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
+                return credentials.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
     raise NotAllowed("The name or the password is wrong.", "The name has the form ORG/MEMBER.")
 
 
 def person(core: Core, session: str) -> Caller | None:
-    found = issued.find(core, session, "session")
+    found = credentials.find(core, session, "session")
     caller = members.caller_for(core, found.org, found.member) if found else None
     return replace(caller, person=True, client="dashboard") if caller else None
 
 
 def sign_out(core: Core, session: str) -> None:
-    if found := issued.find(core, session, "session"):
-        issued.revoke(core, found.org, found.member, found.id)
+    if found := credentials.find(core, session, "session"):
+        credentials.revoke(core, found.org, found.member, found.id)
 
 
 def _matches(hashed: str, password: str) -> bool:
