@@ -2,6 +2,7 @@
 
 import io
 import random
+import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -12,7 +13,7 @@ import byheart
 from benchmarks import patterns
 from benchmarks.patterns import Hostile
 from byheart import times
-from byheart.clients.config import jsonc, toml
+from byheart.clients import config_files, jsonc
 from byheart.features import entities, preferences
 from byheart.formats import (
     adr,
@@ -120,7 +121,8 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
          + each('"§":1,', '"a":[],', start="{", end="}")),
         ("JSON with comments, one item less", jsonc, lambda t: jsonc.rewrite(t, shortened(t)),
          each("1,", "1,2,", "{},", start="[", end="1]")),
-        ("TOML", toml, lambda t: toml.rewrite(t, toml.loads(t) | {"z": {"a": 1}}),
+        ("TOML", config_files,
+         lambda t: config_files.rewrite_toml(t, tomllib.loads(t) | {"z": {"a": 1}}),
          each("[a§]\n", "[[a]]\n", "#\n", "[a.b§]\n") + each("[\n", start='a="""', end='"""')),
         ("terms", terms, terms.terms, each("a/", "aB", "é", "A", _MARKS, "\u093c\u094d")),
         ("passages", terms, lambda t: passages.split(Stored(text=t)), each(". ", "a (a) ")),

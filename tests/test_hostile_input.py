@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 
 from byheart import unicode
-from byheart.clients.config import jsonc
+from byheart.clients import jsonc
 from byheart.formats import statements
 from byheart.repo import checkout, editing, entries, symbols
 from byheart.repo.editing import Content, Editor

@@ -14,8 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from byheart.cli.main import cli
-from byheart.clients import hook_config, known, launch, probe
-from byheart.clients.config import jsonc
+from byheart.clients import entries, jsonc, known, launch
 from byheart.model import agent_rules
 from byheart.model.client_names import TITLES, canonical
 from byheart.version import VERSION
@@ -78,7 +77,7 @@ def snapshot(folder):
 def user(home, monkeypatch):
     """A home with no client on the PATH. The slow closing check has tests of its own."""
     monkeypatch.setattr(known.Client, "installed", _by_folder)
-    monkeypatch.setattr(probe, "save_and_recall", lambda *args: None)
+    monkeypatch.setattr(launch, "save_and_recall", lambda *args: None)
     monkeypatch.setattr(os, "fsync", lambda file: None)
     monkeypatch.delenv("COPILOT_HOME", raising=False)
     return home.parent
@@ -344,7 +343,7 @@ def test_a_rewrite_holds_the_new_value_and_the_outer_comments(old, new, indent, 
 
 def test_the_optional_hooks_come_and_go(user):
     def events():
-        return {h.event for h in hook_config.installed(known.clients(known.Machine.current())[0])}
+        return {h.event for h in entries.installed_hooks(known.clients(known.Machine.current())[0])}
 
     run("setup", "claude-code", "--yes", "--remind", "--outcomes", "--no-approve")
     assert {"Stop", "PostToolUseFailure"} < events()

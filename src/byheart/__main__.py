@@ -3,29 +3,43 @@
 import os
 import sys
 
-from byheart.cli import masking
+from byheart.errors import ByheartError
 
 
 def main() -> None:
     # numpy's products here are small, and its default is a busy thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    masking.install(sys.argv[1:])
-    # Clients wait for the server to start, so its usual forms skip loading the command line.
-    if sys.argv[1:2] == ["serve"] and (options := _plain_options(sys.argv[2:])) is not None:
-        from byheart import dialects
-        from byheart.mcp.stdio import serve
-
-        dialect, tools = options.get("dialect"), options.get("tools", "core")
-        serve(lambda: dialects.catalogue(dialect, tools), options.get("project"))
-    # So do hooks, at every prompt.
-    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+    command, words = sys.argv[1:2], sys.argv[2:]
+    # Clients wait for the server and for every hook, so these skip loading the command line.
+    if command == ["serve"] and (options := _plain_options(words)) is not None:
+        _serve(**options)
+    if command == ["hook"] and not {"-h", "--help"} & set(words):
         from byheart.clients import hook
 
-        hook.main(sys.argv[2:])
-
+        hook.main(words)
+    _mask_secrets()
     from byheart.cli.main import cli
 
     cli(prog_name="byheart", windows_expand_args=False)
+
+
+def _serve(dialect: str | None = None, tools: str = "core", project: str | None = None) -> None:
+    from byheart import dialects
+    from byheart.mcp import stdio
+
+    if project:  # the other two are known words, or are refused below
+        _mask_secrets()
+    try:
+        stdio.serve(dialects.catalogue(dialect, tools), project)
+    except ByheartError as error:
+        _mask_secrets()
+        sys.exit(f"byheart: {error}")
+
+
+def _mask_secrets() -> None:
+    from byheart.cli import masking
+
+    masking.install(sys.argv[1:])
 
 
 def _plain_options(words: list[str]) -> dict[str, str] | None:

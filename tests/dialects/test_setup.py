@@ -8,14 +8,14 @@ from click.testing import CliRunner
 
 from byheart import dialects
 from byheart.cli.main import cli
-from byheart.clients import launch, probe
+from byheart.clients import launch
 from tests.support import put
 from tests.test_hooks import answer
 
 
 @pytest.fixture
 def setup(monkeypatch):
-    monkeypatch.setattr(probe, "save_and_recall", lambda *_: None)  # tested with plain setup
+    monkeypatch.setattr(launch, "save_and_recall", lambda *_: None)  # tested with plain setup
 
     def run(*args):
         result = CliRunner().invoke(cli, ["setup", *args, "--yes"], catch_exceptions=False)

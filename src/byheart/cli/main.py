@@ -1,25 +1,16 @@
-"""The command group."""
+"""The command group, and the two commands that run until they are stopped."""
 
 import sys
+import threading
 from typing import Any
 
 import click
 
-from byheart.cli import (
-    clients,
-    login,
-    memories,
-    models,
-    repo,
-    team,
-    team_server,
-    tending,
-    transfer,
-    ui,
-)
+from byheart.cli import connect, context, memories, store, team
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
 from byheart.model import secrets
+from byheart.model.caller import local_caller
 from byheart.version import VERSION
 
 
@@ -52,14 +43,35 @@ def cli() -> None:
     help="`all` adds links, tidying, preferences and tool outcomes to the seven tools.",
 )
 @click.option("--dialect", metavar="NAME", help="Offer another memory server's tools instead.")
-def serve(project: str | None, tools: str | None, dialect: str | None) -> None:
+def serve(project: str | None, tools: str, dialect: str | None) -> None:
     """Serve MCP over standard input and output."""
     from byheart import dialects
     from byheart.mcp import stdio
 
-    stdio.serve(lambda: dialects.catalogue(dialect, tools or "core"), project)
+    stdio.serve(dialects.catalogue(dialect, tools), project)
 
 
-for module in (memories, transfer, repo, clients, tending, models, ui, team, team_server, login):
+@cli.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def ui(port: int, no_browser: bool) -> None:
+    """Open the dashboard, to see what your agents remember and put it right.
+
+    It listens on this machine only. The first line of output is the address that signs you in.
+    """
+    import webbrowser
+
+    from byheart.web.dashboard.local import Dashboard
+
+    dashboard = Dashboard(context.open_core("background"), local_caller("dashboard"), port)
+    click.echo(dashboard.url)
+    click.secho("Press Ctrl+C to stop.", dim=True, err=True)
+    if not no_browser:  # opening can last as long as the browser does
+        threading.Thread(target=webbrowser.open, args=[dashboard.url], daemon=True).start()
+    dashboard.work_in_background()
+    dashboard.serve()
+
+
+for module in (memories, store, connect, team):
     for command in module.COMMANDS:
         cli.add_command(command)

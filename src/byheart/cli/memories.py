@@ -1,21 +1,33 @@
 """The seven operations as commands."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from byheart.api import operations
 from byheart.api.pipeline import A, Operation, R
-from byheart.cli import context, display, flags
-from byheart.cli.context import json_option, report
+from byheart.cli import context, display
+from byheart.cli.context import json_option, printable, report
+from byheart.errors import InvalidInput
 from byheart.model import arguments, parameters
+from byheart.quoting import label, visible
+
+if TYPE_CHECKING:
+    from byheart.features.entities import EntityGraph
+    from byheart.features.outcomes import Recommendations
+    from byheart.features.preferences import PreferenceList
+    from byheart.features.tidy import Tidied
+    from byheart.features.walk import Walked
 
 
 def _run(operation: Operation[A, R], values: dict[str, Any], project: str | None = None) -> R:
-    return context.api(project).run(operation, flags.given(values))
+    return context.api(project).run(operation, context.given(values))
 
 
 def _require_all_found(missing: list[str], as_json: bool) -> None:
@@ -30,7 +42,7 @@ project_option = click.option(
 )
 
 
-@click.command(params=flags.derive(arguments.Remember, ["text"]))
+@click.command(params=context.derive(arguments.Remember, ["text"]))
 @json_option
 def remember(as_json: bool, **values: Any) -> None:
     """Save one statement. A TEXT of - is read from standard input.
@@ -45,7 +57,7 @@ def remember(as_json: bool, **values: Any) -> None:
     report(_run(operations.REMEMBER, values), as_json, display.remembered)
 
 
-@click.command(params=flags.derive(arguments.Recall, ["query"]))
+@click.command(params=context.derive(arguments.Recall, ["query"]))
 @json_option
 def recall(as_json: bool, **values: Any) -> None:
     """Search by meaning and keyword, or list the newest.
@@ -57,7 +69,7 @@ def recall(as_json: bool, **values: Any) -> None:
     report(_run(operations.RECALL, values), as_json, display.recalled)
 
 
-@click.command(params=flags.derive(arguments.Show, ["id"]))
+@click.command(params=context.derive(arguments.Show, ["id"]))
 @project_option
 @json_option
 def show(as_json: bool, project: str | None, **values: Any) -> None:
@@ -65,7 +77,7 @@ def show(as_json: bool, project: str | None, **values: Any) -> None:
     report(_run(operations.SHOW, values, project), as_json, display.shown)
 
 
-@click.command(params=flags.derive(arguments.Revise, ["id"]))
+@click.command(params=context.derive(arguments.Revise, ["id"]))
 @project_option
 @json_option
 def revise(as_json: bool, project: str | None, **values: Any) -> None:
@@ -77,7 +89,7 @@ def revise(as_json: bool, project: str | None, **values: Any) -> None:
 
 
 @click.command(
-    params=[*flags.derive(arguments.Forget, ["ids"])[1:], *flags.derive(arguments.Filters)]
+    params=[*context.derive(arguments.Forget, ["ids"])[1:], *context.derive(arguments.Filters)]
 )
 @click.argument("ids", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Every private memory, in every project.")
@@ -100,7 +112,7 @@ def forget(
     byheart forget k3v9x2m7qa
     byheart forget --kind log --until 2025 --erase
     """
-    chosen = flags.given(filters)
+    chosen = context.given(filters)
     project = chosen.pop("project", None) if ids else None
     if bool(ids) == bool(everything or chosen):
         raise click.UsageError("Give either ids, or filters or --all.")
@@ -118,7 +130,7 @@ def forget(
     _require_all_found(reply.missing, as_json)
 
 
-@click.command(params=flags.derive(arguments.Rate, ["ids"]))
+@click.command(params=context.derive(arguments.Rate, ["ids"]))
 @project_option
 @json_option
 def rate(as_json: bool, project: str | None, **values: Any) -> None:
@@ -138,4 +150,118 @@ def status(as_json: bool, project: str | None) -> None:
     report(_run(operations.STATUS, {}, project), as_json, display.status)
 
 
-COMMANDS = (remember, recall, show, revise, forget, rate, status)
+def _outline(reply: Any) -> str:
+    import yaml
+
+    return yaml.safe_dump(msgspec.to_builtins(reply), allow_unicode=True, sort_keys=False).strip()
+
+
+def _walked(reply: "Walked") -> str:
+    lines = []
+    for node in reply.nodes:
+        link = (node.via.source, node.via.type, node.via.target) if node.via else ()
+        via = f"[{' '.join(map(label, link))}] " if link else ""
+        text = " ".join(node.memory.text.split())[:100]
+        lines.append(
+            f"{'  ' * node.depth}{label(node.memory.id)}  {via}{text}  ({node.links_in} in, "
+            f"{node.links_out} out)"
+        )
+    return "\n".join(
+        lines + ["There is more: raise --limit, or narrow the walk."] * reply.truncated
+    )
+
+
+def _entities(reply: "EntityGraph") -> str:
+    entities = [
+        f"{visible(e.name)}  ({label(e.type)}; in {display.listed(e.memories)})"
+        for e in reply.entities
+    ]
+    relations = [visible(f"{r.source} --{r.relation}--> {r.target}") for r in reply.relations]
+    return "\n".join([*entities, "", *relations]).strip() or "No entity matches."
+
+
+def _preferences(reply: "PreferenceList") -> str:
+    lines = (
+        f"{label(p.key)} = {visible(p.value)}  ({'stated' if p.stated else 'learned'}; "
+        f"{display.listed(p.sources)})"
+        for p in reply.preferences
+    )
+    return "\n".join(lines) or "No preferences yet."
+
+
+def _recommendations(reply: "Recommendations") -> str:
+    lines = (
+        f"{t.score:.2f}  {visible(t.tool)}  {t.success_rate:.0%} of {t.tries} "
+        f"{'similar' if t.similar else 'other'} tasks"
+        for t in reply.tools
+    )
+    return "\n".join(lines) or "No outcomes are recorded yet."
+
+
+def _tidied(reply: "Tidied") -> str:
+    lines = [f"{display.count(reply.memories)} in the scope {reply.scope}.", *reply.insights]
+    for name, total in reply.found.items():
+        if total:
+            lines.append(f"\n{name.replace('_', ' ').capitalize()}: {total:,}")
+        for finding in getattr(reply, name):
+            for number, memory in enumerate(finding.memories):
+                text = " ".join(memory.text.split())
+                lines.append(f"{'    ' if number else '  - '}{label(memory.id)}  {text}")
+            lines += [f"    Draft: {finding.draft}"] * bool(finding.draft)
+    if reply.restored:
+        lines.append(f"\nRestored {display.count(reply.restored)}.")
+    if reply.run:
+        lines.append(
+            f"\nMerged {display.count(reply.merged)}. To undo: byheart tidy --undo {reply.run}"
+        )
+    return "\n".join(lines)
+
+
+_DISPLAYS: dict[str, Callable[[Any], str]] = {
+    "revert": display.revised,
+    "walk": _walked,
+    "entities": _entities,
+    "alias": display.remembered,
+    "prefer": display.remembered,
+    "preferences": _preferences,
+    "recommend_tools": _recommendations,
+    "tidy": _tidied,
+}
+
+
+def _run_extra(operation: Operation[Any, Any], given: dict[str, Any]) -> Any:
+    if given.get("items") == "-":
+        try:
+            given["items"] = msgspec.json.decode(
+                sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf")
+            )
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput("Standard input is not JSON.", "Send a list of objects.") from error
+    with context.progress_bars() as progress:
+        return context.api().run(operation, given, progress=progress)
+
+
+def _command(operation: Operation[Any, Any]) -> click.Command:
+    arguments: type[Struct] = operation.arguments
+    described = parameters.describe(arguments).values()
+    positional = [
+        p.name for p in described if (p.required and p.type != "boolean") or p.name == "query"
+    ]
+    describe = _DISPLAYS.get(operation.name, _outline)
+
+    @click.command(
+        operation.name.replace("_", "-"),
+        params=context.derive(operation.arguments, positional),
+        help=operation.description,
+    )
+    @context.json_option
+    def command(as_json: bool, **values: Any) -> None:
+        reply = _run_extra(operation, context.given(values))
+        context.report(reply, as_json, lambda reply: printable(describe(reply)))
+        if getattr(reply, "failed", 0):
+            raise SystemExit(1)
+
+    return command
+
+
+COMMANDS = (remember, recall, show, revise, forget, rate, status, *map(_command, operations.EXTRA))

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from byheart import files, settings
 from byheart.api import operations
 from byheart.api.pipeline import Api
-from byheart.clients import payloads
-from byheart.clients.payloads import Event
+from byheart.clients import events
+from byheart.clients.events import Event
 from byheart.errors import InvalidInput
 from byheart.features import hook_context, hook_log
 from byheart.features.conversation import Conversation, HookEvent
@@ -88,7 +88,7 @@ def open_core(options: dict[str, str]) -> Core:
 
 def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> bytes:
     tools = _tools(options.get("--dialect"))
-    event = payloads.read(options.get("--client", ""), _decode(data), tools)
+    event = events.read(options.get("--client", ""), _decode(data), tools)
     caller = local_caller(event.client, session=event.session)
     if event.folder:
         caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
@@ -104,7 +104,7 @@ def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> b
     if not text:
         return b""
     api.count("injected", len(text))
-    return payloads.reply(event, text)
+    return events.reply(event, text)
 
 
 def _tools(dialect: str | None) -> agent_rules.Tools:

@@ -1,6 +1,7 @@
 """What setup puts into each of a client's files, and how each part comes out again."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from pathlib import Path
@@ -10,14 +11,17 @@ from msgspec.structs import replace
 
 from byheart import dialects
 from byheart.api import operations
-from byheart.clients import hook_config, rule_files, servers
-from byheart.clients.config import files
+from byheart.clients import config_files, entries
+from byheart.clients.entries import Json, child, prune
 from byheart.clients.known import Client
 from byheart.clients.launch import Launch
-from byheart.clients.servers import Json, child, prune
 from byheart.model import agent_rules
 
 _GEMINI_POLICY = "# Written by `byheart setup`: the tools that cannot erase run without a prompt.\n"
+
+BEGIN, END = "<!-- byheart:begin -->", "<!-- byheart:end -->"
+# `byheart init` adds this to the same block, which is then the repository's and not setup's.
+_OF_INIT = "Memories of scope `repo`"
 
 
 class Choices(Struct, frozen=True, kw_only=True):
@@ -42,21 +46,24 @@ class Part(Struct, frozen=True):
 def of(client: Client, choices: Choices) -> Iterator[Part]:
     if client.servers is None:
         return
-    config = files.load(client.servers)
-    name, entry = servers.name_for(client, config, choices.dialect), servers.find(client, config)[1]
-    dialect = choices.dialect or servers.dialect_of(entry)
+    config = config_files.load(client.servers)
+    name, entry = (
+        entries.server_name(client, config, choices.dialect),
+        entries.find_server(client, config)[1],
+    )
+    dialect = choices.dialect or entries.dialect_of(entry)
     yield _in_config(
         client.servers,
         "server",
-        lambda data: servers.add(client, data, choices.launch, choices.dialect),
-        lambda data, original: servers.remove(client, data, original),
+        lambda data: entries.add_server(client, data, choices.launch, choices.dialect),
+        lambda data, original: entries.remove_server(client, data, original),
     )
     if client.rules:
         tools = replace(dialects.tools(dialect), server=name) if dialect else agent_rules.NATIVE
         yield from _rules(client, client.rules, tools)
     if client.hooks:
         # Hooks must open the store that a hand-written entry names.
-        inherited = {} if choices.here else servers.variables(entry)
+        inherited = {} if choices.here else entries.server_variables(entry)
         how = Launch(choices.launch.command, inherited | choices.launch.variables)
         yield _hooks(client, client.hooks, how, choices, dialect)
     if client.approvals:
@@ -74,8 +81,10 @@ def harmless(dialect: str | None) -> list[str]:
 
 def set_up_by_hand(client: Client) -> bool:
     """Whether no command in the user's config has the absolute path that setup gives it."""
-    entry = servers.find(client, files.load(client.servers))[1] if client.servers else {}
-    commands = [servers.words(entry), *(h.words for h in hook_config.installed(client))]
+    entry = (
+        entries.find_server(client, config_files.load(client.servers))[1] if client.servers else {}
+    )
+    commands = [entries.server_words(entry), *(h.words for h in entries.installed_hooks(client))]
     return not any(words and os.path.isabs(words[0]) for words in commands)
 
 
@@ -83,12 +92,12 @@ def _in_config(
     path: Path, what: str, add: Callable[[Json], None], remove: Callable[[Json, Json], None]
 ) -> Part:
     def edit(text: str, change: Callable[[Json], None]) -> str:
-        data = deepcopy(before := files.parse(path, text))
+        data = deepcopy(before := config_files.parse(path, text))
         change(data)
-        return text if data == before else files.rewrite(path, text, data)
+        return text if data == before else config_files.rewrite(path, text, data)
 
     def undo(text: str, original: str) -> str:
-        return edit(text, lambda data: remove(data, files.parse(path, original)))
+        return edit(text, lambda data: remove(data, config_files.parse(path, original)))
 
     return Part(path, what, lambda text: edit(text, add), undo)
 
@@ -129,8 +138,8 @@ def block(client: Client, path: Path, tools: agent_rules.Tools = agent_rules.NAT
     return Part(
         path,
         "rules",
-        lambda text: rule_files.add(client, text, agent_rules.long(tools)),
-        lambda text, original: rule_files.remove(client, text),
+        lambda text: _add_rules(client, text, agent_rules.long(tools)),
+        lambda text, original: _remove_rules(client, text),
     )
 
 
@@ -141,20 +150,20 @@ def _rules(client: Client, path: Path, tools: agent_rules.Tools) -> Iterator[Par
 
 
 def _hooks(client: Client, path: Path, how: Launch, choices: Choices, dialect: str | None) -> Part:
-    present = {word for handler in hook_config.installed(client) for word in handler.words}
+    present = {word for handler in entries.installed_hooks(client) for word in handler.words}
     extras = [f for f in ("--outcomes", "--remind") if choices.extras.get(f, f in present)]
     if dialect:
         extras += ["--dialect", dialect]
         own = f"show|{dialects.tools(dialect).remember})"
         client = replace(client, matcher=client.matcher and client.matcher.replace("show)", own))
-    words = hook_config.command(client, how, extras)
+    words = entries.hook_command(client, how, extras)
     if client.hook_style == "plugin":
-        return _whole_file(path, "hooks", hook_config.plugin(words))
+        return _whole_file(path, "hooks", entries.plugin(words))
     return _in_config(
         path,
         "hooks",
-        lambda data: hook_config.add(client, data, words, choices.system),
-        lambda data, original: hook_config.remove(client, data, original),
+        lambda data: entries.add_hooks(client, data, words, choices.system),
+        lambda data, original: entries.remove_hooks(client, data, original),
     )
 
 
@@ -162,7 +171,7 @@ def _approvals(client: Client, path: Path, server: str, approved: list[str]) -> 
     if client.name == "gemini":
         names = [f"mcp_{server}_{tool}" for tool in approved]
         rule = {"toolName": names, "decision": "allow", "priority": 100}
-        policy = files.rewrite(path, "", {"rule": [rule]})
+        policy = config_files.rewrite(path, "", {"rule": [rule]})
         return _whole_file(path, "approvals", _GEMINI_POLICY + policy)
     if client.name == "codex":
 
@@ -176,3 +185,45 @@ def _approvals(client: Client, path: Path, server: str, approved: list[str]) -> 
         )  # goes with the entry
     names = [f"mcp__{server}__{tool}" for tool in approved]
     return _listed(path, "approvals", ("permissions", "allow"), names)
+
+
+def _split(text: str) -> tuple[str, str, str]:
+    before, begin, rest = text.partition(BEGIN)
+    block, end, after = rest.partition(END)
+    if begin and not end:
+        raise ValueError(f"{BEGIN} has no {END}")
+    return before, begin + block + end, after
+
+
+def always_on(client: Client, text: str) -> bool:
+    if not client.frontmatter:
+        return True
+    key, _, value = client.frontmatter.partition(": ")
+    head = re.match(r"---[^\S\n]*\n(.*?\n)---", text, re.S)
+    wanted = rf"""(?m)^{key}: *["']?{re.escape(value.strip('"'))}["']?\s*$"""
+    return bool(head and re.search(wanted, head[1]))
+
+
+def _add_rules(client: Client, text: str, rules: str) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if not always_on(client, text):
+        line, key = client.frontmatter + newline, client.frontmatter.partition(":")[0]
+        if head := re.match(r"(---\r?\n)((?:.*\n)*?)(?=---)", text):
+            others = re.sub(rf"(?m)^{key}:.*\n", "", head[2])
+            text = head[1] + others + line + text[head.end() :]
+        else:
+            text = f"---{newline}{line}---{newline}{text}"
+    before, old, after = _split(text)
+    block = f"{BEGIN}\n{rules}{END}".replace("\n", newline)
+    if old:
+        return text if _OF_INIT in old else before + block + after
+    gap = "" if not text else newline if text.endswith("\n") else 2 * newline
+    return text + gap + block + newline
+
+
+def _remove_rules(client: Client, text: str) -> str:
+    before, block, after = _split(text)
+    if not block or _OF_INIT in block:
+        return text
+    text = re.sub(r"(?<=\n)\r?\n\Z", "", before) + re.sub(r"\A\r?\n", "", after)
+    return "" if text.split() == f"--- {client.frontmatter} ---".split() else text

@@ -1,18 +1,79 @@
 """Works out every change before any is made. A client with a faulty file is left out whole."""
 
+import hashlib
 import os
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
-from byheart.clients import parts
-from byheart.clients.config import files
-from byheart.clients.config.receipts import Receipt, Receipts, digest
+from byheart.clients import config_files, parts
 from byheart.clients.known import Client
 from byheart.clients.parts import Choices, Part
 from byheart.errors import InvalidInput
 from byheart.repo.files import inside
+
+
+class Receipt(Struct):
+    original: bytes | None
+    """The file without byheart's part. None if setup created it."""
+    written: str
+    """The digest of what setup left."""
+    clients: list[str]
+
+
+class _Book(Struct):
+    files: dict[str, Receipt] = {}
+    folders: list[str] = []
+    """Those that setup created."""
+
+
+def digest(data: bytes | None) -> str:
+    return hashlib.sha256(data or b"").hexdigest()
+
+
+class Receipts:
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "setup"
+        self._path = self.folder / "receipts.json"
+        try:
+            self._book = msgspec.json.decode(self._path.read_bytes(), type=_Book)
+        except (OSError, msgspec.DecodeError):
+            self._book = _Book()  # removal then goes by what it recognises
+
+    def get(self, path: Path) -> Receipt | None:
+        return self._book.files.get(str(path))
+
+    def paths(self, client: str) -> list[Path]:
+        return [Path(path) for path, r in self._book.files.items() if client in r.clients]
+
+    def commit(
+        self, path: Path, before: bytes | None, after: bytes | None, receipt: Receipt | None
+    ) -> None:
+        """Back the file up, change it, and keep its receipt. None stands for no file."""
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)  # configs hold other servers' keys
+        if before is not None and before != after:
+            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{digest(before)[:8]}-{path.name}"
+            config_files.write(self.folder / name, before, 0o600)
+        self._book.folders += [str(folder) for folder in path.parents if not folder.exists()]
+        if after is None:
+            path.unlink(missing_ok=True)
+            for folder in path.parents:
+                if str(folder) in self._book.folders:
+                    with suppress(OSError):  # it holds something else by now
+                        folder.rmdir()
+                        self._book.folders.remove(str(folder))
+        elif after != before:
+            config_files.write(path, after)
+        if receipt:
+            self._book.files[str(path)] = receipt
+        else:
+            self._book.files.pop(str(path), None)
+        config_files.write(self._path, msgspec.json.encode(self._book), 0o600)
 
 
 class Change(Struct):
@@ -88,7 +149,7 @@ class Plan:
         if planned := self._changes.get(path):
             data, receipt = planned.after, planned.receipt
         else:
-            data, receipt = files.read(path), self.receipts.get(path)
+            data, receipt = config_files.read(path), self.receipts.get(path)
         try:
             change = step(client, Change(path, data, data, receipt, []), group)
         except ValueError as error:
@@ -98,11 +159,11 @@ class Plan:
         return change
 
     def _added(self, client: Client, change: Change, group: list[Part]) -> Change:
-        text = files.decode(change.path, change.before)
+        text = config_files.decode(change.path, change.before)
         for part in group:
             if (edited := part.add(text)) != text:
                 change.what.append(part.what)
-                change.after = files.encode(text := edited, change.before)
+                change.after = config_files.encode(text := edited, change.before)
         if change.what or change.receipt:
             original = _without(change, group) if change.receipt else change.before
             owners = {self._owner(client), *(change.receipt.clients if change.receipt else ())}
@@ -123,7 +184,7 @@ class Plan:
             if change.after == change.before and change.receipt == self.receipts.get(path):
                 continue
             try:
-                if files.read(path) != change.before:
+                if config_files.read(path) != change.before:
                     raise InvalidInput(f"{path} changed just now.", "Run this again.")
                 self.receipts.commit(path, change.before, change.after, change.receipt)
             except OSError as error:
@@ -141,11 +202,11 @@ def _without(change: Change, group: list[Part]) -> bytes | None:
     if receipt and receipt.written == digest(data):
         return receipt.original
     original = receipt.original if receipt else None
-    text = before = files.decode(path, data)
+    text = before = config_files.decode(path, data)
     for part in group:
-        text = part.remove(text, files.decode(path, original))
+        text = part.remove(text, config_files.decode(path, original))
     if text == before:
         return data
     # Only a file that setup made, or one named for byheart, goes when nothing is left in it.
     made = original is None and (receipt is not None or path.name.startswith("byheart."))
-    return None if made and text.strip() in ("", "{}") else files.encode(text, data)
+    return None if made and text.strip() in ("", "{}") else config_files.encode(text, data)

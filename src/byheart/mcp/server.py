@@ -1,24 +1,33 @@
 """A catalogue as a server of the official SDK, for any transport."""
 
+import asyncio
+import gc
 import logging
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Literal
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from itertools import chain
+from typing import Any, Literal, cast
 from urllib.parse import unquote
 
 import mcp_types as types
 import msgspec
+import pydantic_core
 from anyio import to_thread
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
 
 from byheart.api.pipeline import Api
 from byheart.errors import ByheartError, InvalidInput, NotFound
-from byheart.mcp.catalogue import Catalogue, Endpoint, text_result
+from byheart.mcp.catalogue import Catalogue, Endpoint, Json, text_result
+from byheart.mcp.wire import Wire
 from byheart.memory.core import Core
-from byheart.model import client_names
+from byheart.model import client_names, ids
 from byheart.model.caller import Caller
 
 Context = ServerRequestContext[Any, Any]
+
+_REPLAYED = f"opening-{ids.new()}"
 
 
 def build(
@@ -126,3 +135,78 @@ def client_name(context: Context) -> str | None:
         if params and params.client_info
         else None
     )
+
+
+class _Reply(msgspec.Struct):
+    id: int | str | None = None
+
+
+class _Streams:
+    """The files that the SDK reads and writes. Its own would hop threads for each line."""
+
+    def __init__(self, wire: Wire) -> None:
+        self._wire = wire
+        self._lines: asyncio.Queue[str] = asyncio.Queue()
+        self.closed = asyncio.Event()
+
+    def __aiter__(self) -> "_Streams":
+        return self
+
+    async def __anext__(self) -> str:
+        return await self._lines.get()
+
+    def receive(self, message: Json) -> None:
+        try:
+            line = msgspec.json.encode(message)
+            # The SDK could not always tell whose line it had failed to read.
+            pydantic_core.from_json(line, cache_strings=False)
+        except (ValueError, RecursionError):
+            id = message.get("id")
+            error = {"code": -32700, "message": "The line is nested too deeply."}
+            self._wire.reply(id if type(id) in (int, str) else None, error=error)
+        else:
+            self._lines.put_nowait(line.decode())
+
+    async def write(self, line: str) -> None:
+        id = msgspec.json.decode(line, type=_Reply).id
+        if id != _REPLAYED:
+            self._wire.send(line.rstrip("\n").encode(), id)
+
+    async def flush(self) -> None:
+        pass
+
+
+def take_over(
+    server: Server[Any], wire: Wire, handshake: Json | None, rest: Iterator[Json]
+) -> None:
+    """Returns once `rest` has ended. Calls may still be running, so exit after it."""
+    logging.basicConfig(level=logging.WARNING, format="byheart: %(message)s")
+    if handshake:
+        initialized = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+        rest = chain([handshake | {"id": _REPLAYED}, initialized], rest)
+    loop = asyncio.new_event_loop()
+    streams = _Streams(wire)
+
+    def read() -> None:
+        try:
+            for message in rest:
+                loop.call_soon_threadsafe(streams.receive, message)
+        finally:
+            loop.call_soon_threadsafe(streams.closed.set)
+
+    async def run() -> None:
+        try:
+            async with stdio_server(cast(Any, streams), cast(Any, streams)) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+        except Exception:
+            logging.getLogger("byheart").exception("The connection failed")
+            streams.closed.set()
+
+    gc.freeze()  # or every full collection walks all of the SDK
+    threading.Thread(target=read, daemon=True).start()
+    _running.append(loop.create_task(run()))
+    loop.run_until_complete(streams.closed.wait())
+
+
+# Cancelling would wait for a model that is still loading. The task is kept until the exit.
+_running: list[asyncio.Task[None]] = []

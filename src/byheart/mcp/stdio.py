@@ -8,30 +8,96 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
 from byheart import settings
 from byheart.api.pipeline import Api
-from byheart.errors import ByheartError
 from byheart.mcp.catalogue import Catalogue, Json
-from byheart.mcp.handshake import Handshake, client_of
 from byheart.mcp.wire import Wire
 from byheart.memory.core import Core
-from byheart.model import ids
+from byheart.model import client_names, ids
 from byheart.model.caller import Caller, local_caller
+
+HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_REVISIONS = ("2026-07-28",)
+_META = "io.modelcontextprotocol/"
 
 _QUIET_SECONDS = 2.0
 _PATIENCE_SECONDS = 10.0
 
 
-def serve(offer: Callable[[], Catalogue], project: str | None = None) -> NoReturn:
-    try:
-        core = Core(settings.load(), "background")
-        catalogue = offer()
-    except ByheartError as error:
-        sys.exit(f"byheart: {error}")
+class Handshake:
+    def __init__(self, catalogue: Catalogue, instructions: Callable[[], str | None]) -> None:
+        self._catalogue, self._instructions = catalogue, instructions
+        self._info = {"name": catalogue.name, "version": catalogue.version}
+        self.handshake: Json | None = None
+        """The `initialize` request, which the SDK must see too."""
+
+    def answer(self, request: Json) -> Json | None:
+        """The result, or None if the request is one for the SDK."""
+        method, params = request.get("method"), request.get("params", {})
+        if not isinstance(params, dict) or not isinstance(meta := params.get("_meta", {}), dict):
+            return None
+        if method == "initialize":
+            return self._initialize(request, params)
+        if f"{_META}protocolVersion" not in meta:
+            if method == "ping":
+                return {}
+            return self._list(method, params) if self.handshake else None
+        if self.handshake or not _is_stateless(meta):
+            return None
+        result = self._list(method, params)
+        if method == "server/discover":
+            result = {"supportedVersions": list(STATELESS_REVISIONS), **self._greeting()}
+        return result and result | {
+            "resultType": "complete",
+            "ttlMs": 0,
+            "cacheScope": "private",
+            "_meta": {f"{_META}serverInfo": self._info},
+        }
+
+    def _initialize(self, request: Json, params: Json) -> Json | None:
+        match params:
+            case {
+                "protocolVersion": str(asked),
+                "capabilities": {},
+                "clientInfo": {"name": str(), "version": str()},
+            }:
+                self.handshake = request
+                revision = asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1]
+                return {"protocolVersion": revision, "serverInfo": self._info, **self._greeting()}
+        return None
+
+    def _greeting(self) -> Json:
+        greeting: Json = {"capabilities": self._catalogue.capabilities()}
+        if instructions := self._instructions():
+            greeting["instructions"] = instructions
+        return greeting
+
+    def _list(self, method: object, params: Json) -> Json | None:
+        return self._catalogue.listing(method) if params.get("cursor") is None else None
+
+
+def _is_stateless(meta: dict[str, Any]) -> bool:
+    return meta[f"{_META}protocolVersion"] in STATELESS_REVISIONS and isinstance(
+        meta.get(f"{_META}clientCapabilities"), dict
+    )
+
+
+def client_of(request: Json) -> str | None:
+    """The name that a client gives for itself in a request, if it does."""
+    params = request.get("params")
+    if isinstance(params, dict) and isinstance(meta := params.get("_meta", {}), dict):
+        info = params.get("clientInfo") or meta.get(f"{_META}clientInfo")
+        if isinstance(info, dict) and isinstance(name := info.get("name"), str):
+            return client_names.canonical(name[:100])
+    return None
+
+
+def serve(catalogue: Catalogue, project: str | None = None) -> NoReturn:
+    core = Core(settings.load(), "background")
     caller = local_caller(None, project)
     caller = replace(caller, session=caller.session or ids.new())
     wire = Wire()
@@ -70,7 +136,7 @@ def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> N
         if valid and (result := opening.answer(message)) is not None:
             wire.reply(message["id"], result=result)
             continue
-        from byheart.mcp import handover, server
+        from byheart.mcp import server
 
         sdk_server = server.build(
             catalogue,
@@ -78,7 +144,7 @@ def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> N
             lambda context: replace(caller, client=server.client_name(context)),
             instructions(),
         )
-        handover.serve(sdk_server, wire, opening.handshake, chain([message], messages))
+        server.take_over(sdk_server, wire, opening.handshake, chain([message], messages))
         return
 
 

@@ -1,4 +1,4 @@
-"""Import, export, backup and restore."""
+"""Commands for the store as a whole: import, export, backups, the models and the index."""
 
 import gc
 import sys
@@ -8,7 +8,7 @@ import click
 
 from byheart import settings
 from byheart.api import operations
-from byheart.cli import context, display, flags
+from byheart.cli import context, display
 from byheart.model import arguments
 from byheart.quoting import visible
 
@@ -56,7 +56,7 @@ def _summary(reply: "Imported") -> str:
     )
 
 
-@click.command(params=flags.derive(arguments.Filters))
+@click.command(params=context.derive(arguments.Filters))
 @click.option("--all", is_flag=True, expose_value=False, help="Everything. This is the default.")
 @click.option(
     "--format",
@@ -76,7 +76,7 @@ def export(format: str, **filters: Any) -> None:
 
     write = {"jsonl": jsonl.write, "csv": spreadsheet.write, "markdown": markdown.write}[format]
     with context.progress_bars(shown=not sys.stdout.isatty()) as progress:
-        lines = context.api().run(operations.EXPORT, flags.given(filters), progress=progress)
+        lines = context.api().run(operations.EXPORT, context.given(filters), progress=progress)
         sys.stdout.buffer.writelines(write(lines))
         sys.stdout.buffer.flush()
 
@@ -107,4 +107,53 @@ def restore(path: str, as_json: bool) -> None:
     context.report(reply, as_json, lambda r: f"Restored {display.count(r.memories)}.")
 
 
-COMMANDS = (import_, export, backup, restore)
+@click.group()
+def models() -> None:
+    """Fetch the search models, or choose another."""
+
+
+@models.command()
+def pull() -> None:
+    """Download or repair the models now, and embed what is waiting."""
+    from byheart.features import upkeep
+
+    core = context.open_core()
+    for name in upkeep.pull_models(core):
+        click.echo(f"{name} is ready.")
+    with context.progress_bars() as progress:
+        upkeep.embed_backlog(core, progress)
+
+
+@models.command()
+@click.argument("name")
+@click.option("--url", help="An OpenAI-compatible endpoint. Your memories' text is sent to it.")
+@click.option("--key-variable", help="The environment variable that holds the endpoint's key.")
+def use(name: str, url: str | None, key_variable: str | None) -> None:
+    """Choose the embedding model: a hub name, a folder, multilingual or default.
+
+    \b
+    byheart models use multilingual
+    byheart models use nomic-embed-text --url http://localhost:11434/v1
+    """
+    from byheart.features import upkeep
+
+    full_name = upkeep.use_model(context.open_core(), name, url, key_variable)
+    click.echo(
+        f"This store now uses {full_name}. A running server embeds the memories again in the "
+        "background; `byheart models pull` does it now."
+    )
+
+
+@click.command()
+def reindex() -> None:
+    """Rebuild the search index from the memories."""
+    from byheart.features import upkeep
+
+    core = context.open_core()
+    with context.progress_bars() as progress:
+        upkeep.rebuild_index(core, progress)
+        note = upkeep.embed_backlog(core, progress)
+    click.echo(" ".join(filter(None, ["The index is rebuilt.", note])))
+
+
+COMMANDS = (import_, export, backup, restore, models, reindex)

@@ -12,8 +12,7 @@ from byheart import dialects, settings
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.cli import context, display
-from byheart.clients import known, launch, parts, probe
-from byheart.clients.config import files
+from byheart.clients import config_files, known, launch, parts
 from byheart.clients.known import Client, Machine
 from byheart.clients.plan import Change, Plan
 from byheart.dialects.memento import setting_up as memento
@@ -131,7 +130,9 @@ def _show(plan: Plan, clients: list[Client], request: Request, home: Path) -> No
 def _difference(change: Change) -> str:
     from byheart.model import secrets
 
-    old, new = (files.decode(change.path, d).splitlines() for d in (change.before, change.after))
+    old, new = (
+        config_files.decode(change.path, d).splitlines() for d in (change.before, change.after)
+    )
     lines = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
     return secrets.redact("\n".join(f"    {line[:400]}" for line in lines if line[0] != "@"))
 
@@ -177,7 +178,7 @@ def _finish(how: launch.Launch, sources: list[tuple[Path, str]]) -> bool:
             click.secho(
                 "This config needs `byheart` on the PATH, and it is not on yours.", err=True
             )
-    probe.save_and_recall(command, core.settings.models, core.search.in_effect()[0])
+    launch.save_and_recall(command, core.settings.models, core.search.in_effect()[0])
     line = launch.join([*command, "serve"], Machine.current().system)
     click.echo(f"Saved and recalled a memory, in a scratch store, through: {line}")
     return all(imported)

@@ -1,0 +1,205 @@
+"""Commands that connect clients, a repository and a team server, and that check them."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from byheart import dialects
+from byheart.api.pipeline import logged_in
+from byheart.cli import context, display
+from byheart.model.client_names import TITLES
+from byheart.quoting import label
+
+if TYPE_CHECKING:
+    from byheart.remote.login import Login
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(TITLES)), metavar="[CLIENT]...")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--here", is_flag=True, help="Write this repository's config, for all to commit.")
+@click.option("--dry-run", is_flag=True, help="Show each change in full, and make none.")
+@click.option("--remove", is_flag=True, help="Take out what setup added. Memories stay.")
+@click.option(
+    "--approve/--no-approve", default=True, help="Pre-approve the tools that cannot erase."
+)
+@click.option("--import", "bring", is_flag=True, help="Import the memory that other tools left.")
+@click.option(
+    "--remind/--no-remind", default=None, help="Remind the agent once, at the end, to save."
+)
+@click.option(
+    "--outcomes/--no-outcomes", default=None, help="Record whether each tool call worked."
+)
+@click.option(
+    "--dialect", type=click.Choice(dialects.NAMES), help="Stand in for this other memory server."
+)
+@click.option("--print-rules", is_flag=True, help="Only print the rules, for a web client.")
+def setup(print_rules: bool, **options: Any) -> None:
+    """Connect clients: the server, the rules and the hooks. Default: all that are installed.
+
+    \b
+    Clients: claude-code, claude-desktop, codex, cursor, vscode, gemini, opencode, devin
+    """
+    from byheart.cli import setup as cli_setup
+
+    if print_rules:
+        cli_setup.print_rules(options["dialect"])
+    elif not cli_setup.run(cli_setup.Request(**options)):
+        sys.exit(1)
+
+
+@click.command()
+@context.json_option
+def doctor(as_json: bool) -> None:
+    """Name whatever keeps memory from working, with its fix. Exits with 1 if there is any."""
+    from byheart.clients.doctor import Doctor
+    from byheart.clients.known import Machine
+    from byheart.features import health
+    from byheart.remote import joining
+    from byheart.repo import checkout
+
+    core, caller = context.open_core(), context.caller()
+    repo = checkout.find(caller.folder) if caller.folder else None
+    clients = Doctor(Machine.current(), repo.root if repo else None, core.store.location)
+    findings, server = health.examine(core, caller), ["team server"] * logged_in(core, caller)
+    findings += [*(joining.examine(core) if server else ()), *clients.findings()]
+    if as_json:
+        click.echo(msgspec.json.encode({"clients": clients.examined, "findings": findings}))
+    else:
+        for subject in dict.fromkeys(["store", "search", *server, *clients.examined]):
+            unknown = subject == "search" and findings and findings[0].check == "damaged-store"
+            if not unknown and all(finding.subject != subject for finding in findings):
+                click.echo(f"{click.style('ok', fg='green')}       {subject}")
+        for finding in findings:
+            text = f"{finding.subject}: {finding.problem}\n         Fix: {finding.fix}"
+            click.echo(f"{click.style('problem', fg='red')}  {context.printable(text)}")
+    sys.exit(1 if findings else 0)
+
+
+@click.command()
+@click.option("--client", metavar="NAME", help="The client whose event this is.")
+@click.option("--dialect", metavar="NAME", help="The dialect whose tool names the agent has.")
+@click.option("--remind", is_flag=True, help="Answer the end of a turn with a reminder, once.")
+@click.option("--outcomes", is_flag=True, help="Record whether the tool call worked.")
+@click.option("--home", help="As BYHEART_HOME, which a client may not pass on.")
+@click.option("--models", help="As BYHEART_MODELS.")
+@click.option("--search", help="As BYHEART_SEARCH.")
+def hook(**options: Any) -> None:
+    """Answer one hook call. The event arrives on standard input. It always exits with 0."""
+    from byheart.clients.hook import main
+
+    main([f"--{name}={value}" for name, value in options.items() if value])
+
+
+@click.command()
+@click.option(
+    "--dialect", type=click.Choice(["memento"]), help="Do what that server's own init does."
+)
+def init(dialect: str | None) -> None:
+    """Set this repository up for shared memory. It is safe to repeat.
+
+    Writes .byheart.toml, the memory rules into AGENTS.md, and a pointer to them into CLAUDE.md.
+    """
+    from byheart.dialects.memento import setting_up as memento
+    from byheart.features import repo_setup
+
+    folder = context.caller().folder
+    outcomes = memento.init(folder) if dialect and folder else repo_setup.init(folder)
+    for name, outcome in outcomes.items():
+        click.echo(f"{outcome.capitalize():<10}{label(name)}")
+    if dialect:
+        click.echo(f"Commit these. To connect your clients: byheart setup --dialect {dialect}")
+    else:
+        click.echo('Commit these. To share a memory: byheart remember "..." --scope repo')
+
+
+@click.command()
+@context.json_option
+def check(as_json: bool) -> None:
+    """Lint this repository's memory files, for CI and pre-commit.
+
+    Prints broken entries, duplicate ids, dangling links, secrets and stale anchors as file:line,
+    and exits with 1 if there are any.
+    """
+    from byheart.features import repo_setup
+
+    checked = repo_setup.check(context.caller().folder)
+    context.report(checked, as_json, lambda _: "\n".join(map(str, checked.problems)))
+    if not as_json:
+        problems = display.count(len(checked.problems), "problem", "problems")
+        summary = f"Checked {display.count(checked.memories)}: {problems}."
+        click.echo(summary, err=bool(checked.problems))
+    if checked.problems:
+        click.get_current_context().exit(1)
+
+
+@click.command()
+@click.argument("url")
+@click.option(
+    "--project",
+    "projects",
+    multiple=True,
+    help="A repository's path or name, or * for all. Repeatable. Default: the current one.",
+)
+@click.option(
+    "--private/--no-private", default=None, help="Keep new private memories on the server too."
+)
+def login(url: str, projects: tuple[str, ...], private: bool | None) -> None:
+    """Use a team server for the scope team and for rooms, in this project.
+
+    It asks for your key, or reads it from standard input. Other projects send the server nothing:
+    run it again in each one that should use it.
+    """
+    from byheart.remote import joining
+    from byheart.remote.login import check_url
+
+    core, url = context.open_core(), check_url(url)
+    before = joining.present(core)
+    key = _read_key(has_one=bool(before and before.url == url))
+    made, read_only = joining.log_in(core, context.caller(), url, key, projects, private)
+    if before and before.url != url:
+        click.echo(f"Logged out of {before.url}.")
+    who = made.member + ", who may only read" * read_only
+    click.echo(context.printable(f"Logged in to {url} as {who}.\n{_use(made)}"))
+
+
+def _read_key(has_one: bool) -> str:
+    """Never an argument, which other users and the shell's history would see."""
+    if not sys.stdin.isatty():
+        return sys.stdin.buffer.read(2000).decode("utf-8-sig", "replace").strip()
+    prompt = "Key (Enter keeps the present one)" if has_one else "Key"
+    default = "" if has_one else None
+    return str(click.prompt(prompt, default, hide_input=True, show_default=False, err=True))
+
+
+def _use(login: "Login") -> str:
+    from byheart.remote import joining
+
+    private = "New ones go to the server, from those places" if login.private else "On this machine"
+    return (
+        f"Used in: {', '.join(joining.places(login)) or 'no project'}\nPrivate memories: {private}"
+    )
+
+
+@click.command()
+@click.option("--project", "projects", multiple=True, help="Stop using it only there. Repeatable.")
+def logout(projects: tuple[str, ...]) -> None:
+    """Stop using the team server, and delete its key from this machine."""
+    from byheart.remote import joining
+
+    core = context.open_core()
+    before, had_file = joining.present(core), core.settings.login_path.exists()
+    if left := joining.log_out(core, context.caller(), projects):
+        click.echo(context.printable(_use(left)))
+    elif before:
+        click.echo(
+            f"Logged out of {before.url}. What you saved there stays, and the key works until "
+            "it is revoked."
+        )
+    else:
+        click.echo("Logged out." if had_file else "You are not logged in.")
+
+
+COMMANDS = (setup, doctor, hook, init, check, login, logout)
