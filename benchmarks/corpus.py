@@ -20,8 +20,8 @@ from benchmarks.report import progress
 from benchmarks.sets import Item, MissingData
 from benchmarks.systems.product import Home, pull_models
 from byheart.model import secrets
-from byheart.search import backlog
-from byheart.search.models import folder
+from byheart.search import engine
+from byheart.search.models import spec
 from byheart.search.models.embedder import Embedder
 from byheart.search.models.local import LocalEmbedder
 from byheart.search.models.spec import DEFAULT
@@ -104,8 +104,8 @@ def large_vectors(options: Options) -> NDArray[np.float32]:
 
 def backend(options: Options) -> LocalEmbedder:
     pull_models(options)
-    path = folder.locate(options.cache / "models", DEFAULT)
-    manifest = folder.verify(path)
+    path = spec.locate(options.cache / "models", DEFAULT)
+    manifest = spec.verify(path)
     assert manifest
     return LocalEmbedder(path, manifest)
 
@@ -136,7 +136,7 @@ def load_embedded(options: Options, home: Home, items: list[Item]) -> float:
     seconds = home.load(items, "keyword")
     with closing(SqliteStore(home.store / "memory.db")) as store:
         embedder = Embedder(DEFAULT, _KeptVectors(options))
-        backlog.embed_all(store, embedder, lambda done, total: None, urgent=True)
+        engine.embed_all(store, embedder, lambda done, total: None, urgent=True)
     return seconds
 
 

@@ -32,7 +32,7 @@ from byheart.model.rows import Stored
 from byheart.repo import editing, entries, escapes, symbols
 from byheart.repo.folders import Folder
 from byheart.repo.transaction import FileTransaction
-from byheart.search import aliases, claims, dates, passages, terms
+from byheart.search import aliases, conflicts, passages, query_parsing, terms
 from byheart.web.dashboard import text as html
 
 PACKAGE = byheart
@@ -127,9 +127,14 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         ("terms", terms, terms.terms, each("a/", "aB", "é", "A", _MARKS, "\u093c\u094d")),
         ("passages", terms, lambda t: passages.split(Stored(text=t)), each(". ", "a (a) ")),
         ("aliases", aliases, aliases.stated, each("ab cd (ac) ", "a aka ")),
-        ("dates", dates, lambda t: dates.period_in(t, 0), []),
+        ("dates", query_parsing, lambda t: query_parsing.period_in(t, 0), []),
         ("times", times, lambda t: times.parse(t, "at"), []),
-        ("claims", claims, claims.read.__wrapped__, each("a ", "for ", "uses ", "a§ ", "runs 1 ")),
+        (
+            "claims",
+            conflicts,
+            conflicts.read.__wrapped__,
+            each("a ", "for ", "uses ", "a§ ", "runs 1 "),
+        ),
         ("entities", entities, lambda t: entities.extract(Stored(text=t)), []),
         ("preferences", preferences, preferences.stated, []),
         ("dashboard, markdown", html, html.markdown, markdown),

@@ -9,9 +9,9 @@ import pytest
 from huggingface_hub import snapshot_download
 from tokenizers import Padding, Tokenizer
 
-from byheart.search.models import bert, calibration, folder
+from byheart.search.models import bert, embedder
 from byheart.search.models.local import LocalEmbedder
-from byheart.search.models.spec import DEFAULT, RERANKER
+from byheart.search.models.spec import DEFAULT, RERANKER, locate, verify
 from tests import stand_ins
 from tests.support import MODELS, cli, cli_json, eventually, texts, write_lines
 
@@ -30,8 +30,8 @@ def offline(monkeypatch):
 @pytest.fixture
 def own_models(models, tmp_path, monkeypatch):
     """A copy of the models that the test may harm or add to."""
-    for choice in (DEFAULT, RERANKER):
-        shutil.copytree(folder.locate(models, choice), folder.locate(tmp_path / "models", choice))
+    for spec in (DEFAULT, RERANKER):
+        shutil.copytree(locate(models, spec), locate(tmp_path / "models", spec))
     monkeypatch.setenv("BYHEART_MODELS", str(tmp_path / "models"))
     return tmp_path / "models"
 
@@ -50,12 +50,12 @@ def use(api, **options):
     )
 
 
-def downloaded(choice):
-    target = MODELS.parent / "sources" / choice.name
+def downloaded(spec):
+    target = MODELS.parent / "sources" / spec.name
     if not (target / "model.safetensors").exists():
         wanted = ["*.json", "model.safetensors"]
         snapshot_download(
-            choice.name, revision=choice.revision, local_dir=target, allow_patterns=wanted
+            spec.name, revision=spec.revision, local_dir=target, allow_patterns=wanted
         )
     return target
 
@@ -81,9 +81,9 @@ def test_the_built_reranker_gives_the_scores_of_its_model_card(tmp_path):
 
 
 def test_the_default_calibration_is_what_the_probes_measure(models):
-    path = folder.locate(models, DEFAULT)
+    path = locate(models, DEFAULT)
     measured, kept = (
-        calibration.measure(LocalEmbedder(path, folder.verify(path))),
+        embedder.calibrate(LocalEmbedder(path, verify(path))),
         DEFAULT.calibration,
     )
     assert (measured.unrelated, measured.related) == pytest.approx(
@@ -111,7 +111,7 @@ def test_without_a_model_or_a_network_keywords_serve_and_say_so(offline, serve, 
 
 @pytest.mark.parametrize("harm", ["cut", "missing", "partial"])
 def test_a_broken_model_is_never_used(own_models, offline, harm):
-    path = folder.locate(own_models, DEFAULT)
+    path = locate(own_models, DEFAULT)
     if harm == "cut":
         (path / "model.onnx").write_bytes((path / "model.onnx").read_bytes()[:1024])
     elif harm == "missing":
@@ -123,7 +123,7 @@ def test_a_broken_model_is_never_used(own_models, offline, harm):
 
 
 def test_pull_repairs_a_model_and_shows_progress(own_models):
-    (folder.locate(own_models, DEFAULT) / "model.onnx").write_bytes(b"cut")
+    (locate(own_models, DEFAULT) / "model.onnx").write_bytes(b"cut")
     cli("remember", FACT)
     assert "100%" in cli("models", "pull").stderr
     assert cli_json("status")["pending"] == 0
@@ -143,7 +143,7 @@ def test_a_model_of_the_same_width_is_told_apart(own_models, tmp_path, repo, ope
     export = tmp_path / "export"
     export.mkdir()
     for name in ("model.onnx", "tokenizer.json"):
-        shutil.copy(folder.locate(own_models, DEFAULT) / name, export)
+        shutil.copy(locate(own_models, DEFAULT) / name, export)
     for source in (export, downloaded(DEFAULT)):  # ONNX, then safetensors
         cli("models", "use", source)
         assert (memory.status().pending, memory.status().model) == (1, str(source.resolve()))

@@ -13,8 +13,8 @@ from hypothesis.stateful import run_state_machine_as_test
 import byheart
 from byheart import StoreError
 from byheart.model.caller import acting_as
-from byheart.store import queries
-from byheart.store.postgres import translation
+from byheart.store import base
+from byheart.store.postgres import driver
 from byheart.store.postgres.store import PostgresStore
 from tests import test_model_of_the_store
 from tests.support import ROOT, every_byte, texts
@@ -23,18 +23,18 @@ pytestmark = pytest.mark.postgres_only
 
 
 def test_every_named_statement_can_be_prepared(database):
-    sources = queries.sources(queries.SHARED, translation.OVERRIDES)
+    sources = base.sources(base.SHARED, driver.OVERRIDES)
     parts = {name for name in sources if any(f"{{{name}}}" in text for text in sources.values())}
     whole = [
         name
         for name in sources
         if not name.startswith("sqlite_")
-        and (name not in parts or translation.statement(name).text.split()[0] == "SELECT")
+        and (name not in parts or driver.prepared(name).text.split()[0] == "SELECT")
     ]
     failures = {}
     with psycopg.connect(database, options="-c search_path=byheart,public") as connection:
         for name in whole:
-            result = connection.pgconn.prepare(b"", translation.statement(name).text.encode())
+            result = connection.pgconn.prepare(b"", driver.prepared(name).text.encode())
             if result.error_message:
                 failures[name] = result.get_error_message()
     assert not failures
@@ -43,7 +43,7 @@ def test_every_named_statement_can_be_prepared(database):
 
 @pytest.mark.parametrize("budget", [0, 10**6], ids=["by pgvector", "mirrored"])
 def test_both_databases_rank_alike(smart, open_memory, monkeypatch, budget):
-    monkeypatch.setattr("byheart.search.database_scan._MIRRORED_BYTES", budget)
+    monkeypatch.setattr("byheart.search.mirror._MIRRORED_BYTES", budget)
     monkeypatch.delenv("BYHEART_DATABASE")
     handles = [smart, open_memory()]
     assert [h.status().store.startswith("postgresql") for h in handles] == [True, False]

@@ -25,9 +25,9 @@ _EMBED = """
 import os, sys
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 from pathlib import Path
-from byheart.search.models.choice import DEFAULT
-from byheart.search.models.shelf import Shelf
-Shelf(Path(sys.argv[1]), "never").embedder(DEFAULT, may_wait=False).query(sys.argv[2])
+from byheart.search.models.spec import DEFAULT
+from byheart.search.models.cache import ModelCache
+ModelCache(Path(sys.argv[1]), "never").embedder(DEFAULT, may_wait=False).query(sys.argv[2])
 os._exit(0)
 """
 _KINDS = (*["fact"] * 7, "preference", "decision", "task")

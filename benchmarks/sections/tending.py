@@ -25,7 +25,7 @@ from byheart import settings, times
 from byheart.api import operations
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
-from byheart.search import claims
+from byheart.search import conflicts
 
 Pair = tuple[str, str, str]
 """The key of the older item, the newer text, and a question that both would answer."""
@@ -215,7 +215,7 @@ def _crowd(options: Options) -> Iterator[Target]:
 
 
 def _tidy_ms(core: Core, folder: Path) -> float:
-    claims.read.cache_clear()  # which would hold all of the small store
+    conflicts.read.cache_clear()  # which would hold all of the small store
     started = time.thread_time()  # without the spinning of numpy's idle threads
     if not operations.run(core, Caller(folder=folder), "tidy", {}).found["conflicts"]:
         raise ServerError("`tidy` found nothing among near-identical memories.")

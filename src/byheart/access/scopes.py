@@ -8,7 +8,7 @@ from byheart.errors import InvalidInput, NotFound
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Space, Stored
 from byheart.quoting import label
-from byheart.store import folders, memories
+from byheart.store import memories
 from byheart.store.base import Transaction
 
 SCOPES = ("project", "user", "session", "repo", "team")
@@ -243,7 +243,7 @@ def with_id(tx: Transaction, caller: Caller, ids: Iterable[str]) -> list[tuple[S
 def saved_elsewhere(tx: Transaction, caller: Caller, id: str) -> Stored | None:
     """The latest copy of a save of scope `repo`, for when its file is not in this checkout."""
     rows = [memory for memory, _ in with_id(tx, caller, [id])]
-    filed = folders.entries(tx, (row.seq for row in rows))
+    filed = memories.file_entries(tx, (row.seq for row in rows))
     saves = [row for row in rows if row.seq in filed and filed[row.seq].saved_here]
     return max(saves, key=lambda row: row.updated_at, default=None)
 
@@ -257,9 +257,9 @@ def current(tx: Transaction, caller: Caller, memory: Stored) -> Stored:
     seen = {memory.id}
     while (id := memory.superseded_by) and id not in seen:
         seen.add(id)
-        filed = folders.entries(tx, [memory.seq]).get(memory.seq)
+        filed = memories.file_entries(tx, [memory.seq]).get(memory.seq)
         if filed and filed.hidden_by != id:  # a file leads to nothing outside its folder
-            memory = folders.successor(tx, memory) or memory
+            memory = memories.successor_in_folder(tx, memory) or memory
         else:
             memory = lookup(tx, caller, [id]).get(id, memory)
     return memory

@@ -10,7 +10,7 @@ from byheart import times
 from byheart.errors import InvalidInput, ModelError
 from byheart.model import limits, secrets
 from byheart.model.rows import Stored
-from byheart.search.models.service import Service
+from byheart.search.models.endpoint import Service
 from byheart.settings import Settings
 
 _TASK = (

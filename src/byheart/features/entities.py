@@ -15,8 +15,8 @@ from byheart.model.arguments import Alias, Entities, Save
 from byheart.model.rows import ACTIVE, Filter, Space, Stored
 from byheart.records import Memory, Remembered
 from byheart.search import aliases, terms
-from byheart.search.language import STOP_WORDS
 from byheart.search.query import Query
+from byheart.search.terms import STOP_WORDS
 from byheart.store import memories
 from byheart.store.base import Transaction
 

@@ -1,16 +1,20 @@
 """Checks of the store and its use, each with its fix. To add one, list it in `CHECKS`."""
 
 import os
+import re
+import subprocess
+import sys
+import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
 from byheart.errors import ByheartError
-from byheart.features import hook_log
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
-from byheart.search import backlog
-from byheart.store import placement
+from byheart.search import engine
 from byheart.store.sqlite import database
 from byheart.store.sqlite.store import SqliteStore
 
@@ -24,6 +28,20 @@ _WITHOUT = {
     "fsync": "a power cut can lose saves",
     "autovacuum": "its tables grow and searches slow down",
 }
+
+_NETWORK = re.compile(
+    r"nfs4?|cifs|smb(?:3|fs)|afpfs|webdav|davfs|9p|afs|ceph|lustre|gpfs|vboxsf"
+    r"|fuse\.(?:sshfs|rclone|glusterfs|s3fs|gcsfuse|gvfsd-fuse)"
+)
+_SYNCED = re.compile(
+    r"(?:Dropbox|OneDrive)(?: [-(].*)?|Google Drive|My Drive|iCloud ?Drive|Nextcloud|ownCloud"
+)
+_MARKERS = {".dropbox.cache": "Dropbox", ".stfolder": "Syncthing"}
+_MOUNT = re.compile(r"(?m)^(?>.+? on (?=/))(/.*?) (?:type (\S+) \(|\((\w+)[,)])")
+"""A line of `mount`, on Linux or on macOS."""
+
+_LARGEST = 200_000
+_LINE = 500
 
 
 class Finding(Struct, frozen=True):
@@ -45,7 +63,7 @@ def examine(core: Core, caller: Caller) -> list[Finding]:
 
 
 def _placed(core: Core, caller: Caller) -> Iterator[Finding]:
-    if not core.settings.database and (where := placement.hazard(core.settings.home)):
+    if not core.settings.database and (where := _hazard(core.settings.home)):
         problem = f"{core.settings.home} is {where}, where SQLite can lose saves or be damaged."
         fix = (
             "Close your agents, move that folder to a local disk that is not synced, set "
@@ -99,7 +117,7 @@ def _models(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _backlog(core: Core, caller: Caller) -> Iterator[Finding]:
-    if core.settings.search != "keyword" and (count := sum(backlog.pending(core.store).values())):
+    if core.settings.search != "keyword" and (count := sum(engine.backlog(core.store).values())):
         problem = f"The backlog of embeddings is {count:,}. Only keywords find those passages."
         yield Finding("search", "backlog", problem, "Run `byheart models pull`.")
 
@@ -117,9 +135,9 @@ def _idle_clients(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
-    if len(lines := hook_log.last_day(core.settings.home)) >= _FEW_FAILURES:
+    if len(lines := _recent_hook_failures(core.settings.home)) >= _FEW_FAILURES:
         problem = f"{len(lines):,} hook calls failed in the last day. The last: {lines[-1]}"
-        fix = f"The causes are in {hook_log.location(core.settings.home)}. Delete it when mended."
+        fix = f"The causes are in {hook_log_path(core.settings.home)}. Delete it when mended."
         yield Finding("hooks", "hooks-failing", problem, fix)
 
 
@@ -133,3 +151,59 @@ CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _idle_clients,
     _failing_hooks,
 )
+
+
+def _hazard(folder: Path) -> str | None:
+    """What is wrong with the place, if that can be told, as words to follow "is"."""
+    folder = folder.resolve()
+    if kind := _network(folder):
+        return f"on a network drive ({kind})"
+    for path in (folder, *folder.parents):
+        if _SYNCED.fullmatch(path.name) or path.match("Library/CloudStorage/*"):
+            return f"in a synced folder ({path.name})"
+        if path.match("Library/Mobile Documents"):
+            return "in a synced folder (iCloud)"
+        for marker, service in _MARKERS.items():
+            if os.path.exists(path / marker):
+                return f"in a synced folder ({service})"
+    return None
+
+
+def _network(folder: Path) -> str | None:
+    if sys.platform == "win32":  # resolving has turned a mapped drive into its share
+        return folder.drive if folder.drive.startswith("\\\\") else None
+    try:
+        listing = subprocess.run(["mount"], capture_output=True, timeout=5).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    kinds = {Path(at): linux or mac for at, linux, mac in _MOUNT.findall(os.fsdecode(listing))}
+    kind = next((kinds[path] for path in (folder, *folder.parents) if path in kinds), "")
+    return kind if _NETWORK.fullmatch(kind) else None
+
+
+def hook_log_path(home: Path) -> Path:
+    return home / "logs" / "hooks.log"
+
+
+def _stamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def log_hook_failure(home: Path, client: str, failure: str) -> None:
+    from byheart.model import secrets
+
+    path = hook_log_path(home)
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(exist_ok=True)
+    if path.exists() and path.stat().st_size > _LARGEST:
+        path.replace(path.with_suffix(".old"))
+    line = " ".join(secrets.redact(f"{client}: {failure}"[: 4 * _LINE]).split())[:_LINE]
+    with path.open("a", encoding="utf-8", errors="replace") as file:
+        file.write(f"{_stamp(time.time())} {line}\n")
+
+
+def _recent_hook_failures(home: Path) -> list[str]:
+    with suppress(OSError):
+        lines = hook_log_path(home).read_text(encoding="utf-8", errors="replace").splitlines()
+        return [line for line in lines if line >= _stamp(time.time() - 86_400)]
+    return []

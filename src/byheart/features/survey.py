@@ -12,8 +12,7 @@ from byheart import unicode
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model.rows import Space, Stored
 from byheart.search import conflicts, engine, pairs, terms
-from byheart.search.claims import Claim
-from byheart.search.conflicts import Verdict
+from byheart.search.conflicts import Claim, Verdict
 from byheart.search.models.embedder import Floats, unit
 from byheart.search.models.spec import Calibration
 from byheart.store import memories
@@ -42,7 +41,7 @@ def survey(
         ):
             rows += batch
         stored: dict[int, bytes] = dict(tx.all("first_vectors", spaces=ids))
-        calibration = engine.state(tx).choice.calibration
+        calibration = engine.state(tx).model.calibration
     rows.sort(key=lambda memory: (memory.at, memory.seq))
     twins = defaultdict(list)
     for memory in rows:

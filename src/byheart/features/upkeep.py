@@ -15,7 +15,7 @@ from byheart.memory import forget
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import secrets
 from byheart.model.caller import acting_as
-from byheart.search import backlog, engine, indexing, passages, terms
+from byheart.search import engine, indexing, passages, terms
 from byheart.search.models.spec import RERANKER
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -27,10 +27,10 @@ _PAUSE_AFTER_FAILURE_SECONDS = 120.0
 
 def pull_models(core: Core) -> list[str]:
     """Fetch or repair both models. Returns their names."""
-    choices = (core.search.choice(), RERANKER)
-    for choice in choices:
-        core.search.shelf.pull(choice)
-    return [choice.name for choice in choices]
+    specs = (core.search.model(), RERANKER)
+    for spec in specs:
+        core.search.models.pull(spec)
+    return [spec.name for spec in specs]
 
 
 def use_model(core: Core, name: str, url: str | None, key_variable: str | None) -> str:
@@ -40,20 +40,20 @@ def use_model(core: Core, name: str, url: str | None, key_variable: str | None) 
         raise InvalidInput("The endpoint's URL must start with http:// or https://.")
     if key_variable and not url:
         raise InvalidInput("A key is only for an endpoint.", "Give the endpoint's URL too.")
-    choice = core.search.shelf.prepare(name, url, key_variable)
-    core.search.use(choice)
-    return choice.name
+    spec = core.search.models.prepare(name, url, key_variable)
+    core.search.use(spec)
+    return spec.name
 
 
 def embed_backlog(
     core: Core, progress: Progress = no_progress, *, urgent: bool = True
 ) -> str | None:
     """Give every waiting passage its vector. Returns a note if there is no model to do it."""
-    if not backlog.pending(core.store):
+    if not engine.backlog(core.store):
         return None
     embedder, note = core.search.embedder(may_wait=True)
     if embedder:
-        backlog.embed_all(core.store, embedder, partial(progress, "Embedding"), urgent=urgent)
+        engine.embed_all(core.store, embedder, partial(progress, "Embedding"), urgent=urgent)
     return note
 
 
@@ -100,7 +100,7 @@ def _work(core: Core) -> None:
     forget.scrub(core)
     with core.store.read() as tx:
         outdated = engine.state(tx).terms < terms.VERSION
-    if not outdated and (core.search.mode == "keyword" or not backlog.pending(core.store)):
+    if not outdated and (core.search.mode == "keyword" or not engine.backlog(core.store)):
         return
     with core.store.background_turn() as granted:
         if granted:

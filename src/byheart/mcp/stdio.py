@@ -119,7 +119,7 @@ def _messages(core: Core, wire: Wire) -> Iterator[Json]:
     """Ends when the input has ended and every request in it has been answered."""
     yield from wire.messages()
     # Every other wait has a limit of its own.
-    wire.wait_for_replies(lambda quiet: quiet > _PATIENCE_SECONDS and core.search.shelf.loading)
+    wire.wait_for_replies(lambda quiet: quiet > _PATIENCE_SECONDS and core.search.models.loading)
 
 
 def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> None:

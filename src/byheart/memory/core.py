@@ -143,8 +143,8 @@ class Core:
         from byheart.search.engine import Engine
         from byheart.search.models.cache import ModelCache
 
-        shelf = ModelCache(self.settings.models, self._downloads)
-        return Engine(self.store, shelf, self.settings.search)
+        models = ModelCache(self.settings.models, self._downloads)
+        return Engine(self.store, models, self.settings.search)
 
     def close(self) -> None:
         self.activity.flush()

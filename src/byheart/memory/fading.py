@@ -4,7 +4,7 @@ import math
 
 from byheart import times
 from byheart.model.rows import Stored
-from byheart.search.hits import Hit
+from byheart.search.query import Hit
 
 STAGES = {"active": 0.5, "dormant": 0.1, "archived": 0.01, "expired": 0.0}
 """Labels by their lowest score. None of them hides a memory."""

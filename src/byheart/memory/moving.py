@@ -13,7 +13,7 @@ from byheart.model.rows import ABSENT, Space, Stored
 from byheart.quoting import label
 from byheart.repo_index import erase
 from byheart.repo_index import write as entries
-from byheart.store import folders, memories
+from byheart.store import memories
 from byheart.store.base import Transaction
 
 
@@ -40,7 +40,7 @@ def recover(writer: Writer, lost: Stored, space: Space, values: dict[str, Any]) 
     """Save again what was saved to a file that is not in this checkout."""
     memory = replace(lost, state="active", superseded_by=None, ended_at=None, space=space.id)
     memory = _add_copy(writer, replace(memory, **values))
-    for copy in folders.copies(writer.tx, lost.space, [lost.id]):
+    for copy in memories.entry_copies(writer.tx, lost.space, [lost.id]):
         if copy.state == ABSENT or erase.is_stranded(writer.tx, copy):
             entries.release(writer.tx, copy)
     return memory

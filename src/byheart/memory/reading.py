@@ -17,9 +17,8 @@ from byheart.memory.views import Viewer
 from byheart.model.arguments import Find, Selection
 from byheart.model.rows import EVERY_STATE, STRONG, Filter, Record, Space, Stored
 from byheart.records import Match, Memory
-from byheart.search import backlog, conflicts, reranking, terms
-from byheart.search.hits import Hit
-from byheart.search.query import Query
+from byheart.search import conflicts, engine, terms
+from byheart.search.query import RERANK_DEPTH, Hit, Query
 from byheart.store import memories
 from byheart.store.base import Transaction
 
@@ -122,7 +121,7 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
     embedder, note = (None, None) if args.by_words else search.embedder(may_wait=True)
     if embedder:
         with suppress(ModelError, StoreError):
-            backlog.embed_some(call.core.store, embedder, spaces_in, _CATCH_UP, urgent=True)
+            engine.embed_some(call.core.store, embedder, spaces_in, _CATCH_UP, urgent=True)
     with call.read() as tx:
         spaces = spaces_in(tx)
         if args.by_words:
@@ -131,14 +130,14 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
             query, unread = search.query(tx, spaces, text, embedder, call.now)
         found = search.find(tx, spaces, query, where, explain=args.explain)
         # The head is the same whatever the limit, so that pages agree.
-        stored = memories.by_seq(tx, (hit.seq for hit in found.hits[: reranking.DEPTH]))
-        head = [hit for hit in found.hits[: reranking.DEPTH] if hit.seq in stored]
+        stored = memories.by_seq(tx, (hit.seq for hit in found.hits[:RERANK_DEPTH]))
+        head = [hit for hit in found.hits[:RERANK_DEPTH] if hit.seq in stored]
         unranked = None if args.by_words else search.rerank(query, head, stored)
         for hit in head:
             fading.weigh(hit, stored[hit.seq], call.now)
         head.sort(key=lambda hit: -hit.score)
         outdated = conflicts.put_first(head, stored, found, query.terms)
-        hits = head + found.hits[reranking.DEPTH :]
+        hits = head + found.hits[RERANK_DEPTH:]
         position = _resume(hits, after)
         page = hits[position : position + args.limit]
         if missing := [hit.seq for hit in page if hit.seq not in stored]:

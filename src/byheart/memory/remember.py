@@ -81,7 +81,7 @@ def remember(call: Call, args: Remember) -> Remembered:
         if args.pin is None:
             memory.pinned = any(old.pinned for old in outdated)
         if all(map(writer.may_change, outdated)):
-            if embedder and embedder.choice != engine.state(tx).choice:
+            if embedder and embedder.spec != engine.state(tx).model:
                 for passage in passages:
                     passage.vector = None
             memory.anchors = anchors.placed(tx, caller, project, scope, hashes)

@@ -14,7 +14,7 @@ from byheart.model.rows import Stored
 from byheart.quoting import label
 from byheart.records import Shown
 from byheart.repo_index import erase, history
-from byheart.store import folders, memories
+from byheart.store import memories
 from byheart.store.base import Transaction
 
 _SECTION = 3000  # characters of a reply for the history, and as many for the links
@@ -64,7 +64,7 @@ def _stranded(tx: Transaction, caller: Caller, id: str) -> Stored | None:
 
 
 def _path(tx: Transaction, memory: Stored) -> str:
-    return memory_folders.folder_of(tx, memory.space).file(folders.entry_of(tx, memory).file)
+    return memory_folders.folder_of(tx, memory.space).file(memories.file_entry(tx, memory).file)
 
 
 def _trim(shown: Shown) -> list[str]:

@@ -59,7 +59,7 @@ def status(call: Call, args: NoArguments) -> Status:
         store="team server" if caller.in_team else call.core.store.location,
         scopes=dict(few("scopes", (+by_scope).most_common())),
         projects=sorted(few("projects", names, limits.PAGE)),
-        model=call.core.search.choice().name,
+        model=call.core.search.model().name,
         clients=dict(few("clients", _clients(call))),
         uncommitted=_uncommitted(project),
         problems=few("problems", problems),

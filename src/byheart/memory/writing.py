@@ -18,7 +18,7 @@ from byheart.repo.transaction import FileTransaction
 from byheart.repo_index import erase as erased_entries
 from byheart.repo_index import write as entries
 from byheart.search.passages import Passage
-from byheart.store import folders, memories
+from byheart.store import memories
 from byheart.store.base import Transaction
 
 SESSION_LIFE = times.DAY
@@ -130,7 +130,7 @@ class Writer:
         if space.scope == "repo":
             entries.change(self.tx, self.files, old, new)
             ratings = fields.values(new, fields.RATING)
-            copies = folders.copies(self.tx, old.space, [old.id])
+            copies = memories.entry_copies(self.tx, old.space, [old.id])
             persist.write(self.tx, ((copy, replace(copy, **ratings), None) for copy in copies))
         persist.update(self.tx, old, new)
         return new
@@ -179,7 +179,7 @@ class Writer:
 
     def _keep_original_in_step(self, entry: Stored, action: str) -> None:
         """What the user retires must not come back, as its private original, on the next branch."""
-        if entry.state == "superseded" and not folders.entry_of(self.tx, entry).hidden_by:
+        if entry.state == "superseded" and not memories.file_entry(self.tx, entry).hidden_by:
             return  # such a branch lacks the replacement too
         if original := scopes.original_of(self.tx, self.caller, entry.id):
             retired = {"superseded_by": entry.superseded_by, "ended_at": entry.ended_at}
@@ -217,7 +217,7 @@ class Writer:
                 heir = successors[heir]
             for older in memories.select(self.tx, "memories_replaced_by", id=memory.id):
                 # An entry's file has the say. Another user may have imported the same id.
-                filed = folders.entries(self.tx, [older.seq])
+                filed = memories.file_entries(self.tx, [older.seq])
                 if not filed and scopes.readable(self.tx, self.caller, [older.space]):
                     persist.update(self.tx, older, replace(older, superseded_by=heir))
 

@@ -18,7 +18,7 @@ from byheart.model.arguments import Find, Recall
 from byheart.model.rows import Record
 from byheart.records import Match, Memory, Recalled
 from byheart.remote.client import Both, TeamClient
-from byheart.search.hits import Hit
+from byheart.search.query import Hit
 
 SECONDS = 8.0
 """How long local results wait for the server's."""

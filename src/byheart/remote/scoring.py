@@ -11,9 +11,8 @@ from byheart.memory.core import Core
 from byheart.model.rows import Stored
 from byheart.search import indexing, passages, ranking
 from byheart.search.candidates import Candidates
-from byheart.search.hits import Hit
 from byheart.search.models.embedder import Floats
-from byheart.search.query import Query
+from byheart.search.query import Hit, Query
 
 # All these texts matched. Taken as a whole store, they would make the query's words look common.
 _UNSEEN = 100

@@ -15,7 +15,7 @@ from byheart.repo import git, transaction
 from byheart.repo.folders import Folder
 from byheart.repo.transaction import FileTransaction
 from byheart.repo_index import write
-from byheart.store import folders, memories
+from byheart.store import memories
 from byheart.store.base import Store, Transaction
 
 
@@ -61,7 +61,7 @@ def take_out(
     Returns every row that is to be deleted, and the files that keep the text of one.
     """
     rows = {memory.seq: memory for memory in (*others, *targets)}
-    filed = folders.entries(tx, (memory.seq for memory in targets))
+    filed = memories.file_entries(tx, (memory.seq for memory in targets))
     entries = [memory for memory in targets if memory.seq in filed]
     successors = {(memory.space, memory.id): memory.superseded_by for memory in entries}
     for memory in entries:
@@ -72,7 +72,7 @@ def take_out(
         for older in memories.select(tx, "memories_replaced_by", id=memory.id):
             if older.space == memory.space and older.seq not in rows:
                 write.change(tx, edits, older, replace(older, superseded_by=heir))
-        rows |= {copy.seq: copy for copy in folders.copies(tx, memory.space, [memory.id])}
+        rows |= {copy.seq: copy for copy in memories.entry_copies(tx, memory.space, [memory.id])}
     copies = _entries_of(tx, caller, targets)
     remaining = [_file_with(tx, row) for row in copies if row.seq not in filed]
     for memory in entries:
@@ -81,8 +81,9 @@ def take_out(
         if path and path.is_symlink() and edits.deletes(path):
             remaining.append(path.resolve())
     rows |= {row.seq: row for row in copies if row.state == ABSENT and not row.text}
-    for entry in folders.entries(tx, rows).values():
-        folders.invalidate(tx, entry.space, entry.file)  # a tree that still has it reads it again
+    for entry in memories.file_entries(tx, rows).values():
+        # A tree that still has it reads it again.
+        memories.invalidate_file(tx, entry.space, entry.file)
     return list(rows.values()), sorted({str(path) for path in remaining if path})
 
 
@@ -100,14 +101,14 @@ def _entries_of(tx: Transaction, caller: Caller, targets: Sequence[Stored]) -> l
     ]
     for memory in targets:
         if memory.space in known and memory.id not in native:
-            found += folders.copies(tx, memory.space, [memory.id])
+            found += memories.entry_copies(tx, memory.space, [memory.id])
     return found
 
 
 def _file_with(tx: Transaction, row: Stored) -> Path | None:
     if row.state == ABSENT:
         return None
-    path = memory_folders.folder_of(tx, row.space).path / folders.entry_of(tx, row).file
+    path = memory_folders.folder_of(tx, row.space).path / memories.file_entry(tx, row).file
     return path if path.is_file() else None
 
 
@@ -156,7 +157,7 @@ def lost(tx: Transaction, caller: Caller, project: Project) -> list[str]:
     root, paths = project.checkout.root, {}
     for _, id, folder, name, space, absent in tx.all("entries_saved_here", spaces=list(gone)):
         if absent or gone[space]:
-            copies = folders.copies(tx, space, [id])
+            copies = memories.entry_copies(tx, space, [id])
             if all(copy.state == ABSENT or gone[copy.space] for copy in copies):
                 paths[id] = Folder(root, folder).file(name)
     tops = list({path.rpartition("/")[0] or "." for path in paths.values()})

@@ -10,7 +10,7 @@ from byheart.model.rows import Stored
 from byheart.records import Change
 from byheart.repo import entries, git
 from byheart.repo_index import mapping
-from byheart.store import folders, memories
+from byheart.store import memories
 from byheart.store.base import Transaction
 
 _COMMITS = 50
@@ -19,7 +19,7 @@ _COMPARED = tuple(name for name in fields.names(fields.FILED) if name not in ("a
 
 def of(tx: Transaction, memory: Stored) -> list[Change]:
     """Oldest first."""
-    folder, filed = memory_folders.folder_of(tx, memory.space), folders.entry_of(tx, memory)
+    folder, filed = memory_folders.folder_of(tx, memory.space), memories.file_entry(tx, memory)
     commits = git.commits(folder.root, folder.file(filed.file), _COMMITS)[::-1]
     changes: list[Change] = []
     last, since = None, times.EARLIEST

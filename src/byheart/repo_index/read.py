@@ -22,7 +22,7 @@ from byheart.repo.listing import Listing, scan, signature_of
 from byheart.repo_index import mapping
 from byheart.search import passages
 from byheart.search.passages import Passage
-from byheart.store import folders, memories
+from byheart.store import memories
 from byheart.store.base import Transaction
 
 _STEP = 200
@@ -179,8 +179,8 @@ class Survey:
         parts = [part for part in step.parts if self._is_valid(tx, space, *part[:2])]
         read = [memory for file, start, stop in parts for _, memory in file.entries[start:stop]]
         ids = {id for memory in read for id in (memory.id, memory.superseded_by) if id}
-        copies = folders.copies(tx, space, ids)
-        filed = folders.entries(tx, (copy.seq for copy in copies))
+        copies = memories.entry_copies(tx, space, ids)
+        filed = memories.file_entries(tx, (copy.seq for copy in copies))
         homes = {c.id: filed[c.seq].file for c in copies if c.space == space and c.state != ABSENT}
         leaving = {seq for _, seq in step.left}
         for copy in copies:
@@ -234,7 +234,7 @@ class Survey:
         if any(os.path.lexists(self._folder.path / name) for name in gone):  # saved since, maybe
             gone -= scan(self._folder).keys()
         names = read | gone
-        filed = folders.entries(tx, (seq for name, seq in step.left if name in names))
+        filed = memories.file_entries(tx, (seq for name, seq in step.left if name in names))
         seqs = [seq for name, seq in step.left if seq in filed and filed[seq].file == name]
         retire(tx, (row for row in memories.by_seq(tx, seqs).values() if row.state != ABSENT))
         tx.run("delete_folder_files", space=space, names=list(gone.intersection(step.gone)))
@@ -301,7 +301,7 @@ def _index(
             moved.append((memory, entry))
     persist.write(tx, written)
     for memory, entry in moved:
-        folders.set_entry(tx, replace(entry, memory=memory.seq, file=homes[memory.id]))
+        memories.set_file_entry(tx, replace(entry, memory=memory.seq, file=homes[memory.id]))
     # What these replace may have been read in an earlier step.
     added = ({"space": space, "id": m.id, "at": m.at} for _, m, parts in written if parts)
     tx.run_many("end_replaced_entries", added)
@@ -335,8 +335,8 @@ def retire(tx: Transaction, rows: Iterable[Stored]) -> None:
     """Their entries have left. Only what was saved here keeps its text."""
     for memory in rows:
         absent = replace(memory, state=ABSENT, superseded_by=None)
-        if not (entry := folders.entry_of(tx, memory)).saved_here:
-            folders.set_entry(tx, replace(entry, file=""))
+        if not (entry := memories.file_entry(tx, memory)).saved_here:
+            memories.set_file_entry(tx, replace(entry, file=""))
             absent = replace(absent, text="", title="", status="", tags=[], files=[], anchors={})
             absent.concepts, absent.metadata = [], {}
         persist.update(tx, memory, absent)
@@ -357,8 +357,8 @@ def leave_removed_trees(tx: Transaction, caller: Caller, project: Project) -> bo
         tx.run("invalidate_folder", space=space)
         for seq in seqs:
             memory = memories.by_seq(tx, [seq])[seq]
-            saved_here = folders.entry_of(tx, memory).saved_here
-            copies = folders.copies(tx, space, [memory.id]) if saved_here else []
+            saved_here = memories.file_entry(tx, memory).saved_here
+            copies = memories.entry_copies(tx, space, [memory.id]) if saved_here else []
             safe = any(c.space != space and c.state != ABSENT for c in copies)
             if safe or not copies:
                 retire(tx, [memory])

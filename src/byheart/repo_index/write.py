@@ -14,7 +14,7 @@ from byheart.repo.entries import Entry
 from byheart.repo.transaction import FileTransaction
 from byheart.repo_index import mapping, read
 from byheart.search.passages import Passage
-from byheart.store import folders
+from byheart.store import memories
 from byheart.store.base import Transaction
 
 
@@ -23,7 +23,7 @@ def add(
 ) -> None:
     """Write the entry and its row, which gives `memory` its `seq`."""
     folder, name = memory_folders.folder_of(tx, memory.space), mapping.file_name(memory)
-    earlier = folders.copies(tx, memory.space, [memory.id])
+    earlier = memories.entry_copies(tx, memory.space, [memory.id])
     own = next((row for row in earlier if row.space == memory.space), None)
     if own and own.state != ABSENT:
         cause = f"{label(folder.name)} already has an entry {label(memory.id)}."
@@ -36,14 +36,16 @@ def add(
         memory.seq = own.seq
         tx.run("delete_changes", memory=own.seq)
     persist.write(tx, [(own, memory, parts)])
-    folders.set_entry(tx, FileEntry(memory.seq, memory.space, name, saved_here=1))
-    folders.invalidate(tx, memory.space, name)
+    memories.set_file_entry(tx, FileEntry(memory.seq, memory.space, name, saved_here=1))
+    memories.invalidate_file(tx, memory.space, name)
 
 
 def change(tx: Transaction, edits: FileTransaction, old: Stored, new: Stored) -> None:
     """Write only what differs, into the file as it is now."""
-    entry = folders.entry_of(tx, old)
-    if new.superseded_by not in (None, old.superseded_by) and not folders.successor(tx, new):
+    entry = memories.file_entry(tx, old)
+    if new.superseded_by not in (None, old.superseded_by) and not memories.successor_in_folder(
+        tx, new
+    ):
         # What replaces it is not in its folder, so the others who read that folder still need it.
         _hide(tx, old, new.superseded_by, new.ended_at)
         new = replace(new, state=old.state, superseded_by=old.superseded_by)
@@ -63,30 +65,30 @@ def remove(tx: Transaction, edits: FileTransaction, memory: Stored, *, last: boo
     editor.remove(entry)
     if last:
         folder = memory_folders.folder_of(tx, memory.space)
-        edits.postpone(folder.root, folder.file(folders.entry_of(tx, memory).file))
+        edits.postpone(folder.root, folder.file(memories.file_entry(tx, memory).file))
 
 
 def release(tx: Transaction, memory: Stored) -> None:
     """The row no longer needs its text: that is safe somewhere else."""
-    folders.set_entry(tx, replace(folders.entry_of(tx, memory), saved_here=0))
+    memories.set_file_entry(tx, replace(memories.file_entry(tx, memory), saved_here=0))
     tx.run("delete_changes", memory=memory.seq)
     read.retire(tx, [memory])
 
 
 def _open(tx: Transaction, edits: FileTransaction, memory: Stored) -> tuple[Editor, Entry]:
-    folder, name = memory_folders.folder_of(tx, memory.space), folders.entry_of(tx, memory).file
+    folder, name = memory_folders.folder_of(tx, memory.space), memories.file_entry(tx, memory).file
     editor = Editor(edits, folder, name) if folder.path.is_dir() else None
     if not editor or not (entry := editor.document.find(memory.id)):
         raise NotFound(
             f"{label(memory.id)} is no longer in {label(folder.file(name))}.",
             "Use `recall` to find it.",
         )
-    folders.invalidate(tx, memory.space, name)
+    memories.invalidate_file(tx, memory.space, name)
     return editor, entry
 
 
 def _hide(tx: Transaction, memory: Stored, by: str | None, at: int | None) -> None:
-    for copy in folders.copies(tx, memory.space, [memory.id]):
-        entry = folders.entry_of(tx, copy)
-        folders.set_entry(tx, replace(entry, hidden_by=by, hidden_at=at))
-        folders.invalidate(tx, copy.space, entry.file)
+    for copy in memories.entry_copies(tx, memory.space, [memory.id]):
+        entry = memories.file_entry(tx, copy)
+        memories.set_file_entry(tx, replace(entry, hidden_by=by, hidden_at=at))
+        memories.invalidate_file(tx, copy.space, entry.file)

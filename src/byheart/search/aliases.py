@@ -6,7 +6,7 @@ that memory is recalled, and goes when the memory goes.
 
 import re
 
-from byheart.search.language import STOP_WORDS
+from byheart.search.terms import STOP_WORDS
 
 MARK = "="
 LONGEST = 4

@@ -157,7 +157,7 @@ class _Scan:
         if query.vector is not None and query.embedder:
             vector = to_int8(query.vector)
             scale = query.embedder.steepness / float(np.linalg.norm(vector.astype(np.float32)))
-            floor = query.embedder.choice.calibration.unrelated * query.embedder.steepness
+            floor = query.embedder.spec.calibration.unrelated * query.embedder.steepness
             for mirror, start in zip(self._mirrors, self._starts, strict=False):
                 part, dots = scores[start : start + mirror.size], mirror.scan(vector)
                 dots *= scale

@@ -1,7 +1,7 @@
 """Search as the rules use it. It keeps working, by keywords, whatever happens to the models."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,19 +11,21 @@ from msgspec.structs import replace
 from byheart.errors import ModelError, StoreError
 from byheart.model.caller import acting_as
 from byheart.model.rows import ACTIVE, Filter, Space, Stored
-from byheart.search import passages, query_parsing, reranking, terms
-from byheart.search.hits import Found, Hit
+from byheart.search import indexing, passages, query_parsing, terms
 from byheart.search.models.cache import ModelCache
 from byheart.search.models.spec import DEFAULT, RERANKER, ModelSpec
-from byheart.search.query import Query
+from byheart.search.query import RERANK_DEPTH, Found, Hit, Query
+from byheart.search.terms import is_english
 from byheart.store import memories
 from byheart.store.base import Store, Transaction
 from byheart.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
     from byheart.search.candidates import Finder
-    from byheart.search.database_scan import DatabaseFinder
+    from byheart.search.mirror import DatabaseFinder
     from byheart.search.models.embedder import Embedder
+    from byheart.search.models.local import Reranker
+
 
 # A save embeds this much at once. The rest of a very long text joins the backlog.
 _PASSAGES_AT_ONCE = 16
@@ -32,11 +34,21 @@ _NOT_ENGLISH = (
     "`byheart models use multilingual`."
 )
 
+_RERANK_WEIGHT = 0.055
+# Below this logit the model sees no answer, and the order of its scores is noise.
+_RERANK_FLOOR = -7.0
+# A hit this far behind the first does not catch up, so it is not worth reading.
+_RERANK_REACH = 0.45
+# It was trained on short questions. On pasted traces and long tasks it does harm.
+_RERANK_QUERY_LENGTH = 250
+
+_BATCH = 256
+
 
 class IndexState(msgspec.Struct, frozen=True):
     """What made the index. It belongs to the store, so that all clients agree."""
 
-    choice: ModelSpec
+    model: ModelSpec
     epoch: str
     """Changes when what processes hold in memory is no longer valid."""
     terms: int
@@ -62,26 +74,26 @@ def new_epoch(tx: Transaction) -> None:
 
 
 class Engine:
-    def __init__(self, store: Store, shelf: ModelCache, mode: str) -> None:
-        self.store, self.shelf, self.mode = store, shelf, mode
+    def __init__(self, store: Store, models: ModelCache, mode: str) -> None:
+        self.store, self.models, self.mode = store, models, mode
 
     @cached_property
     def _finder(self) -> "Finder | DatabaseFinder":
         from byheart.search.candidates import Finder
-        from byheart.search.database_scan import DatabaseFinder
+        from byheart.search.mirror import DatabaseFinder
 
         return Finder() if isinstance(self.store, SqliteStore) else DatabaseFinder(self.store)
 
-    def choice(self) -> ModelSpec:
+    def model(self) -> ModelSpec:
         with self.store.read() as tx:
-            return state(tx).choice
+            return state(tx).model
 
     def embedder(self, *, may_wait: bool) -> tuple["Embedder | None", str | None]:
         """The store's model, or else a note on why search goes without it."""
         if self.mode == "keyword":
             return None, None
         try:
-            return self.shelf.embedder(self.choice(), may_wait=may_wait), None
+            return self.models.embedder(self.model(), may_wait=may_wait), None
         except ModelError as error:
             return None, _keywords_only(error)
 
@@ -135,7 +147,7 @@ class Engine:
         from byheart.search import ranking
 
         index = state(tx)
-        if query.embedder and query.embedder.choice != index.choice:
+        if query.embedder and query.embedder.spec != index.model:
             query = replace(query, embedder=None, vector=None)
         allowed = None if where == ACTIVE else memories.matching(tx, spaces, where)
         candidates = self._finder.find(tx, index.epoch, spaces, query, allowed)
@@ -145,31 +157,103 @@ class Engine:
         """In `best` mode, adds the reranker's part to the scores. Returns a note if it cannot."""
         if self.mode == "best" and query.vector is not None:
             try:
-                reranking.rerank(self.shelf.reranker, query.text, hits, stored)
+                _rerank(self.models.reranker, query.text, hits, stored)
             except ModelError as error:
                 return f"Ranked without the reranker. {error}"
         return None
 
     def in_effect(self) -> tuple[str, str | None]:
         """The mode that searches run in now, and why if it is not the one asked for."""
-        for needed, fallback in ((self.choice(), "keyword"), (RERANKER, "fast")):
+        for needed, fallback in ((self.model(), "keyword"), (RERANKER, "fast")):
             if self.mode == fallback:
                 break
-            if not self.shelf.has(needed):
-                return fallback, self.shelf.recent_failure(needed) or (
+            if not self.models.has(needed):
+                return fallback, self.models.recent_failure(needed) or (
                     f"{needed.name} is not downloaded yet. The first recall fetches it, or run "
                     "`byheart models pull`."
                 )
         return self.mode, None
 
-    def use(self, choice: ModelSpec) -> None:
+    def use(self, spec: ModelSpec) -> None:
         """Switch the store to another model. Every passage then waits for a new vector."""
         with acting_as(None), self.store.write() as tx:
-            if state(tx).choice != choice:
-                tx.run("set_meta", key="model", value=msgspec.json.encode(choice).decode())
+            if state(tx).model != spec:
+                tx.run("set_meta", key="model", value=msgspec.json.encode(spec).decode())
                 tx.run("clear_vectors")
                 new_epoch(tx)
 
 
 def _keywords_only(error: ModelError) -> str:
     return f"Searched by keywords only. {error}"
+
+
+def _rerank(
+    load: Callable[[], "Reranker"], query: str, hits: Sequence[Hit], stored: Mapping[int, Stored]
+) -> None:
+    """Adds to the scores of the hits that could still come first. The rest keep their places."""
+    near = [hit for hit in hits[:RERANK_DEPTH] if hits[0].score - hit.score < _RERANK_REACH]
+    texts = {hit.seq: passages.reading(stored[hit.seq], hit.start, hit.stop) for hit in near}
+    readable = [hit for hit in near if is_english(texts[hit.seq])]
+    if len(readable) < 2 or len(query) > _RERANK_QUERY_LENGTH or not is_english(query):
+        return
+    logits = load().score(query, [texts[hit.seq] for hit in readable])
+    gains = _RERANK_WEIGHT * (logits.clip(min=_RERANK_FLOOR) - _RERANK_FLOOR)
+    read = {hit.seq: float(gain) for hit, gain in zip(readable, gains, strict=True)}
+    for hit in near:
+        hit.add("reranker", read.get(hit.seq, float(gains.mean())))
+
+
+@acting_as(None)
+def backlog(store: Store) -> dict[int, int]:
+    """How many passages wait in the whole store, by space."""
+    with store.read() as tx:
+        return dict(tx.all("pending_by_space"))
+
+
+def embed_some(
+    store: Store,
+    embedder: "Embedder",
+    spaces_in: Callable[[Transaction], Sequence[Space]],
+    limit: int,
+    *,
+    urgent: bool,
+) -> int:
+    """Embed up to `limit` waiting passages, newest first. Returns how many."""
+    rows: list[tuple[int, int, int, int, int]] = []
+    with store.read() as tx:
+        for space in spaces_in(tx):
+            rows += tx.all("pending_passages", space=space.id, limit=limit - len(rows))
+        if not rows:
+            return 0
+        owners = memories.by_seq(tx, {row[2] for row in rows})
+        index = state(tx)
+    texts = [passages.reading(owners[seq], start, stop) for _, _, seq, start, stop in rows]
+    vectors = embedder.passages(texts, urgent=urgent)
+    with store.write(optional=limit < _BATCH) as tx:
+        if state(tx) != index or index.model != embedder.spec:
+            return 0
+        changed = {space: indexing.advance(tx, space)[1] for space in {row[0] for row in rows}}
+        tx.run_many(
+            "set_vector",
+            (
+                {"space": space, "slot": slot, "vector": vector, "changed": changed[space]}
+                for (space, slot, *_), vector in zip(rows, vectors, strict=True)
+            ),
+        )
+    return len(rows)
+
+
+@acting_as(None)
+def embed_all(
+    store: Store, embedder: "Embedder", progress: Callable[[int, int], None], *, urgent: bool
+) -> None:
+    """`progress` gets the passages done and their total."""
+    waiting = backlog(store)
+    done, total = 0, sum(waiting.values())
+
+    def spaces_in(tx: Transaction) -> list[Space]:
+        return [Space(*row) for row in tx.all("spaces_by_id", ids=list(waiting))]
+
+    while count := embed_some(store, embedder, spaces_in, _BATCH, urgent=urgent):
+        done += count
+        progress(done, max(total, done))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from byheart.model.rows import Stored
 from byheart.search import aliases, terms
-from byheart.search.language import STOP_WORDS, is_english
+from byheart.search.terms import STOP_WORDS, is_english
 
 # About what the embedding model reads at once.
 _SIZE = 1000

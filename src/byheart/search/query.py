@@ -4,10 +4,15 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from byheart.search.dates import Period
+from byheart.records import Match
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder, Floats
+
+
+RERANK_DEPTH = 20
+
+Period = tuple[int, int]
 
 
 class StandIn(Struct, frozen=True):
@@ -32,3 +37,42 @@ class Query(Struct, frozen=True, kw_only=True):
         """Every term to look up, the query's own first."""
         others = (term for stand_in in self.stand_ins for term in stand_in.terms)
         return list(dict.fromkeys([*self.terms, *others, *self.subjects]))
+
+
+class Hit(Struct, eq=False):
+    """A memory, by its best passage."""
+
+    seq: int
+    at: int
+    start: int
+    stop: int
+    score: float
+    keywords: float
+    """The share of the query's words that it holds, weighted by their rarity."""
+    meaning: float
+    """About 0 when unrelated, 0.5 for a typical answer and 1 for the same statement."""
+    strong: bool
+    """Whether it is, by itself, very likely to answer the query."""
+    parts: dict[str, float] = {}
+    """What the score is the sum of, if the search was asked to explain."""
+
+    def add(self, name: str, amount: float) -> None:
+        self.score += amount
+        self.parts[name] = amount
+
+
+class Found(Struct):
+    hits: list[Hit]
+    match: Match
+    vectors: "Floats | None" = None
+    """Of the first hits, in their order here. Zero where there is none."""
+    embedder: "Embedder | None" = None
+
+    def similarities(self, seqs: list[int]) -> list[list[float]]:
+        """Between these of the first hits, on the scale of `Hit.meaning`. 0 where unknown."""
+        if self.vectors is None or self.embedder is None:
+            return [[0.0] * len(seqs) for _ in seqs]
+        rows = {hit.seq: row for row, hit in enumerate(self.hits[: len(self.vectors)])}
+        vectors = self.vectors[[rows[seq] for seq in seqs]]
+        cosines = vectors @ vectors.T
+        return (self.embedder.similarity(cosines) * (cosines != 0)).tolist()  # type: ignore[no-any-return]

@@ -3,15 +3,18 @@
 The weights were fitted on several sets at once, then rounded. docs/search.md explains each part.
 """
 
+import math
 import re
 
 import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
 
-from byheart.search import indexing, keywords, relevance, reranking
-from byheart.search.candidates import POOL, Candidates, Ints
-from byheart.search.hits import Found, Hit
+from byheart.records import Match
+from byheart.search import indexing, terms
+from byheart.search.candidates import POOL, Candidates, Ints, rarity
 from byheart.search.models.embedder import Floats
-from byheart.search.query import Query
+from byheart.search.query import RERANK_DEPTH, Found, Hit, Query
 from byheart.times import DAY, HOUR, horizon
 
 _KEYWORDS = 0.55
@@ -34,9 +37,50 @@ _ASKS_WHEN = (
     r"(?i)\b(when (did|was|is|will|does|do|were|are)|how long|(what|which) (year|month|date|day))\b"
 )
 
+Mask = NDArray[np.bool_]
+
+# How near the nearest of n unrelated passages comes, as measured: about a + b ln n.
+_CHANCE = 0.095, 0.032
+# A query with an answer tends to have this share of words that the store lacks. More moves the bar.
+_USUALLY_ABSENT, _ABSENCE = 0.31, 0.25
+# A missing word says nothing in a store of up to the first size, and counts fully from the second.
+_VOCABULARY = math.log(20), math.log(150)
+_STRONG, _ABOVE_CHANCE = 0.28, 0.02
+# The tail is cut where it is unrelated, or far behind the best.
+_KEPT, _BEHIND = 0.15, 0.45
+_WORDS = 0.35
+# Without vectors, this share of the query's words is the least that counts.
+_WEAK_WORDS = 0.08
+_STRONG_WORDS = 0.55
+# A prompt of only these words steers the conversation. It asks nothing of memory.
+_SMALL_TALK = frozenset(
+    terms.terms(
+        "yes no not ok okay sure thanks thank please sorry good great fine nice cool perfect right "
+        "wrong looks sounds works worked go ahead continue proceed keep going next stop wait done "
+        "again retry try run rerun tests check fix undo revert commit push ship make let now then "
+        "one first second last both all same rest option step more less never mind instead still "
+        "explain show think mean pick up back out later tomorrow today hi hello hey 1 2 3"
+    )
+)
+
+
+# Memories are short: a repeat of a word says little more than its first use.
+_K1, _B = 0.4, 0.3
+_STAND_IN = 0.9
+
+
+class Keywords(Struct):
+    by_term: Floats
+    """What each term of the query earns in each passage. A full match sums to about 1."""
+    score: Floats
+    matched: Floats
+    """How many of the query's terms each passage holds."""
+    subject: Floats
+    """1 where the passage starts with a word of the query."""
+
 
 def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
-    words = keywords.score(query, found)
+    words = _keywords(query, found)
     meaning, embedded = _meaning(query, found, words.score)
     base = np.maximum(meaning + words.score, 0)
     trust = _trust(query, words, meaning)
@@ -69,7 +113,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         parts["first-hand"] = own * (found.flags & told == told)
     scores = sum(parts.values(), np.zeros(len(base)))
 
-    evidence = relevance.Evidence(
+    evidence = Evidence(
         meaning,
         embedded,
         words,
@@ -79,7 +123,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         parts.get("date"),
         parts.get("neighbours"),
     )
-    match, kept, strong = relevance.judge(evidence)
+    match, kept, strong = judge(evidence)
     order = np.lexsort((-found.memory, -found.at, found.at > horizon(), -scores.round(5)))
     order = order[kept[order]]
     order = order[np.sort(np.unique(found.memory[order], return_index=True)[1])][:POOL]
@@ -97,7 +141,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
     if explain:
         for hit, row in zip(hits, order, strict=True):
             hit.parts = {name: float(values[row]) for name, values in parts.items()}
-    return Found(hits, match, found.vectors[order[: reranking.DEPTH]], query.embedder)
+    return Found(hits, match, found.vectors[order[:RERANK_DEPTH]], query.embedder)
 
 
 def _meaning(query: Query, found: Candidates, by_words: Floats) -> tuple[Floats, np.ndarray]:
@@ -109,7 +153,7 @@ def _meaning(query: Query, found: Candidates, by_words: Floats) -> tuple[Floats,
     return np.where(embedded, query.embedder.similarity(cosines), _IMPUTED * by_words), embedded
 
 
-def _trust(query: Query, words: keywords.Keywords, meaning: Floats) -> float:
+def _trust(query: Query, words: Keywords, meaning: Floats) -> float:
     """If the best matches by words mean something else, the words that they share are chance."""
     if query.vector is None:
         return 1
@@ -126,7 +170,7 @@ def _best_of_occasion(at: Ints, base: Floats) -> Floats:
     return best[group]
 
 
-def _neighbours(found: Candidates, words: keywords.Keywords, base: Floats) -> Floats:
+def _neighbours(found: Candidates, words: Keywords, base: Floats) -> Floats:
     """A turn of a conversation often answers without repeating what it is about."""
     turns = found.flags & indexing.CONVERSATION > 0
     # A long turn says by itself what it is about.
@@ -143,3 +187,83 @@ def _neighbours(found: Candidates, words: keywords.Keywords, base: Floats) -> Fl
                 _FOLLOWS * np.maximum(base[other] - base, 0) + _ANSWERS * asked * base[other]
             )
     return lent + _CONTEXT * need * (in_context.sum(0) - words.score)  # type: ignore[no-any-return]
+
+
+def _keywords(query: Query, found: Candidates) -> Keywords:
+    rows = {term: row for row, term in enumerate(query.lookups())}
+    damping = (_K1 * (1 - _B + _B * found.length / found.average_length)).astype(np.float32)
+    weights = rarity(found.holders, found.searched)
+    strength = found.counts * (_K1 + 1) / (found.counts + damping)
+    own = len(query.terms)
+    earned, possible = weights[:own, None] * strength[:own], weights[:own].copy()
+    for stand_in in query.stand_ins:
+        others = [rows[term] for term in stand_in.terms]
+        if not found.holders[others].all():
+            continue
+        weight, present = weights[others].max(), strength[others].min(0)
+        for row in (rows[term] for term in stand_in.original if rows.get(term, own) < own):
+            if not found.holders[row]:  # a word that is nowhere looks rarer than it is
+                possible[row] = weight
+            earned[row] = np.maximum(earned[row], _STAND_IN * min(weight, possible[row]) * present)
+    by_term = earned / max(float(possible.sum()), 1e-6)
+    subjects = found.counts[len(rows) - len(query.subjects) :]
+    return Keywords(
+        by_term,
+        by_term.sum(0),
+        (by_term > 0).sum(0).astype(np.float32),
+        subjects.sum(0).clip(max=1),
+    )
+
+
+class Evidence(Struct):
+    meaning: Floats
+    embedded: Mask
+    words: Keywords
+    terms: list[str]
+    absent: int
+    """How many of the terms no searched passage holds."""
+    searched: int
+    dated: Floats | None
+    lent: Floats | None
+
+
+def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
+    """The match, the passages that are worth returning, and the strong ones among them."""
+    words, embedded = evidence.words, evidence.embedded
+    several = words.matched >= min(len(evidence.terms), 2)
+    weight = evidence.meaning + _WORDS * words.score * several
+    chance = _CHANCE[0] + _CHANCE[1] * math.log(evidence.searched)
+    bar = chance + _foreignness(evidence)
+    strong = np.where(
+        embedded,
+        weight >= max(_STRONG, chance + _ABOVE_CHANCE, bar),
+        several & (words.score >= _STRONG_WORDS),
+    )
+    if _SMALL_TALK.issuperset(evidence.terms):
+        strong[:] = False
+    # Rarity means little in a small store, so the plain count of shared words will do too.
+    by_words = (words.score >= _WEAK_WORDS) | (
+        words.matched >= min(2, max(len(evidence.terms) / 5, 1))
+    )
+    weak = np.where(embedded, weight >= bar, by_words)
+    kept = np.where(
+        embedded,
+        (weight >= max(min(_KEPT, chance), _BEHIND * min(weight.max(), 1)))
+        | (words.score >= _WEAK_WORDS),
+        words.score > 0,
+    )
+    if evidence.dated is not None:  # "what did we do yesterday?" has little but its date
+        kept |= evidence.dated > 0
+        weak |= (evidence.dated > 0) & (len(evidence.terms) <= 3)
+    if evidence.lent is not None:
+        kept |= evidence.lent > 0.05
+    if not weak.any():
+        return "none", np.zeros_like(kept), strong
+    return "strong" if strong.any() else "weak", kept, strong
+
+
+def _foreignness(evidence: Evidence) -> float:
+    # "Which package manager?" shares no word with its answer, and is too short to come very near.
+    share = evidence.absent / (len(evidence.terms) + 1) if len(evidence.terms) > 2 else 0
+    telling = np.interp(math.log(evidence.searched), _VOCABULARY, (0, 1))
+    return float(telling * _ABSENCE * (share - _USUALLY_ABSENT))

@@ -1,11 +1,15 @@
 """What the core asks of a database."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
 Row = tuple[Any, ...]
+
+SHARED = Path(__file__).parent / "sql"
 
 
 class Transaction(Protocol):
@@ -60,3 +64,20 @@ class Store(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+@cache
+def sources(*folders: Path) -> dict[str, str]:
+    """The statements by name. A later folder overrides an earlier one."""
+    statements: dict[str, str] = {}
+    for folder in folders:
+        for path in sorted(folder.iterdir()):
+            for part in path.read_text(encoding="utf-8").split("-- name: ")[1:]:
+                name, _, text = part.partition("\n")
+                statements[name.strip()] = text.strip()
+    return statements
+
+
+def statement(name: str, *overrides: Path) -> str:
+    text = sources(SHARED, *overrides)[name]
+    return re.sub(r"\{(\w+)\}", lambda found: statement(found[1], *overrides), text)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from byheart import times
-from byheart.model.rows import Filter, Space, Stored, StoredLink
+from byheart.model.rows import ABSENT, FileEntry, Filter, Space, Stored, StoredLink
 from byheart.records import Change
 from byheart.store.base import Row, Transaction
 
@@ -170,3 +170,36 @@ def history(tx: Transaction, seqs: Iterable[int]) -> dict[int, list[Change]]:
 def links(tx: Transaction, seqs: Iterable[int]) -> list[StoredLink]:
     """The links from and to these memories, strongest first."""
     return [StoredLink(*row) for row in tx.all("links_of", seqs=list(seqs))]
+
+
+def file_entries(tx: Transaction, seqs: Iterable[int]) -> dict[int, FileEntry]:
+    return {row[0]: FileEntry(*row) for row in tx.all("entries_of", seqs=list(seqs))}
+
+
+def file_entry(tx: Transaction, memory: Stored) -> FileEntry:
+    return file_entries(tx, [memory.seq]).get(memory.seq) or FileEntry(memory.seq, memory.space)
+
+
+def set_file_entry(tx: Transaction, entry: FileEntry) -> None:
+    tx.run("set_entry", **asdict(entry))
+
+
+def entry_copies(tx: Transaction, space: int, ids: Iterable[str]) -> list[Stored]:
+    """The rows of these entries in every working tree of the project, absent ones too."""
+    return select(tx, "entry_copies", space=space, ids=list(ids))
+
+
+def successor_in_folder(tx: Transaction, memory: Stored) -> Stored | None:
+    """What replaced it, if that is in the same folder."""
+    rows = select(tx, "memories_by_id", ids=[memory.superseded_by])
+    wanted = (memory.superseded_by, memory.space)
+    return next(
+        (row for row in rows if (row.id, row.space) == wanted and row.state != ABSENT), None
+    )
+
+
+def invalidate_file(tx: Transaction, space: int, name: str) -> None:
+    """Have the next call read this file again. Its name goes too, since that quotes its text."""
+    tx.run("delete_folder_files", space=space, names=[name])
+    tx.run("doubt_faulty_files", space=space)  # their problems may name it
+    tx.run("invalidate_folder", space=space)

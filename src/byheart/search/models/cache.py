@@ -9,8 +9,15 @@ from typing import TYPE_CHECKING, Literal
 from msgspec.structs import replace
 
 from byheart.errors import ModelError
-from byheart.search.models import folder
-from byheart.search.models.spec import DEFAULT, RERANKER, SHORT_NAMES, ModelSpec
+from byheart.search.models.spec import (
+    DEFAULT,
+    RERANKER,
+    SHORT_NAMES,
+    Manifest,
+    ModelSpec,
+    locate,
+    verify,
+)
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Backend, Embedder
@@ -36,14 +43,14 @@ class ModelCache:
     def loading(self) -> bool:
         return self._lock.locked()
 
-    def embedder(self, choice: ModelSpec, *, may_wait: bool) -> "Embedder":
+    def embedder(self, spec: ModelSpec, *, may_wait: bool) -> "Embedder":
         """Raises ModelError, with the reason, while the model cannot serve."""
         with self._lock:
-            if self._embedder is None or self._embedder.choice != choice:
-                backend = self._backend(choice, may_wait)
+            if self._embedder is None or self._embedder.spec != spec:
+                backend = self._backend(spec, may_wait)
                 from byheart.search.models.embedder import Embedder
 
-                self._embedder = Embedder(choice, backend)
+                self._embedder = Embedder(spec, backend)
             return self._embedder
 
     def reranker(self) -> "Reranker":
@@ -52,24 +59,24 @@ class ModelCache:
                 manifest = self._require(RERANKER, may_wait=True)
                 from byheart.search.models.local import Reranker
 
-                self._reranker = Reranker(folder.locate(self.path, RERANKER), manifest)
+                self._reranker = Reranker(locate(self.path, RERANKER), manifest)
             return self._reranker
 
-    def has(self, choice: ModelSpec) -> bool:
-        if choice.url or (self._embedder and self._embedder.choice == choice):
+    def has(self, spec: ModelSpec) -> bool:
+        if spec.url or (self._embedder and self._embedder.spec == spec):
             return True
-        if choice == RERANKER and self._reranker:
+        if spec == RERANKER and self._reranker:
             return True
-        return folder.verify(folder.locate(self.path, choice)) is not None
+        return verify(locate(self.path, spec)) is not None
 
-    def pull(self, choice: ModelSpec) -> None:
-        if choice.url:
+    def pull(self, spec: ModelSpec) -> None:
+        if spec.url:
             return
         from byheart.search.models.install import install
 
-        failure = self._failure_file(choice)
+        failure = self._failure_file(spec)
         try:
-            install(self.path, choice, progress=self._downloads == "progress")
+            install(self.path, spec, progress=self._downloads == "progress")
         except ModelError as error:
             with suppress(OSError):
                 failure.write_text(str(error), encoding="utf-8")
@@ -79,59 +86,59 @@ class ModelCache:
 
     def prepare(self, name: str, url: str | None, key_variable: str | None) -> ModelSpec:
         """Fetch and try a model that the user has named."""
-        from byheart.search.models import calibration, install
+        from byheart.search.models import embedder, install
 
         if url:
-            choice = ModelSpec(name, url=url, key_variable=key_variable)
+            spec = ModelSpec(name, url=url, key_variable=key_variable)
         else:
             name = SHORT_NAMES.get(name, name)
-            choice = DEFAULT if name == DEFAULT.name else install.identify(name)
-        self.pull(choice)
-        if choice == DEFAULT:
-            return choice
-        return replace(choice, calibration=calibration.measure(self._backend(choice, True)))
+            spec = DEFAULT if name == DEFAULT.name else install.identify(name)
+        self.pull(spec)
+        if spec == DEFAULT:
+            return spec
+        return replace(spec, calibration=embedder.calibrate(self._backend(spec, True)))
 
-    def recent_failure(self, choice: ModelSpec) -> str | None:
-        failure = self._failure_file(choice)
+    def recent_failure(self, spec: ModelSpec) -> str | None:
+        failure = self._failure_file(spec)
         with suppress(OSError):
             if time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
                 return failure.read_text(encoding="utf-8")
         return None
 
-    def _failure_file(self, choice: ModelSpec) -> Path:
-        return Path(f"{folder.locate(self.path, choice)}.failed")
+    def _failure_file(self, spec: ModelSpec) -> Path:
+        return Path(f"{locate(self.path, spec)}.failed")
 
-    def _backend(self, choice: ModelSpec, may_wait: bool) -> "Backend":
-        if choice.url:
+    def _backend(self, spec: ModelSpec, may_wait: bool) -> "Backend":
+        if spec.url:
             from byheart.search.models.endpoint import EndpointEmbedder
 
-            return EndpointEmbedder(choice)
-        manifest = self._require(choice, may_wait)
+            return EndpointEmbedder(spec)
+        manifest = self._require(spec, may_wait)
         from byheart.search.models.local import LocalEmbedder
 
-        return LocalEmbedder(folder.locate(self.path, choice), manifest)
+        return LocalEmbedder(locate(self.path, spec), manifest)
 
-    def _require(self, choice: ModelSpec, may_wait: bool) -> folder.Manifest:
-        path = folder.locate(self.path, choice)
-        if manifest := folder.verify(path):
+    def _require(self, spec: ModelSpec, may_wait: bool) -> Manifest:
+        path = locate(self.path, spec)
+        if manifest := verify(path):
             return manifest
-        if failure := self.recent_failure(choice):
+        if failure := self.recent_failure(spec):
             raise ModelError(failure)
         if self._downloads == "background":
-            self._start_download(choice)
-            raise ModelError(f"{choice.name} is still downloading.")
+            self._start_download(spec)
+            raise ModelError(f"{spec.name} is still downloading.")
         if may_wait and self._downloads != "never":
-            self.pull(choice)
-            if manifest := folder.verify(path):
+            self.pull(spec)
+            if manifest := verify(path):
                 return manifest
-        raise ModelError(f"{choice.name} is not downloaded yet.", "Run `byheart models pull`.")
+        raise ModelError(f"{spec.name} is not downloaded yet.", "Run `byheart models pull`.")
 
-    def _start_download(self, choice: ModelSpec) -> None:
+    def _start_download(self, spec: ModelSpec) -> None:
         def download() -> None:
             with suppress(ModelError):  # `pull` has kept the reason for the next reply
-                self.pull(choice)
+                self.pull(spec)
 
-        running = self._downloading.get(choice)
+        running = self._downloading.get(spec)
         if running is None or not running.is_alive():
-            self._downloading[choice] = threading.Thread(target=download, daemon=True)
-            self._downloading[choice].start()
+            self._downloading[spec] = threading.Thread(target=download, daemon=True)
+            self._downloading[spec].start()

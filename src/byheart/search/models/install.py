@@ -11,8 +11,17 @@ import msgspec
 from filelock import FileLock
 
 from byheart.errors import ModelError
-from byheart.search.models import folder
-from byheart.search.models.spec import RERANKER, ModelSpec
+from byheart.search.models.spec import (
+    GRAPH,
+    MANIFEST,
+    RERANKER,
+    TOKENIZER,
+    Manifest,
+    ModelSpec,
+    checksum,
+    locate,
+    verify,
+)
 
 _WEIGHTS = ("model.safetensors", "onnx/model.onnx", "model.onnx")
 _CONFIGS = (
@@ -36,19 +45,19 @@ def identify(name: str) -> ModelSpec:
     return ModelSpec(name, _hub_listing(name, None)[0])
 
 
-def install(models: Path, choice: ModelSpec, *, progress: bool) -> None:
-    target = folder.locate(models, choice)
+def install(models: Path, spec: ModelSpec, *, progress: bool) -> None:
+    target = locate(models, spec)
     work = target.with_name(f"{target.name}.partial")
     try:
         models.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
-            if folder.verify(target):
+            if verify(target):
                 return
             shutil.rmtree(work, ignore_errors=True)
             (work / "built").mkdir(parents=True)
             try:
-                source = _source(choice, work / "download", progress)
-                _build(source, work / "built", scores=choice == RERANKER)
+                source = _source(spec, work / "download", progress)
+                _build(source, work / "built", scores=spec == RERANKER)
                 shutil.rmtree(target, ignore_errors=True)
                 (work / "built").rename(target)
             finally:
@@ -62,17 +71,17 @@ def install(models: Path, choice: ModelSpec, *, progress: bool) -> None:
 
 def _needed(name: str, present: set[str]) -> list[str]:
     weights = [file for file in _WEIGHTS if file in present]
-    if not weights or folder.TOKENIZER not in present:
+    if not weights or TOKENIZER not in present:
         raise ModelError(
             f"{name} lacks files that byheart needs: tokenizer.json, and one of "
             f"{', '.join(_WEIGHTS)}.",
             "Choose another model.",
         )
-    return [*(file for file in _CONFIGS if file in present), folder.TOKENIZER, *weights]
+    return [*(file for file in _CONFIGS if file in present), TOKENIZER, *weights]
 
 
 def _hash(source: Path) -> str:
-    known = (*_WEIGHTS, *_CONFIGS, folder.TOKENIZER)
+    known = (*_WEIGHTS, *_CONFIGS, TOKENIZER)
     digest = hashlib.sha256()
     for name in _needed(str(source), {name for name in known if (source / name).is_file()}):
         with (source / name).open("rb") as file:
@@ -80,13 +89,13 @@ def _hash(source: Path) -> str:
     return digest.hexdigest()
 
 
-def _source(choice: ModelSpec, download: Path, progress: bool) -> Path:
-    if not Path(choice.name).is_absolute():
-        _download(choice, download, progress)
+def _source(spec: ModelSpec, download: Path, progress: bool) -> Path:
+    if not Path(spec.name).is_absolute():
+        _download(spec, download, progress)
         return download
-    if _hash(Path(choice.name)) != choice.revision:
-        raise ModelError(f"{choice.name} has changed.", f"Run `byheart models use {choice.name}`.")
-    return Path(choice.name)
+    if _hash(Path(spec.name)) != spec.revision:
+        raise ModelError(f"{spec.name} has changed.", f"Run `byheart models use {spec.name}`.")
+    return Path(spec.name)
 
 
 def _hub_listing(name: str, revision: str | None) -> tuple[str, set[str]]:
@@ -99,25 +108,25 @@ def _hub_listing(name: str, revision: str | None) -> tuple[str, set[str]]:
     return info.sha or "", {file.rfilename for file in info.siblings or []}
 
 
-def _download(choice: ModelSpec, target: Path, progress: bool) -> None:
+def _download(spec: ModelSpec, target: Path, progress: bool) -> None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
             small = (options.get("total") or 0) < 5_000_000
-            options |= {"desc": Path(choice.name).name, "disable": small or not progress}
+            options |= {"desc": Path(spec.name).name, "disable": small or not progress}
             super().__init__(*args, **options)  # type: ignore[no-untyped-call]
 
-    for name in _needed(choice.name, _hub_listing(choice.name, choice.revision)[1]):
+    for name in _needed(spec.name, _hub_listing(spec.name, spec.revision)[1]):
         if name in _WEIGHTS and _buildable(target):
             break
         try:
             hf_hub_download(
-                choice.name, name, revision=choice.revision, local_dir=target, tqdm_class=Bar
+                spec.name, name, revision=spec.revision, local_dir=target, tqdm_class=Bar
             )
         except Exception as error:
-            raise _unreachable(choice.name, error) from error
+            raise _unreachable(spec.name, error) from error
         if name in _WEIGHTS[1:]:
             break
 
@@ -149,32 +158,30 @@ def _build(source: Path, target: Path, *, scores: bool) -> None:
     try:
         exports = [source / name for name in _WEIGHTS[1:] if (source / name).is_file()]
         if _buildable(source):
-            bert.build(source, target / folder.GRAPH, scores=scores)
+            bert.build(source, target / GRAPH, scores=scores)
         elif exports:
-            shutil.copyfile(exports[0], target / folder.GRAPH)
+            shutil.copyfile(exports[0], target / GRAPH)
         else:
             raise ModelError(
                 "This model is not of the BERT family, so byheart cannot build it.",
                 "Export it to ONNX and give that folder.",
             )
-        shutil.copyfile(source / folder.TOKENIZER, target / folder.TOKENIZER)
+        shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
         manifest = _manifest(source, target)
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise ModelError(
             f"The model's files are broken or incomplete ({error}).", "Fetch them again."
         ) from error
-    (target / folder.MANIFEST).write_bytes(msgspec.json.encode(manifest))
+    (target / MANIFEST).write_bytes(msgspec.json.encode(manifest))
 
 
-def _manifest(source: Path, built: Path) -> folder.Manifest:
+def _manifest(source: Path, built: Path) -> Manifest:
     config, pooling, limits, usage = (_config(source, name) for name in _CONFIGS)
     prompts = usage.get("prompts") or {}
     if not prompts and "e5-" in source.parent.name + source.name:
         prompts = {"query": "query: ", "passage": "passage: "}  # only its model card says so
-    return folder.Manifest(
-        checksums={
-            name: folder.checksum(built / name) for name in (folder.GRAPH, folder.TOKENIZER)
-        },
+    return Manifest(
+        checksums={name: checksum(built / name) for name in (GRAPH, TOKENIZER)},
         max_tokens=min(
             max(limits.get("max_seq_length") or 256, 256),
             config.get("max_position_embeddings", 514) - 2,

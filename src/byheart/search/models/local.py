@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from byheart.errors import ModelError
-from byheart.search.models import folder
+from byheart.search.models.spec import GRAPH, TOKENIZER, Manifest
 
 Floats = NDArray[np.float32]
 
@@ -22,7 +22,7 @@ _THREADS = ThreadPoolExecutor(min(_CORES, 4), thread_name_prefix="byheart-model"
 
 
 class _Network:
-    def __init__(self, path: Path, manifest: folder.Manifest) -> None:
+    def __init__(self, path: Path, manifest: Manifest) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
@@ -33,9 +33,9 @@ class _Network:
         options.enable_mem_pattern = False
         try:
             self._session = onnxruntime.InferenceSession(
-                path / folder.GRAPH, options, providers=["CPUExecutionProvider"]
+                path / GRAPH, options, providers=["CPUExecutionProvider"]
             )
-            self._tokenizer = Tokenizer.from_file(path / folder.TOKENIZER).compile()
+            self._tokenizer = Tokenizer.from_file(path / TOKENIZER).compile()
         except Exception as error:  # neither library has a base class for its errors
             raise ModelError(f"Cannot load {path}: {error}.", "Choose another model.") from error
         self._inputs = {entry.name for entry in self._session.get_inputs()}
@@ -96,7 +96,7 @@ def _pad(batch: list[Encoding]) -> dict[str, NDArray[np.int64]]:
 
 
 class LocalEmbedder:
-    def __init__(self, path: Path, manifest: folder.Manifest) -> None:
+    def __init__(self, path: Path, manifest: Manifest) -> None:
         self._network = _Network(path, manifest)
         self._manifest = manifest
 
@@ -116,7 +116,7 @@ class LocalEmbedder:
 
 
 class Reranker:
-    def __init__(self, path: Path, manifest: folder.Manifest) -> None:
+    def __init__(self, path: Path, manifest: Manifest) -> None:
         self._network = _Network(path, manifest)
 
     def score(self, query: str, passages: Sequence[str]) -> Floats:

@@ -1,6 +1,15 @@
-"""Which models a store uses. Vectors are compared only if the same choice made them."""
+"""Which models a store uses. Vectors are compared only if the same spec made them."""
 
+import re
+import zlib
+from pathlib import Path
+
+import msgspec
 from msgspec import Struct
+
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+MANIFEST = "manifest.json"
 
 
 class Calibration(Struct, frozen=True):
@@ -33,3 +42,35 @@ SHORT_NAMES = {
     "default": DEFAULT.name,
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    checksums: dict[str, int]
+    max_tokens: int
+    first_token: bool
+    """Whether the first token's vector stands for the text, instead of the mean of all."""
+    query_prefix: str
+    passage_prefix: str
+
+
+def locate(models: Path, spec: ModelSpec) -> Path:
+    name = re.sub(r"[^\w.-]+", "-", Path(spec.name).name)
+    return models / f"{name}-{spec.revision[:12]}"
+
+
+def checksum(path: Path) -> int:
+    value = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 18):
+            value = zlib.crc32(chunk, value)
+    return value
+
+
+def verify(folder: Path) -> Manifest | None:
+    """The manifest, if every file is there and whole."""
+    try:
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+        whole = all(checksum(folder / name) == crc for name, crc in manifest.checksums.items())
+    except (OSError, msgspec.DecodeError):
+        return None
+    return manifest if whole else None

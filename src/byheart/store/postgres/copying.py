@@ -8,7 +8,7 @@ from pathlib import Path
 from psycopg import sql
 
 from byheart.errors import InvalidInput, StoreError
-from byheart.store import drafts, queries
+from byheart.store import base, drafts
 from byheart.store.postgres.driver import Connection
 from byheart.store.sqlite import database
 
@@ -50,7 +50,7 @@ def to_file(connection: Connection, target: Path, home: Path | None) -> int:
                         rows.execute(_compose("SELECT {columns} FROM {table}", table, columns))
                         file.executemany(f'INSERT INTO "{table}" VALUES ({marks})', rows)
                 file.commit()
-                [(count,)] = file.execute(queries.statement("count_memories"))
+                [(count,)] = file.execute(base.statement("count_memories"))
             draft.replace(target)
     except (OSError, sqlite3.OperationalError) as error:
         raise StoreError(

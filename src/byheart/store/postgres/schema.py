@@ -10,7 +10,7 @@ from psycopg import RawCursor, errors, sql
 from byheart.errors import StoreError
 from byheart.store import migrating
 from byheart.store.base import Row
-from byheart.store.postgres import faults, translation
+from byheart.store.postgres import driver
 from byheart.store.postgres.driver import Connection
 
 LOCKS = int.from_bytes(b"byh\0")
@@ -105,7 +105,7 @@ def _add_extension(connection: Connection, where: str) -> None:
     try:
         connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
     except (errors.InsufficientPrivilege, errors.FeatureNotSupported, errors.UndefinedFile) as e:
-        raise _no_pgvector(where, faults.cause(e)) from e
+        raise _no_pgvector(where, driver.cause(e)) from e
 
 
 def _extension_schema(connection: Connection, where: str) -> str:
@@ -158,7 +158,7 @@ def _migrate(connection: Connection) -> None:
         connection.execute("SET LOCAL lock_timeout = DEFAULT")
     for number, folder in enumerate(due, version + 1):
         for script in migrating.scripts(folder):
-            connection.execute(translation.schema(script.read_text(encoding="utf-8")))
+            connection.execute(driver.translate_schema(script.read_text(encoding="utf-8")))
         for script in migrating.scripts(folder / "postgres"):
             connection.execute(script.read_text(encoding="utf-8"))
         migrating.run_python(folder, partial(_execute, connection))
@@ -167,6 +167,6 @@ def _migrate(connection: Connection) -> None:
 
 
 def _execute(connection: Connection, text: str, /, **parameters: Any) -> list[Row]:
-    statement = translation.translate(translation.schema(text))
+    statement = driver.translate(driver.translate_schema(text))
     cursor = RawCursor(connection).execute(statement.text, statement.bind(parameters))
     return cursor.fetchall() if cursor.description else []

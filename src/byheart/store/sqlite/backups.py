@@ -8,7 +8,7 @@ from pathlib import Path
 
 from byheart import times
 from byheart.errors import InvalidInput, StoreError
-from byheart.store import drafts, queries
+from byheart.store import base, drafts
 from byheart.store.sqlite import database
 
 
@@ -38,7 +38,7 @@ def take(path: Path, target: Path) -> int:
             "Check that the disk has free space and that the folder is writable.",
         ) from error
     with closing(database.open_read_only(target)) as connection:
-        return int(connection.execute(queries.statement("count_memories")).fetchone()[0])
+        return int(connection.execute(base.statement("count_memories")).fetchone()[0])
 
 
 def _fault(connection: sqlite3.Connection) -> str | None:

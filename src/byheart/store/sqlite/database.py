@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -9,11 +10,15 @@ from pathlib import Path
 
 from byheart.errors import StoreError
 from byheart.store import drafts, migrating
-from byheart.store.sqlite import journal
 
 _APPLICATION_ID = int.from_bytes(b"byht")
 _FULL_SYNC = "PRAGMA fullfsync = ON"
 """On macOS, a plain sync leaves the data in the drive's cache. Other systems ignore this."""
+
+LOG_LIMIT = 4_000_000
+"""A log is cut back to this many bytes when it restarts, so a larger one is due a checkpoint."""
+_NEARLY_EMPTY = 20_000
+"""Room for a few pages, and far less than a rewrite of the store puts in the log."""
 
 
 class Damaged(StoreError):
@@ -44,7 +49,7 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA secure_delete = ON")
         connection.execute("PRAGMA cache_size = -16000")
-        connection.execute(f"PRAGMA journal_size_limit = {journal.LIMIT}")
+        connection.execute(f"PRAGMA journal_size_limit = {LOG_LIMIT}")
     except BaseException:
         connection.close()
         raise
@@ -222,3 +227,39 @@ def unwritable(path: Path, cause: str) -> StoreError:
         "Check that the disk has free space and that the folder is writable, or point "
         "BYHEART_HOME to one that is.",
     )
+
+
+def log_size(path: Path) -> int:
+    return os.path.getsize(f"{path.resolve()}-wal")
+
+
+def checkpoint(guard: sqlite3.Connection, worker: sqlite3.Connection, linger: float = 0) -> None:
+    """Copies what readers allow. If that is all, the next commit restarts the log.
+
+    That commit needs the readers from before to have ended, and `linger` gives them time.
+    """
+    guard.execute("BEGIN IMMEDIATE")
+    try:
+        for _ in range(2 if linger else 1):
+            worker.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            time.sleep(linger)
+    finally:
+        guard.rollback()
+
+
+def empty_log(path: Path, guard: sqlite3.Connection, worker: sqlite3.Connection) -> bool:
+    """After a VACUUM, drop all that the log held. A long reader can prevent that."""
+    guard.execute("PRAGMA journal_size_limit = 0")
+    try:
+        for linger in (0, 0.01, 0.05, 0.1, 0.2, 0.5, 0.5, 0.5):
+            checkpoint(guard, worker, linger)
+            # A commit that changes nothing, to restart the log and cut off the rest.
+            guard.execute("BEGIN IMMEDIATE")
+            [(version,)] = guard.execute("PRAGMA user_version")
+            guard.execute(f"PRAGMA user_version = {version}")
+            guard.commit()
+            if log_size(path) < _NEARLY_EMPTY:
+                return True
+        return False
+    finally:
+        guard.execute(f"PRAGMA journal_size_limit = {LOG_LIMIT}")

@@ -13,9 +13,9 @@ from typing import Any
 import msgspec
 
 from byheart.errors import StoreError
-from byheart.store import drafts, queries
+from byheart.store import base, drafts
 from byheart.store.base import Row, Transaction
-from byheart.store.sqlite import database, journal
+from byheart.store.sqlite import database
 
 LOCK_SECONDS = 30.0
 OPTIONAL_LOCK_SECONDS = 0.2
@@ -27,7 +27,7 @@ _Binder = Callable[[dict[str, Any]], Sequence[Any]]
 @cache
 def _compile(name: str) -> tuple[str, frozenset[str], _Binder]:
     """The statement in SQLite's form, its list parameters, and what puts its values in order."""
-    text = queries.statement(name)
+    text = base.statement(name)
     lists = frozenset(re.findall(r"\bIN :(\w+)", text))
     text = re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", text)
     # The driver binds by position much faster than by name.
@@ -124,11 +124,11 @@ class SqliteStore:
     def _checkpoint_if_due(self, connection: sqlite3.Connection) -> None:
         """It never fails or waits: the commit stands, and the next one tries again."""
         with suppress(StoreError, OSError, sqlite3.Error):
-            if journal.size(self.path) > journal.LIMIT:
+            if database.log_size(self.path) > database.LOG_LIMIT:
                 with self.connection() as worker:
                     connection.execute("PRAGMA busy_timeout = 0")
                     try:
-                        journal.checkpoint(connection, worker)
+                        database.checkpoint(connection, worker)
                     finally:
                         connection.execute(f"PRAGMA busy_timeout = {int(LOCK_SECONDS * 1000)}")
 
@@ -154,7 +154,7 @@ class SqliteStore:
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("VACUUM")
             with self.connection() as worker:
-                return journal.empty(self.path, connection, worker) and no_drafts
+                return database.empty_log(self.path, connection, worker) and no_drafts
         return False
 
     def backup(self, target: Path) -> int:
