@@ -1,39 +1,38 @@
-"""Reading text files as editors and Windows save them."""
+"""Reads text as editors and Windows save it, and writes a file whole or not at all."""
 
-import codecs
+import json
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from byheart.errors import InvalidInput
 
-MAX_BYTES = 2 * 1024**3
+_LARGEST_IMPORT = 2 * 1024**3
+
+encoding_of = json.detect_encoding
+"""UTF-8, -16 or -32, by a file's first four bytes."""
 
 
-def check_size(path: Path) -> int:
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        raise unreadable(path, error) from error
-    if size > MAX_BYTES:
-        raise InvalidInput(f"{path} is over the limit of 2 GB for an import file.", "Split it.")
-    return size
+def decode(data: bytes, errors: str = "strict") -> str:
+    """The text, without its byte order mark."""
+    return data.decode(encoding_of(data), errors)
 
 
-def encoding_of(start: bytes) -> str:
-    """The Unicode encoding that a file's first bytes show."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(start) > 1 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+def encode(text: str, like: bytes, errors: str = "strict") -> bytes:
+    """In the encoding of a file that starts with `like`, and with its mark if it has one."""
+    encoding = encoding_of(like)
+    if encoding in ("utf-16", "utf-32"):  # these would write this machine's byte order
+        text, encoding = f"\ufeff{text}", encoding + ("-le" if like[0] == 0xFF else "-be")
+    return text.encode(encoding, errors)
 
 
 def read_text(path: Path) -> str:
-    """The file's text, without a byte order mark and with `\\n` line endings."""
+    """The file's text, with `\\n` line endings."""
+    check_size(path)
     try:
-        data = path.read_bytes()
-        text = data.decode(encoding_of(data))
+        text = decode(data := path.read_bytes())
     except OSError as error:
         raise unreadable(path, error) from error
     except UnicodeDecodeError as error:
@@ -44,7 +43,56 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def check_size(path: Path) -> int:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if size > _LARGEST_IMPORT:
+        raise InvalidInput(f"{path} is over the limit of 2 GB for an import file.", "Split it.")
+    return size
+
+
 def unreadable(path: Path, error: OSError) -> InvalidInput:
     return InvalidInput(
         f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions."
     )
+
+
+def write_atomic(
+    path: Path, data: bytes | Iterable[bytes], mode: int = 0o666, *, keep_mode: bool = True
+) -> None:
+    """`mode` is for a new file, or without `keep_mode` for any. A link at `path` is replaced."""
+    draft = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.tmp")
+    try:
+        write_draft(draft, data, path if keep_mode else None, mode)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def write_draft(
+    draft: Path, data: bytes | Iterable[bytes], like: Path | None, mode: int = 0o666
+) -> None:
+    """Create a file and flush it to the disk. If `like` exists, it gives the mode and the owner."""
+    before = like.stat() if like and like.exists() else None
+    draft.touch(0o600 if before else mode, exist_ok=False)
+    with draft.open("wb") as file:
+        file.writelines([data] if isinstance(data, bytes) else data)
+        file.flush()
+        os.fsync(file.fileno())
+    if before:
+        draft.chmod(stat.S_IMODE(before.st_mode))
+        with suppress(OSError, AttributeError):  # Windows has no owners
+            os.chown(draft, before.st_uid, before.st_gid)
+
+
+def sync_folder(folder: Path) -> None:
+    """A rename is durable only once its folder is. Windows cannot open a folder."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

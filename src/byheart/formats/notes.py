@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from byheart.errors import InvalidInput
-from byheart.files import check_size, read_text
+from byheart.files import read_text
 from byheart.formats.items import Skipped, listed
 from byheart.repo import checkout
 from byheart.repo import files as repo_files
@@ -95,7 +95,6 @@ def name_of(path: Path, root: Path) -> str:
 
 def read(path: Path, name: str) -> Note | Skipped:
     try:
-        check_size(path)
         text = read_text(path).replace("\xa0", " ")  # or a pasted heading would not be one
     except InvalidInput as error:
         return Skipped(name, str(error))

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from byheart.errors import InvalidInput
-from byheart.files import encoding_of, unreadable
+from byheart.files import decode, unreadable
 from byheart.formats import (
     adr,
     agent_memory,
@@ -140,7 +140,7 @@ def _format_of_file(path: Path) -> str:
         start = file.read(4096)
     if start.startswith(b"SQLite format 3"):
         return "agent-memory"
-    text = start.decode(encoding_of(start), errors="ignore")
+    text = decode(start, "ignore")
     prose = path.suffix.lower() == ".txt" and not records.is_data(text.splitlines())
     return "markdown" if prose or re.match(r"(# Memory\s+)?<!-- id:", text) else ""
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -124,14 +123,8 @@ def save(settings: Settings, login: Login | None) -> None:
             path.unlink(missing_ok=True)
             return
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                file.write(msgspec.json.format(msgspec.json.encode(login)) + b"\n")
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        data = msgspec.json.format(msgspec.json.encode(login)) + b"\n"
+        files.write_atomic(path, data, 0o600, keep_mode=False)
     except OSError as error:
         raise InvalidInput(
             f"{path} cannot be changed ({error.strerror}).", "Make its folder writable."

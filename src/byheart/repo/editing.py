@@ -102,7 +102,7 @@ class Editor:
 
     def _save(self, text: str) -> None:
         if text != self._file.text:
-            self._file = Text(text, self._file.encoding, self._file.bom)
+            self._file = Text(text, self._file.start)
             self._transaction.write(self._folder.root, self._path, self._file)
             self.document = entries.parse(self._name, text)
 

@@ -1,6 +1,5 @@
 """Reads the files of a repository, and notes what is needed to write the same bytes again."""
 
-import codecs
 import os
 import re
 from pathlib import Path
@@ -38,11 +37,11 @@ class Text(Struct, frozen=True):
     """A file's text with its own line endings, and how to turn it into bytes again."""
 
     text: str = ""
-    encoding: str = "utf-8"
-    bom: bool = False
+    start: bytes = b""
+    """The first bytes that the file had, which show its encoding."""
 
     def encode(self) -> bytes:
-        return ("\ufeff" * self.bom + self.text).encode(self.encoding)
+        return files.encode(self.text, self.start)
 
     @property
     def newline(self) -> str:
@@ -100,15 +99,11 @@ def read(root: Path, name: str) -> Text:
         data = path.read_bytes()
     except OSError as error:
         raise BadFile(name, 1, f"Cannot read it: {error.strerror}.") from error
-    encoding = files.encoding_of(data).removesuffix("-sig")
-    if encoding in ("utf-16", "utf-32"):
-        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
     try:
-        text = data.decode(encoding)
+        return Text(files.decode(data), data[:4])
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadFile(name, line, "This is not UTF-8 text. Save the file as UTF-8.") from error
-    return Text(text.removeprefix("\ufeff"), encoding, text.startswith("\ufeff"))
 
 
 def unwritable(path: Path, error: OSError) -> StoreError:

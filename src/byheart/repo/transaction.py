@@ -12,6 +12,7 @@ from typing import Self
 from msgspec import Struct
 
 from byheart.errors import StoreError
+from byheart.files import sync_folder, write_draft
 from byheart.repo import files
 from byheart.repo.files import Text
 
@@ -105,7 +106,7 @@ class FileTransaction:
                     os.replace(edit.new, edit.path)
             edit.applied = True
         for folder in {edit.path.parent for edit in due}:
-            _sync_folder(folder)
+            sync_folder(folder)
 
     def _undo(self) -> None:
         stuck = []
@@ -117,7 +118,7 @@ class FileTransaction:
                     edit.path.unlink(missing_ok=True)
             except OSError as error:
                 stuck.append(f"{edit.path} ({error.strerror})")
-            _sync_folder(edit.path.parent)
+            sync_folder(edit.path.parent)
         if stuck:
             raise StoreError(
                 f"The change failed half-way, and stays in {', '.join(stuck[:3])}.",
@@ -172,29 +173,10 @@ def _stage(edit: _Edit) -> None:
     if edit.path.is_symlink():
         edit.old.symlink_to(os.readlink(edit.path))
     elif edit.path.exists() and not edit.last:
-        _write_durably(edit.old, edit.path.read_bytes(), edit.path)
+        write_draft(edit.old, edit.path.read_bytes(), edit.path)
     if edit.text is not None:
         edit.path.parent.mkdir(parents=True, exist_ok=True)
-        _write_durably(edit.new, edit.text.encode(), edit.path)
-
-
-def _write_durably(draft: Path, data: bytes, like: Path) -> None:
-    with draft.open("xb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    with suppress(FileNotFoundError):
-        shutil.copymode(like, draft)
-
-
-def _sync_folder(folder: Path) -> None:
-    """A rename is durable only once its folder is. Windows cannot open a folder."""
-    with suppress(OSError):
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)
+        write_draft(edit.new, edit.text.encode(), edit.path)
 
 
 @contextmanager

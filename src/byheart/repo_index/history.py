@@ -56,7 +56,7 @@ def of(tx: Transaction, memory: Stored) -> list[Change]:
 
 def _version(name: str, data: bytes, id: str) -> Stored | None:
     try:
-        document = entries.parse(name, data.decode(files.encoding_of(data)))
+        document = entries.parse(name, files.decode(data))
     except (UnicodeDecodeError, InvalidInput):
         return None
     entry = document.find(id)

@@ -43,5 +43,5 @@ def init(folder: Path) -> dict[str, Outcome]:
             old = files.read(root, name)
             outcomes[name] = "updated" if os.path.exists(root / name) else "created"
             text = old.text + old.gap + added[name].replace("\n", old.newline)
-            transaction.write(root, name, files.Text(text, old.encoding, old.bom))
+            transaction.write(root, name, files.Text(text, old.start))
     return outcomes

@@ -28,7 +28,6 @@ def read(path: Path) -> Items:
 
 def _read_file(path: Path, name: str) -> Items:
     try:
-        files.check_size(path)
         document = entries.parse(name, files.read_text(path))
     except BadFile as error:
         yield Skipped(f"{name}:{error.problem.line}", error.problem.message)
