@@ -1,10 +1,9 @@
+import json
+import re
+
 import pytest
 
-from byheart import settings
-from byheart.memory.anchors import anchored_to
-from byheart.memory.core import Core
-from byheart.model.caller import local_caller
-from tests.support import commit, git, make_repo, put, texts
+from tests.support import cli, commit, git, make_repo, put, texts
 
 CART = """\
 LIMIT = 3
@@ -131,7 +130,27 @@ def test_a_query_that_names_a_path_puts_its_memories_first(memory, repo):
     assert set(seen[:3]) == anchored and sorted(seen[3:]) == sorted(others)
     assert not anchored & {m.id for m in memory.recall("src/cart.py", tags=["x"]).memories}
     memory.forget(anchored.pop())
-    core = Core(settings.load())
-    assert {m.id for m in anchored_to(core, local_caller("test"), repo / "src/cart.py")} == anchored
-    assert anchored_to(core, local_caller("test"), "cart.py") == []
-    core.close()
+
+    def sent_at(path):
+        event = {
+            "hook_event_name": "PostToolUse",
+            "tool_name": "Read",
+            "tool_input": {"file_path": str(path)},
+        }
+        said = cli("hook", "--client", "claude-code", input=json.dumps(event)).stdout
+        return set(re.findall(r"- \[(\w+),", said))
+
+    assert sent_at(repo / "src/cart.py") == anchored
+    assert sent_at("cart.py") == set()
+
+
+def test_revert_brings_back_the_anchors_with_the_files(memory, repo):
+    put(repo / "a.py", "a = 1")
+    put(repo / "b.py", "b = 1")
+    id = memory.remember("The rule", files=["a.py"]).id
+    memory.revise(id, files=["b.py"])
+    put(repo / "a.py", "a = 2")
+    cli("revert", id, 1)
+    shown = memory.show(id)
+    assert (shown.files, shown.stale) == (["a.py"], ["a.py"])
+    assert all("anchors" not in change.was for change in shown.history)

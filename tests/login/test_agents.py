@@ -2,17 +2,11 @@
 
 import json
 import time
-from contextlib import closing
 
 import httpx2
 import pytest
 from httpx2 import Client
 
-from byheart import dialects, settings
-from byheart.dialects import uuids
-from byheart.mcp import native
-from byheart.memory.core import Core
-from byheart.model.caller import local_caller
 from byheart.remote import briefing as remote_briefing
 from tests.login.conftest import run
 from tests.login.test_operations import TOKEN
@@ -22,12 +16,6 @@ from tests.test_hooks import context, prompt
 pytestmark = pytest.mark.sqlite_only
 
 FREEZE = "Deploys freeze on Fridays"
-
-
-@pytest.fixture
-def core(home):
-    with closing(Core(settings.load())) as opened:
-        yield opened
 
 
 def test_a_running_server_follows_login_and_logout(shop, serve, ana, ben):
@@ -40,13 +28,13 @@ def test_a_running_server_follows_login_and_logout(shop, serve, ana, ben):
     assert agent.call("recall")["memories"] == []
 
 
-def test_the_opening_has_pins_and_proposals(mine, core, ben):
+def test_the_opening_has_pins_and_proposals(mine, serve, ben):
     mine.remember("My local pin", pin=True)
     mine.remember("My shared pin", pin=True, scope="team")
     ben.share("Ben's pin", pin=True)
     ben.share("We chose Postgres", kind="decision")
     ben.call("forget", ids=[mine.remember("A doubtful fact", scope="team").id], reason="Wrong")
-    instructions = native.catalogue().instructions(core, local_caller(None))
+    instructions = serve().greeting["instructions"]
     for part in ("My local pin", "My shared pin", "Proposed changes that wait"):
         assert part in instructions
     assert "Ben's pin" not in instructions
@@ -130,18 +118,18 @@ def test_a_slow_machine_does_not_pass_for_a_server_that_hangs(mine, ben, monkeyp
     ("dialect", "tool"),
     [("agent-memory", "recall"), ("ai-memory", "memory_search"), ("memento", "search")],
 )
-def test_a_dialects_search_covers_the_team(mine, core, relay, ben, dialect, tool):
+def test_a_dialects_search_covers_the_team(mine, serve, relay, ben, dialect, tool):
     id = ben.share(FREEZE)
     mine.remember("A freeze of deploys is announced in chat")
-    offers = {offer.listing["name"]: offer for offer in dialects.catalogue(dialect).tools}
+    agent = serve("--dialect", dialect)
 
     def call(name, **arguments):
-        return json.dumps(offers[name].handler(core, local_caller(None), arguments))
+        return json.dumps(agent.result(name, **arguments))
 
     found = call(tool, query="when do deploys freeze")
     assert FREEZE in found
     assert "announced in chat" in found
     if dialect == "ai-memory":
-        assert "was proposed" in call("memory_delete", id=uuids.encode(id))
+        assert "was proposed" in call("memory_delete", id=id)
     relay.stop()
     assert "announced in chat" in call(tool, query="when do deploys freeze")

@@ -3,7 +3,6 @@ import shutil
 import ssl
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import httpx2
 import pytest
@@ -186,16 +185,16 @@ def test_the_key_is_private_to_the_user(mine, home):
     assert list(findings()) == ["exposed-key"]
 
 
-def test_without_a_login_nothing_of_it_is_loaded(repo):
-    assert find_spec("byheart.memory.remote"), "the check below names a package that has moved"
-    script = (
-        "import sys, byheart; from byheart.cli import main; from byheart.clients import hook;"
-        "from byheart.memory import instructions;"
-        "m = byheart.open(); m.remember('x'); m.recall('x'); m.status();"
-        "instructions.instructions(m._core, m._caller);"
-        """event = b'{"hook_event_name": "SessionStart"}';"""
-        "hook.respond(m._core, {'--client': 'codex'}, event, 0);"
-        "print([n for n in sys.modules if 'memory.remote' in n or n.startswith('httpx')])"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
-    assert done.stdout == "[]\n", done.stderr
+def test_without_a_login_nothing_of_it_is_loaded(repo, ana):
+    def loaded(*arguments, input=""):
+        command = [sys.executable, "-X", "importtime", "-m", "byheart", *arguments]
+        done = subprocess.run(command, input=input, capture_output=True, encoding="utf-8")
+        return {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
+
+    def in_use():
+        hook = loaded("hook", "--client", "codex", input='{"hook_event_name": "SessionStart"}')
+        return [{"byheart.remote.client", "httpx2"} & names for names in (hook, loaded("status"))]
+
+    assert in_use() == [set(), set()]
+    run("login", ana.url, key=ana.key)
+    assert all(in_use())

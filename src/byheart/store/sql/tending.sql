@@ -1,5 +1,6 @@
 -- name: count_states
-SELECT state, count(*) FROM memories WHERE space IN :spaces GROUP BY state LIMIT :limit
+SELECT state, count(*) FROM memories WHERE space IN :spaces AND state <> 'absent'
+GROUP BY state LIMIT :limit
 
 -- name: count_since
 SELECT count(*) FROM memories WHERE space IN :spaces AND state = 'active' AND created_at >= :since
