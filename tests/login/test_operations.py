@@ -226,3 +226,43 @@ def test_when_the_server_is_down(mine, relay):
             call()
     assert texts(mine.recall()) == ["Deploys need a ticket"]
     assert mine.forget(id).forgotten == [id]
+
+
+def test_a_move_carries_every_field_there_and_back(mine, ana, tmp_path):
+    line = {
+        "text": "concise",
+        "title": "style",
+        "kind": "preference",
+        "key": "style",
+        "status": "kept",
+    }
+    line |= {"partition": "work", "concepts": ["tone"], "format": "json", "scope": "user"}
+    run("import", put(tmp_path / "a.jsonl", json.dumps(line)))
+    [before] = [row for row in mine.export() if "text" in row]
+    there = mine.revise(before["id"], scope="team").id
+    sent = ana.call("get", ids=[there])["memories"][there]
+    back = mine.revise(there, scope="user").id
+    [kept] = [row for row in mine.export() if row.get("id") == back]
+    del line["scope"]
+    assert line.items() <= sent.items() and line.items() <= kept.items()
+
+
+def test_a_memory_is_superseded_by_one_on_the_other_side(mine, ben):
+    private, shared = mine.remember("Deploy on Tuesday").id, ben.share("Deploy on Friday")
+    mine.revise(private, superseded_by=shared)
+    assert (mine.show(private).state, mine.show(private).superseded_by) == ("superseded", shared)
+    own, newer = mine.remember("Use npm", scope="team").id, mine.remember("Use pnpm").id
+    mine.revise(own, superseded_by=newer)
+    assert ben.call("show", id=own)["state"] == "archived" and newer not in str(
+        ben.call("show", id=own)
+    )
+    with pytest.raises(NotFound):
+        mine.revise(newer, superseded_by="nosuchid00")
+    assert mine.show(newer).state == "active"
+
+
+def test_stats_cover_both_sides(mine, ben):
+    mine.remember("Here", tags=["a"])
+    ben.share("There", tags=["a", "b"])
+    counts = run_json("stats")
+    assert (counts["memories"], counts["tags"]) == (2, {"a": 2, "b": 1})
