@@ -15,23 +15,12 @@ from benchmarks.patterns import Hostile
 from byheart import times
 from byheart.clients import config_files, jsonc
 from byheart.features import entities, preferences
-from byheart.formats import (
-    adr,
-    basic_memory,
-    claude_memory,
-    columns,
-    instructions,
-    json_files,
-    notes,
-    pg_dump,
-    statements,
-    tables,
-)
+from byheart.formats import adr, basic_memory, claude_memory, instructions, notes, records
 from byheart.model import secrets
 from byheart.model.rows import Stored
-from byheart.repo import editing, entries, escapes, symbols
+from byheart.repo import code, editing, entries, escapes
+from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
-from byheart.repo.transaction import FileTransaction
 from byheart.search import aliases, conflicts, passages, query_parsing, terms
 from byheart.web.dashboard import text as html
 
@@ -77,7 +66,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         return lambda text: list(read("a", io.StringIO(text, newline=""), *more))
 
     def defined(path: str, symbol: str = "a") -> Read:
-        return lambda text: symbols.definition(path, text, symbol)
+        return lambda text: code.definition(path, text, symbol)
 
     def shortened(text: str) -> object:
         return value[1:] if isinstance(value := jsonc.loads(text), list) else value
@@ -91,7 +80,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
     heading = each(_MARKS, start="# a", end="\nb")
     header = each("**Tags:** a\n", start="<!-- id: a -->\n")
     status = each("a ", "[", "by 1 ", "a[](", start="# a\n## Status\n")
-    code = each("def a():\n", "a = 1\n", "[a]\n", "}a(\n", "- a:\n", "end a = 1\n", "a = 1;")
+    source = each("def a():\n", "a = 1\n", "[a]\n", "}a(\n", "- a:\n", "end a = 1\n", "a = 1;")
     listed: list[tuple[str, ModuleType, Read, list[Hostile]]] = [
         ("secrets, refusing", secrets, secrets.kind_in, each(*_SECRETS)),
         ("secrets, masking", secrets, secrets.redact, each(*_SECRETS)),
@@ -100,22 +89,23 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
          markdown + heading),
         ("removing an entry", editing, removed, each("# a\nb\n", *_ENTRIES)),
         ("escapes", escapes, lambda t: escapes.restore(escapes.line(escapes.section(t))), []),
-        ("symbols in Python", symbols, defined("a.py"), code + each("def a():0\n")),
-        ("symbols in other code", symbols, defined("a.go", "a.a"), code),
-        ("symbols in markdown", symbols, defined("a.md"), markdown),
+        ("symbols in Python", code, defined("a.py"), source + each("def a():0\n")),
+        ("symbols in other code", code, defined("a.go", "a.a"), source),
+        ("symbols in markdown", code, defined("a.md"), markdown),
         ("front matter", notes, note, front + each(",", "{,", start="---\ntags: a", end="\n---\n")),
-        ("statements", statements, statements.split, markdown),
+        ("statements", notes, notes.statements, markdown),
         ("decision records", adr, imported(adr), status),
         ("basic-memory", basic_memory, imported(basic_memory), each("[[a§]]", "- [a] b\n")),
         ("Claude's memory", claude_memory, imported(claude_memory, "MEMORY.md"), []),
         ("instructions", instructions, imported(instructions),
          each("@a ", "<!-- byheart:begin -->")),
-        ("JSON", json_files, lines(json_files.read),
+        ("JSON", records, lines(records.read_json),
          each("{}", "[", "{\n", "{}\n", '"', ",", "{},")),
-        ("CSV", tables, lines(tables.read), each(",", ",a§", ",a", '\n"a"b', '"', start="text,id")),
-        ("pg_dump", pg_dump, lines(pg_dump.read, ["a"]),
+        ("CSV", records, lines(records.read_table),
+         each(",", ",a§", ",a", '\n"a"b', '"', start="text,id")),
+        ("pg_dump", records, lines(records.read_dump, ["a"]),
          each("\\", start="COPY a (b) FROM stdin;\n")),
-        ("Postgres arrays", pg_dump, pg_dump.array, []),
+        ("Postgres arrays", records, records.postgres_array, []),
         ("JSON with comments", jsonc, lambda t: jsonc.rewrite(t, {"a": [1]}),
          each("1,", "{},", "1,//\n", "1,/**/", "§1,", start='{"a":[', end="1]}")
          + each('"§":1,', '"a":[],', start="{", end="}")),
@@ -149,6 +139,6 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
 
 def _refusing(read: Read, text: str) -> None:
     terms.cached_terms.cache_clear()
-    columns.plain.cache_clear()
+    records.plain_name.cache_clear()
     with suppress(byheart.ByheartError, ValueError, RecursionError):
         read(text)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byheart.formats import spreadsheet, tables
+from byheart.formats import records, spreadsheet
 from tests.importing import bring, cli, cli_json, has, stored, write
 
 CLEAN = (
@@ -80,5 +80,5 @@ cells = st.text("'=+-@ \t\r\n\",;[]1.aé", min_size=1).filter(str.strip)
 @given(cells, cells)
 def test_any_cell_survives_the_round_trip(text, title):
     data = b"".join(spreadsheet.write([{"text": text, "title": title}])).decode("utf-8-sig")
-    [item] = spreadsheet.convert(tables.read("a.csv", io.StringIO(data, newline="")))
+    [item] = spreadsheet.convert(records.read_table("a.csv", io.StringIO(data, newline="")))
     assert has(item.line, text=text, title=title)

@@ -6,11 +6,11 @@ import pytest
 
 from byheart import unicode
 from byheart.clients import jsonc
-from byheart.formats import statements
-from byheart.repo import checkout, editing, entries, symbols
+from byheart.formats import notes
+from byheart.repo import checkout, code, editing, entries
 from byheart.repo.editing import Content, Editor
+from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
-from byheart.repo.transaction import FileTransaction
 from tests.importing import cli, stored, write
 from tests.support import put
 
@@ -43,12 +43,12 @@ def test_a_header_line_that_is_written_twice_can_be_cleared(tmp_path):
 @pytest.mark.parametrize(("path", "line"), [("a.rb", "end a = {}\n"), ("a.py", "a = {};")])
 def test_a_name_that_is_defined_again_and_again_has_a_bounded_text(path, line):
     text = "".join(map(line.format, range(500)))
-    found = symbols.definition(path, text, "a")
+    found = code.definition(path, text, "a")
     assert text.strip() in found and len(found) < 25 * len(text)
 
 
 def test_a_comment_that_never_closes_is_text():
-    found = statements.split("<!-- gone -->\n\nRun:\n\n    make\n\n# T\n" + "<!-- a " * 50)
+    found = notes.statements("<!-- gone -->\n\nRun:\n\n    make\n\n# T\n" + "<!-- a " * 50)
     assert [(s.title, s.text) for s in found] == [
         ("", "Run:\n\n    make"),
         ("T", ("<!-- a " * 50).strip()),

@@ -10,8 +10,8 @@ from byheart import InvalidInput
 from byheart.model.rows import Stored
 from byheart.repo import editing
 from byheart.repo.editing import Content, Editor
+from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
-from byheart.repo.transaction import FileTransaction
 from byheart.repo_index import mapping
 from tests.support import DATA, every_byte, memory_files, needs_data, put, texts
 

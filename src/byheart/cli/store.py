@@ -13,7 +13,7 @@ from byheart.model import arguments
 from byheart.quoting import visible
 
 if TYPE_CHECKING:
-    from byheart.features.transfer.references import Imported
+    from byheart.features.transfer.importing import Imported
 
 
 @click.command("import")
@@ -71,13 +71,11 @@ def export(format: str, **filters: Any) -> None:
     byheart export > memory.jsonl
     byheart export --format csv --kind decision > decisions.csv
     """
-    from byheart.features.transfer import markdown
-    from byheart.formats import jsonl, spreadsheet
+    from byheart.features.transfer import exporting
 
-    write = {"jsonl": jsonl.write, "csv": spreadsheet.write, "markdown": markdown.write}[format]
     with context.progress_bars(shown=not sys.stdout.isatty()) as progress:
         lines = context.api().run(operations.EXPORT, context.given(filters), progress=progress)
-        sys.stdout.buffer.writelines(write(lines))
+        sys.stdout.buffer.writelines(exporting.WRITERS[format](lines))
         sys.stdout.buffer.flush()
 
 

@@ -18,10 +18,8 @@ from byheart.model import agent_rules, secrets
 from byheart.quoting import label
 from byheart.repo import checkout, files, folders, git
 from byheart.repo.code import Code
-from byheart.repo.files import BadFile, Problem
-from byheart.repo.folders import Folder
-from byheart.repo.listing import scan
-from byheart.repo.transaction import FileTransaction
+from byheart.repo.files import BadFile, FileTransaction, Problem
+from byheart.repo.folders import Folder, scan
 from byheart.repo_index import mapping
 
 Outcome = Literal["created", "updated", "unchanged"]

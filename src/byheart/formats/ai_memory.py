@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from byheart.formats import items, pg_dump
+from byheart.formats import items, records
 from byheart.formats.items import Item, Items, Skipped
 
 _NAMES = {
@@ -29,10 +29,10 @@ def recognises(record: dict[str, Any]) -> bool:
     return bool(record.keys() & {"user_context", "importance_score", "from_memory_id"})
 
 
-def convert(records: Iterable[Item]) -> Items:
+def convert(found: Iterable[Item]) -> Items:
     deleted = set()
     links = []
-    for record in records:
+    for record in found:
         get = record.line.get
         if "from_memory_id" in record.line:
             ends = (get("from_memory_id"), get("to_memory_id"), get("relation_type"))
@@ -68,6 +68,6 @@ def _memory(record: Item) -> Item:
     else:
         line |= {"text": msgspec.json.encode(content).decode(), "format": "json"}
     if isinstance(tags := line.get("tags"), str) and tags.startswith("{"):
-        line["tags"] = pg_dump.array(tags)
+        line["tags"] = records.postgres_array(tags)
     line["preserved_until"] = metadata.get("preservedUntil")
     return item

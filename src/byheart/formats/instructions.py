@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from byheart.formats import items, notes, statements
+from byheart.formats import items, notes
 from byheart.formats.items import Item, Items, Skipped
 from byheart.formats.notes import Note
 from byheart.repo import checkout
@@ -79,7 +79,7 @@ def any_in(folder: Path) -> bool:
 
 def _imports(note: Note) -> list[Path]:
     prose = "\n".join(line for line, in_code in notes.lines(note.body) if not in_code)
-    names = _IMPORT.findall(re.sub(r"`[^`\n]*`", "", statements.uncommented(prose)))
+    names = _IMPORT.findall(re.sub(r"`[^`\n]*`", "", notes.uncommented(prose)))
     paths = (Path(os.path.normpath(note.path.parent / os.path.expanduser(n))) for n in names)
     return [p for p in paths if p.suffix.lower() in (*notes.SUFFIXES, ".txt") and os.path.isfile(p)]
 
@@ -90,7 +90,7 @@ def _statements(note: Note, folder: str, scope: str | None, private: bool) -> It
         paths = [f"{folder}/"]
     description = note.take("description")
     body = _OUR_RULES.sub(lambda m: "\n" * m[0].count("\n") if m[1] else m[0], note.body)
-    for part in statements.split(body):
+    for part in notes.statements(body):
         if not _IMPORT.sub("", part.text).strip():
             continue
         # A rule for some files is not true of the others, so the title says which.

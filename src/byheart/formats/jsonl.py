@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from byheart.formats import columns
+from byheart.formats import records
 from byheart.formats.items import Item, Items
 
 _OTHER_LINES = ("byheart", "project", "link")
@@ -15,10 +15,10 @@ def recognises(record: dict[str, Any]) -> bool:
     return "text" in record or record.get("type") == "byheart"
 
 
-def convert(records: Iterable[Item]) -> Items:
-    for item in records:
+def convert(found: Iterable[Item]) -> Items:
+    for item in found:
         if "text" not in item.line and item.line.get("type") not in _OTHER_LINES:
-            item.line = columns.renamed(item.line)
+            item.line = records.renamed(item.line)
         yield item
 
 

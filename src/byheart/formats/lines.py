@@ -18,6 +18,9 @@ _Verbatim = About(verbatim=True)
 _Count = Annotated[int, About(least=0, most=2**31)]
 _Share = Annotated[float, About(least=0, most=1)]
 
+MARKDOWN_HEADERS = ("scope", "project", "session", "partition", "key")
+"""What an export adds to the header lines. A repository's file needs none of them."""
+
 
 class MemoryLine(Sparse, kw_only=True):
     id: str | None = None

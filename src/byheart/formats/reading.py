@@ -20,7 +20,6 @@ from byheart.formats import (
     corespeed,
     discovery,
     instructions,
-    json_files,
     jsonl,
     mcp_memory,
     mem0,
@@ -187,7 +186,7 @@ def _converted(convert: Callable[[Iterable[Item]], Items], files: Iterable[Items
             for item in found:
                 if isinstance(item, Item):
                     yield item
-                elif item.reason == json_files.UNFINISHED:
+                elif item.reason == records.UNFINISHED:
                     unfinished.append(item)
                 else:
                     skipped.append(item)

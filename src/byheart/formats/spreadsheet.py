@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from byheart import times
-from byheart.formats import columns, items
+from byheart.formats import items, records
 from byheart.formats.items import Item, Items
 
 _COLUMNS = (
@@ -29,12 +29,12 @@ _SERIAL_OF_1970 = 25_569  # a date cell that lost its format is a count of days
 _SLASHED = re.compile(r"\s*(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)\b(.*)")
 
 
-def convert(records: Iterable[Item]) -> Items:
+def convert(found: Iterable[Item]) -> Items:
     # 01/02/2026 can be read only by the light of other rows, so such a row waits for one.
     waiting: list[Item] = []
     orders: set[str] = set()
-    for item in records:
-        item.line = {"text": None} | columns.renamed({n: _read(c) for n, c in item.line.items()})
+    for item in found:
+        item.line = {"text": None} | records.renamed({n: _read(c) for n, c in item.line.items()})
         line = item.line
         if ";" in line.get("tags", "") and not re.search(r"[,\[]", line["tags"]):
             line["tags"] = line["tags"].split(";")

@@ -14,7 +14,7 @@ from byheart.model import fields, ids, secrets
 from byheart.model.caller import Caller
 from byheart.model.rows import Space, Stored
 from byheart.records import Change
-from byheart.repo.transaction import FileTransaction
+from byheart.repo.files import FileTransaction
 from byheart.repo_index import erase as erased_entries
 from byheart.repo_index import write as entries
 from byheart.search.passages import Passage

@@ -7,9 +7,8 @@ from msgspec import Struct
 from byheart.errors import InvalidInput
 from byheart.repo import entries, escapes, files
 from byheart.repo.entries import Document, Entry
-from byheart.repo.files import BadFile, Text
+from byheart.repo.files import BadFile, FileTransaction, Text
 from byheart.repo.folders import Folder
-from byheart.repo.transaction import FileTransaction
 
 _UPSET = "This change would upset the file. Make it by hand."
 

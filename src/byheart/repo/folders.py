@@ -1,9 +1,14 @@
-"""Finds the memory folders of a checkout."""
+"""The memory folders of a checkout: where they are, and whether a file in one has changed."""
 
 import os
 import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from operator import attrgetter
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from byheart.repo import files, git
@@ -11,6 +16,19 @@ from byheart.repo.files import BadFile, Problem
 
 CONFIG = ".byheart.toml"
 DEFAULT = "docs/memory"
+
+# Two edits this close can leave the same timestamp. Some disks keep only even seconds.
+_TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
+# With an open directory, a file's `stat` need not walk its whole path.
+_OPENS_DIRECTORIES = os.scandir in os.supports_fd and os.stat in os.supports_dir_fd
+_MOST_REMEMBERED = 64
+
+Signature = tuple[int, int, int, int]
+"""Changes whenever the file does."""
+Listing = dict[str, Signature | None]
+"""By path in the folder. A file so new that another edit could go unnoticed has no signature."""
+
+_signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 
 class Folder(Struct, frozen=True):
@@ -80,3 +98,111 @@ def _folder(root: Path, path: Path, origin: str) -> Folder | Problem:
         message = "The memory folder is a link to markdown that git ignores. Use a real folder."
         return Problem(origin, 1, message)
     return Folder(root, name)
+
+
+class _Directory(Struct):
+    path: str
+    names: list[str]
+    """Its files, after "." for itself: that changes when a file comes or goes."""
+    signatures: list[Signature | None]
+
+
+_remembered: dict[Folder, tuple[str, list[_Directory]]] = {}
+
+
+def scan(folder: Folder) -> Listing:
+    """The markdown files."""
+    return _listing(folder, _walk(folder))
+
+
+def signature_of(listing: Listing) -> str:
+    """Of a whole folder. Empty if one of its files has none."""
+    import hashlib
+
+    if not all(listing.values()):
+        return ""
+    return hashlib.blake2b(msgspec.msgpack.encode(listing), digest_size=16).hexdigest()
+
+
+def signature_now(folder: Folder) -> str | None:
+    """None if it has no files. While nothing changes, this costs one `stat` a file."""
+    if (last := _remembered.get(folder)) and all(map(_is_unchanged, last[1])):
+        return last[0]
+    directories = _walk(folder)
+    if not (listing := _listing(folder, directories)):
+        return None
+    signature = signature_of(listing)
+    if _OPENS_DIRECTORIES:
+        if len(_remembered) >= _MOST_REMEMBERED:
+            _remembered.clear()
+        _remembered[folder] = signature, directories
+    return signature
+
+
+def _is_unchanged(directory: _Directory) -> bool:
+    with suppress(OSError), _opened(directory.path) as place:
+        assert isinstance(place, int)
+        now = [_signature(os.stat(name, dir_fd=place)) for name in directory.names]
+        return now == directory.signatures
+    return False
+
+
+def _listing(folder: Folder, directories: list[_Directory]) -> Listing:
+    top = len(f"{folder.path}/")
+    found = {
+        directory.path[top:] + name: signature
+        for directory in directories
+        for name, signature in zip(directory.names[1:], directory.signatures[1:], strict=True)
+    }
+    if all(map(str.isprintable, found)):
+        return found
+    # Neither JSON nor the database can hold a name that is not Unicode.
+    return {name: value for name, value in found.items() if not re.search("[\ud800-\udfff]", name)}
+
+
+def _walk(folder: Folder) -> list[_Directory]:
+    now, found = time.time_ns(), [_Directory(f"{folder.path}/", ["."], [None])]
+    for directory in found:  # which grows
+        with suppress(OSError), _opened(directory.path) as place, os.scandir(place) as entries:
+            own = _settled(os.stat(place), now)
+            for entry in entries:
+                name = entry.name
+                if name[0] == "." or name == "node_modules":
+                    continue
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        found.append(_Directory(f"{directory.path}{name}/", ["."], [None]))
+                    elif name.lower().endswith(files.MARKDOWN) or entry.is_dir():  # to be named
+                        follow = not entry.is_symlink() or _may_follow(folder, directory, name)
+                        stat = entry.stat(follow_symlinks=follow)
+                        directory.signatures.append(_settled(stat, now))
+                        directory.names.append(name)
+                except OSError:  # a dangling link, or a file that has just gone
+                    own = None
+            directory.signatures[0] = own
+    return found
+
+
+def _may_follow(folder: Folder, directory: _Directory, name: str) -> bool:
+    """It is part of a link's signature, since `git add` changes it and touches neither file."""
+    with suppress(files.BadFile):
+        return bool(files.resolve(folder.root, directory.path + name))
+    return False
+
+
+def _settled(stat: os.stat_result, now: int) -> Signature | None:
+    last = stat.st_mtime_ns if os.name == "nt" else stat.st_ctime_ns
+    settled = abs(now - last) > (_TICK_NS if last % 10**7 else _COARSE_TICK_NS)
+    return _signature(stat) if settled else None
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[str | int]:
+    if not _OPENS_DIRECTORIES:
+        yield path
+        return
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -11,9 +11,9 @@ from byheart.errors import StoreError
 from byheart.model import ids
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Stored
-from byheart.repo import git, transaction
+from byheart.repo import files, git
+from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
-from byheart.repo.transaction import FileTransaction
 from byheart.repo_index import write
 from byheart.store import memories
 from byheart.store.base import Store, Transaction
@@ -124,7 +124,7 @@ def sweep(store: Store) -> bool:
         known = [Path(root, name) for root, name in tx.all("all_folders")]
     try:
         for folder in known:
-            transaction.sweep(folder)
+            files.sweep(folder)
     except StoreError:
         return False
     return True

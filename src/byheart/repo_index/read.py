@@ -17,8 +17,7 @@ from byheart.model import fields, secrets
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, FileEntry, Stored
 from byheart.repo.files import Problem
-from byheart.repo.folders import Folder
-from byheart.repo.listing import Listing, scan, signature_of
+from byheart.repo.folders import Folder, Listing, scan, signature_of
 from byheart.repo_index import mapping
 from byheart.search import passages
 from byheart.search.passages import Passage

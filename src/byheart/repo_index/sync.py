@@ -12,8 +12,7 @@ from byheart.access.projects import Project
 from byheart.errors import StoreError
 from byheart.model.caller import Caller
 from byheart.repo.files import Problem
-from byheart.repo.folders import Folder
-from byheart.repo.listing import Listing, scan, signature_now, signature_of
+from byheart.repo.folders import Folder, Listing, scan, signature_now, signature_of
 from byheart.store.base import Store, Transaction
 
 _ROUNDS = 3

@@ -11,7 +11,7 @@ from byheart.quoting import label
 from byheart.repo import files
 from byheart.repo.editing import Editor
 from byheart.repo.entries import Entry
-from byheart.repo.transaction import FileTransaction
+from byheart.repo.files import FileTransaction
 from byheart.repo_index import mapping, read
 from byheart.search.passages import Passage
 from byheart.store import memories

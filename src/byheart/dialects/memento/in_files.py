@@ -11,9 +11,8 @@ from byheart.dialects.memento.notes import Note
 from byheart.repo import editing, escapes, files
 from byheart.repo.editing import Editor
 from byheart.repo.entries import Document, Entry
-from byheart.repo.files import BadFile, Problem
+from byheart.repo.files import BadFile, FileTransaction, Problem
 from byheart.repo.folders import Folder
-from byheart.repo.transaction import FileTransaction
 
 T = TypeVar("T")
 _MARKER = re.compile(r"<!--\s*id\s*:\s*(\S{1,200}?)\s*-->", re.I)

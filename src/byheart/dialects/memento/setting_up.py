@@ -6,7 +6,7 @@ from pathlib import Path
 from byheart.dialects.memento.locating import CONFIG
 from byheart.features.repo_setup import Outcome
 from byheart.repo import files, folders
-from byheart.repo.transaction import FileTransaction
+from byheart.repo.files import FileTransaction
 
 _AGENTS = "AGENTS.md"
 _HEADING = "## Memory Protocol (Memento)"

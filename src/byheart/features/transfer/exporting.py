@@ -1,6 +1,6 @@
 """Export: everything that the caller owns, or what some filters select."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -8,14 +8,17 @@ from msgspec.structs import asdict, replace
 
 from byheart import times
 from byheart.access import projects, scopes
-from byheart.formats import lines
+from byheart.formats import items, jsonl, lines, spreadsheet
 from byheart.formats.items import FORMAT_VERSION
+from byheart.formats.lines import MARKDOWN_HEADERS
 from byheart.memory import reading
 from byheart.memory.call import Call
 from byheart.model import limits
 from byheart.model.arguments import Filters, Find, Selection
 from byheart.model.caller import Caller
 from byheart.model.rows import EVERY_STATE, Filter
+from byheart.repo import escapes
+from byheart.repo_index import mapping
 from byheart.store import memories
 from byheart.store.base import Transaction
 
@@ -96,3 +99,19 @@ def _links(tx: Transaction, seqs: list[int]) -> Iterator[dict[str, Any]]:
                 "created_at": times.iso(link.created_at),
                 "updated_at": times.iso(link.updated_at),
             }
+
+
+def _write_markdown(exported: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    yield b"# Memory\n"
+    for line in items.memories_of(exported):
+        memory = lines.to_stored(lines.parse_memory(line), "", 0)
+        more = {key: escapes.line(line.get(key) or "") for key in MARKDOWN_HEADERS}
+        header = items.filled(mapping.content(memory).fields | more)
+        title = f"\n## {escapes.line(memory.title)}" if memory.title else ""
+        fields = "".join(f"**{key.capitalize()}:** {value}\n" for key, value in header.items())
+        body = escapes.body(memory.text)
+        yield f"\n<!-- id: {memory.id} -->{title}\n\n{fields}\n{body}\n".encode()
+
+
+WRITERS = {"jsonl": jsonl.write, "csv": spreadsheet.write, "markdown": _write_markdown}
+"""Each turns the lines of an export into the bytes of a file."""

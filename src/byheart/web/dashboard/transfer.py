@@ -11,7 +11,7 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response, StreamingResponse
 
 from byheart.errors import InvalidInput
-from byheart.features.transfer import exporting, importing, markdown
+from byheart.features.transfer import exporting, importing
 from byheart.formats import jsonl, reading, spreadsheet
 from byheart.model import parameters
 from byheart.model.arguments import Filters
@@ -20,7 +20,7 @@ from byheart.web.dashboard import memories
 from byheart.web.dashboard.visit import Visit
 
 BYTES, TEAM_BYTES = 2 * 10**9, 100 * 10**6
-_WRITERS = {"jsonl": jsonl.write, "csv": spreadsheet.write, "md": markdown.write}
+_WRITERS = {"jsonl": jsonl.write, "csv": spreadsheet.write, "md": exporting.WRITERS["markdown"]}
 
 
 def page(visit: Visit) -> Response:
