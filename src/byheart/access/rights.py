@@ -15,7 +15,7 @@ ROOM = "room:"
 def memberships(tx: Transaction, caller: Caller) -> list[RoomMembership]:
     if not caller.in_team:
         return []
-    return [RoomMembership(*row) for row in tx.all("seats_of_member", **caller.as_owner)]
+    return [RoomMembership(*row) for row in tx.all("rooms_of_member", **caller.as_owner)]
 
 
 def membership(
@@ -102,7 +102,7 @@ def require_member(store: Store, caller: Caller, *, even_if_off: bool = False) -
     if not caller.in_team:
         return
     with caller.acting(), store.read() as tx:
-        rows = tx.all("member_standing", org=caller.org, member=caller.member)
+        rows = tx.all("membership", org=caller.org, member=caller.member)
     for removed_at, memory_on in rows:
         if removed_at is not None:
             raise NotAllowed(f"{caller.full_name} is no longer a member.", "Ask an admin.")

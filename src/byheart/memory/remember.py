@@ -40,7 +40,7 @@ class _Receipt(Struct, frozen=True):
         """The first answer, without `similar`: that would keep text which may since be erased."""
         whose = {"org": self.org, "owner": self.owner}
         for request, id, result in tx.all(
-            "find_receipt", digest=self.digest, since=now - _RETRY_WINDOW, **whose
+            "find_idempotent_reply", digest=self.digest, since=now - _RETRY_WINDOW, **whose
         ):
             if request != self.request:
                 raise InvalidInput(
@@ -51,9 +51,14 @@ class _Receipt(Struct, frozen=True):
         return None
 
     def keep(self, tx: Transaction, reply: Remembered, now: int) -> None:
-        tx.run("delete_old_receipts", org=self.org, owner=self.owner, since=now - _RETRY_WINDOW)
+        tx.run(
+            "delete_old_idempotent_replies",
+            org=self.org,
+            owner=self.owner,
+            since=now - _RETRY_WINDOW,
+        )
         fields = msgspec.structs.asdict(self)
-        tx.run("add_receipt", id=reply.id, result=reply.result, now=now, **fields)
+        tx.run("add_idempotent_reply", id=reply.id, result=reply.result, now=now, **fields)
 
 
 def _receipt(caller: Caller, key: str, args: Save) -> _Receipt:

@@ -201,5 +201,5 @@ def successor_in_folder(tx: Transaction, memory: Stored) -> Stored | None:
 def invalidate_file(tx: Transaction, space: int, name: str) -> None:
     """Have the next call read this file again. Its name goes too, since that quotes its text."""
     tx.run("delete_folder_files", space=space, names=[name])
-    tx.run("doubt_faulty_files", space=space)  # their problems may name it
+    tx.run("invalidate_faulty_files", space=space)  # their problems may name it
     tx.run("invalidate_folder", space=space)

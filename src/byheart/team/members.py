@@ -222,7 +222,7 @@ def _erase_private(core: Core, operator: Caller, member: Caller) -> None:
             if not seqs:
                 for statement in ("blank_private_spaces", "delete_vault", "delete_member_activity"):
                     tx.run(statement, **whose)
-                tx.run("delete_old_receipts", since=times.LATEST, **whose)
+                tx.run("delete_old_idempotent_replies", since=times.LATEST, **whose)
                 tx.run("set_meta", key="scrub", value=ids.new())
                 audit.record(tx, operator, "member.erased", member.member)
                 break

@@ -173,7 +173,7 @@ def archive_room(call: Call, args: arguments.ArchiveRoom) -> Room:
 
 def set_archived(tx: Transaction, room: str, archived: bool) -> None:
     tx.run("archive_room", room=room, archived=int(archived))
-    tx.run("archive_seats", room=room, archived=int(archived))
+    tx.run("archive_room_memberships", room=room, archived=int(archived))
     if archived:
         tx.run("delete_room_invites", room=room, until=times.LATEST)
 
@@ -185,14 +185,14 @@ def add_member(tx: Transaction, member: Caller, room: str, role: str) -> None:
     taken = {word for m in mine for word in (m.name.casefold(), m.room)}
     unique = projects.numbered(name, taken)
     tx.run(
-        "set_seat",
+        "set_room_membership",
         **asdict(RoomMembership(member.org, member.member, room, space, unique, role, archived)),
     )
 
 
 def remove_member(tx: Transaction, guest: RoomMembership) -> None:
     tx.run("delete_open_proposals", org=guest.org, member=guest.owner, spaces=[guest.space])
-    tx.run("delete_seat", org=guest.org, owner=guest.owner, room=guest.room)
+    tx.run("delete_room_membership", org=guest.org, owner=guest.owner, room=guest.room)
 
 
 def _owned(
@@ -205,7 +205,7 @@ def _owned(
 
 
 def _members(tx: Transaction, room: str) -> dict[str, RoomMembership]:
-    memberships = (RoomMembership(*row) for row in tx.all("seats_in_room", room=room))
+    memberships = (RoomMembership(*row) for row in tx.all("members_of_room", room=room))
     return {f"{m.org}/{m.owner}": m for m in memberships}
 
 

@@ -27,7 +27,7 @@ SELECT name, signature FROM folder_files WHERE space = :space
 -- name: folder_file
 SELECT signature FROM folder_files WHERE space = :space AND name = :name
 
--- name: doubt_faulty_files
+-- name: invalidate_faulty_files
 UPDATE folder_files SET signature = '' WHERE space = :space AND substr(signature, 1, 1) = '['
 
 -- name: end_replaced_entries

@@ -26,7 +26,7 @@ SELECT org, member, admin, read_only, added_at, removed_at FROM members
 -- name: all_members
 {select_members} ORDER BY org, added_at, member
 
--- name: member_standing
+-- name: membership
 SELECT removed_at, memory_on FROM members JOIN organisations USING (org)
 WHERE org = :org AND member = :member
 
@@ -64,15 +64,15 @@ DELETE FROM audit WHERE org = :org AND actor = :actor AND seq <= (
 SELECT seq, at, actor, action, subject FROM audit WHERE org = :org AND seq < :before
 ORDER BY seq DESC LIMIT :limit
 
--- name: find_receipt
+-- name: find_idempotent_reply
 SELECT request, id, result FROM receipts
 WHERE org = :org AND owner = :owner AND digest = :digest AND created_at > :since
 
--- name: add_receipt
+-- name: add_idempotent_reply
 INSERT INTO receipts (org, owner, digest, request, id, result, created_at)
 VALUES (:org, :owner, :digest, :request, :id, :result, :now)
 
--- name: delete_old_receipts
+-- name: delete_old_idempotent_replies
 DELETE FROM receipts WHERE org = :org AND owner = :owner AND created_at <= :since
 
 -- name: set_vault_entry

@@ -4,7 +4,7 @@ UPDATE changes SET reason = :reason WHERE memory = :memory AND version = :versio
 -- name: size_of_links
 SELECT sum(length(type) + :row) FROM links WHERE source IN (
     SELECT seq FROM memories WHERE space IN (
-        SELECT id FROM spaces WHERE org = :org UNION {open_seats}
+        SELECT id FROM spaces WHERE org = :org UNION {open_room_spaces}
     )
 )
 

@@ -1,18 +1,18 @@
--- name: select_seats
+-- name: select_room_memberships
 SELECT org, owner, room, space, name, role, archived FROM seats
 
--- name: seats_of_member
-{select_seats} WHERE org = :org AND owner = :owner ORDER BY name
+-- name: rooms_of_member
+{select_room_memberships} WHERE org = :org AND owner = :owner ORDER BY name
 
--- name: seats_in_room
-{select_seats} WHERE room = :room ORDER BY org, owner
+-- name: members_of_room
+{select_room_memberships} WHERE room = :room ORDER BY org, owner
 
--- name: set_seat
+-- name: set_room_membership
 INSERT INTO seats (org, owner, room, space, name, role, archived)
 VALUES (:org, :owner, :room, :space, :name, :role, :archived)
 ON CONFLICT (org, owner, room) DO UPDATE SET role = excluded.role
 
--- name: delete_seat
+-- name: delete_room_membership
 DELETE FROM seats WHERE org = :org AND owner = :owner AND room = :room
 
 -- name: add_room
@@ -25,7 +25,7 @@ SELECT space, name, description, archived FROM rooms WHERE id = :room
 -- name: archive_room
 UPDATE rooms SET archived = :archived WHERE id = :room
 
--- name: archive_seats
+-- name: archive_room_memberships
 UPDATE seats SET archived = :archived WHERE room = :room
 
 -- name: add_invite

@@ -34,13 +34,13 @@ INSERT INTO spaces (org, owner, scope, project, place)
 VALUES (:org, :owner, :scope, :project, :place)
 RETURNING {space_columns}
 
--- name: open_seats
+-- name: open_room_spaces
 SELECT space FROM seats WHERE seats.org = :org AND seats.owner = :owner AND archived = 0
 
 -- name: shared_spaces
 SELECT {space_columns} FROM spaces WHERE org = :org AND owner = '' AND scope = 'team'
 UNION ALL
-SELECT {space_columns} FROM spaces WHERE id IN ({open_seats})
+SELECT {space_columns} FROM spaces WHERE id IN ({open_room_spaces})
 ORDER BY id
 
 -- name: shared_spaces_here

@@ -1,3 +1,6 @@
+-- name: sqlite_faults
+SELECT quick_check FROM pragma_quick_check WHERE quick_check <> 'ok' LIMIT 1
+
 -- name: all_meta
 SELECT key, value FROM meta
 
