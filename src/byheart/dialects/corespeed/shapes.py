@@ -1,37 +1,52 @@
 """Native replies in CoreSpeed's terms."""
 
-from collections.abc import Iterable, Sequence
+import os
+import re
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from statistics import fmean
+from typing import Annotated, Any, Literal
 
-from byheart.access import scopes
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from byheart import dialects, times, unicode
+from byheart.access import rights, scopes
 from byheart.api import operations
-from byheart.dialects import uuids
-from byheart.mcp.catalogue import Json
-from byheart.memory.core import Core
-from byheart.memory.whole import finding
-from byheart.model.caller import Caller
-from byheart.records import Memory, Shown
+from byheart.api.pipeline import Api, Effect
+from byheart.dialects import dialect, records, uuids
+from byheart.dialects.dialect import Dialect, Handler, renamed
+from byheart.memory.proposing import Proposal
+from byheart.records import Link, Memory, Shown
+from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, StoreError
+from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result, prompt_result, text_result
+from byheart.memory import views
+from byheart.model import agent_rules, limits, parameters, secrets
+from byheart.model.arguments import ById, Edit, Find, Forget, Id, ListProposals, NoArguments, Pin, Reason, Score, Selection
+from byheart.model.parameters import About
+from byheart.model.rows import EVERY_STATE, Record
+from byheart.quoting import body, label, quoted, visible
+from byheart.version import VERSION
+
+_STATUSES = {"waiting": "pending", "lapsed": "expired"}
 
 
-def show(core: Core, caller: Caller, id: str, offset: int = 0) -> Shown:
-    shown: Shown = operations.run(core, caller, "show", {"id": uuids.decode(id), "offset": offset})
-    return shown
-
-
-def ids(core: Core, caller: Caller, native: Iterable[str | None]) -> dict[str, str]:
-    """The UUID for each id. An imported memory keeps the one that it came with."""
-    wanted = list(filter(None, native))
-    held = finding.get_many(core, caller, wanted, with_team=False)
-    imported = {id: uuids.shown(memory) for id, memory in held.items() if memory.foreign_id}
-    return {id: imported.get(id) or uuids.encode(id) for id in wanted}
+def show(api: Api, id: str, offset: int = 0) -> Shown:
+    return api.run(operations.SHOW, {"id": uuids.decode(id), "offset": offset})
 
 
 def scope(native: str) -> str:
     return "shared" if native == "repo" or scopes.is_shared(native) else "private"
 
 
-def memories(core: Core, caller: Caller, found: Sequence[Memory]) -> list[Json]:
+def memories(api: Api, found: Sequence[Memory]) -> list[Json]:
     mentioned = (id for m in found for id in (m.id, m.superseded_by, m.maybe_outdated_by))
-    names = ids(core, caller, mentioned)
+    names = records.uuids_of(api, mentioned)
     return [_memory(memory, names) for memory in found]
 
 
@@ -59,3 +74,50 @@ def _memory(memory: Memory, names: dict[str, str]) -> Json:
 
 def present(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value}
+
+
+def done(api: Api, id: str, status: str) -> Json:
+    shown = show(api, id)
+    if len(shown.text) > limits.WHOLE_TEXT:
+        shown.text, shown.excerpt = shown.text[: limits.WHOLE_TEXT], True
+    return {"status": status} | memories(api, [shown])[0]
+
+
+def proposed(api: Api, id: str, proposal: str | None, note: str | None) -> Json:
+    shown = records.uuids_of(api, [id])[id]
+    return {"status": "proposed", "id": shown, "proposal_id": proposal, "note": note}
+
+
+def links(api: Api, found: Sequence[Link]) -> list[Json]:
+    names = records.uuids_of(api, {end for one in found for end in (one.source, one.target)})
+    return [
+        {
+            "source_id": names[one.source],
+            "target_id": names[one.target],
+            "kind": one.type,
+            "weight": one.weight,
+        }
+        for one in found
+    ]
+
+
+def proposal(proposal: Proposal, memory_id: str) -> Json:
+    changes = {"memory" if name == "text" else name: v for name, v in proposal.changes.items()}
+    if changes.get("superseded_by"):
+        changes["superseded_by"] = uuids.encode(changes["superseded_by"])
+    return {
+        "proposal_id": proposal.id,
+        "status": _STATUSES.get(proposal.state, proposal.state),
+        "action": proposal.action,
+        "memory_id": memory_id,
+        "memory": proposal.text,
+        "version": proposal.version,
+        "changes": changes,
+        "reason": proposal.reason,
+        "proposer": proposal.proposer,
+        "created_at": proposal.created_at,
+        "expires_at": proposal.expires_at,
+        "decided_by": proposal.decided_by,
+    }
+
+

@@ -1,1 +1,0 @@
-"""The replies of Mnemoverse's REST routes. Call these inside `offers.guarded`."""

@@ -1,1 +1,0 @@
-"""What other memory servers offer over HTTP, besides their MCP tools."""
