@@ -361,6 +361,14 @@ EDIT = Operation(
 FIND = Operation(
     "find", arguments.Find, lambda: memory.recall.find, "reads", route=lambda: remote.merge.find
 )
+PARTITIONS = Operation(
+    "partitions",
+    arguments.Selection,
+    lambda: memory.recall.partitions,
+    "reads",
+    route=lambda: remote.routing.summed,
+    counts_as=None,
+)
 GET = Operation(
     "get", arguments.ById, lambda: memory.recall.get, "reads", route=lambda: remote.routing.by_ids
 )
@@ -465,7 +473,7 @@ EXTRA: _Table = (
 """The tools that `--tools all` adds. Each is a command too."""
 SERVED: _Table = (
     *CORE, *EXTRA, SAVE, EDIT, FIND, GET, USE, SCORE, LABEL, MERGE, LINKED, TRACE, GROUP, OPENING,
-    CURRENT,
+    CURRENT, PARTITIONS,
 )  # fmt: skip
 """What a team server answers at /v1/NAME. Those that are no tools are for a logged-in machine."""
 

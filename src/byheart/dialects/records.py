@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from byheart.api import operations
 from byheart.api.pipeline import Api
-from byheart.errors import NotFound, VersionConflict
+from byheart.dialects import uuids
+from byheart.errors import NotFound, StoreError, VersionConflict
 from byheart.model import limits
 from byheart.model.arguments import ById, Find
 from byheart.model.rows import LinkedPair, Record
+
+if TYPE_CHECKING:
+    from byheart.memory.recall import Found
 
 COMMON = ["", "default", "general"]
 """The partitions of memories whose saver named none: ours, AI Memory's and Mnemoverse's."""
@@ -25,11 +29,16 @@ _TRIES = 20
 
 
 def every(api: Api, selection: Find, admits: Test | None = None) -> Iterator[Record]:
-    """In the selection's order. Pages are read as they are asked for."""
+    """In the selection's order."""
+    return filter(admits, (memory for page in pages(api, selection) for memory in page.memories))
+
+
+def pages(api: Api, selection: Find) -> Iterator["Found"]:
+    """They are read as they are asked for."""
     selection = replace(selection, limit=50)
     while True:
         found = api.run(operations.FIND, selection)
-        yield from filter(admits, found.memories)
+        yield found
         if not found.cursor:
             return
         selection = replace(selection, cursor=found.cursor, limit=limits.RECORDS)
@@ -66,6 +75,14 @@ def one(api: Api, id: str) -> Record:
     if found := get(api, [id]).get(id):
         return found
     raise NotFound(f"There is no memory {id!r}.", "Use `recall` to find the right id.")
+
+
+def uuids_of(api: Api, ids: Iterable[str | None]) -> dict[str, str]:
+    """The UUID for each id. An imported memory keeps the one that it came with."""
+    shown = {id: uuids.encode(id) for id in ids if id}
+    with suppress(StoreError):  # a store is out of reach, and these name the memories too
+        shown |= {id: uuids.shown(m) for id, m in get(api, shown).items() if m.foreign_id}
+    return shown
 
 
 def change(

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from byheart.access import scopes
 from byheart.memory import anchors, reading, views
 from byheart.memory.call import Call
-from byheart.model.arguments import ById, Find, Recall
+from byheart.model.arguments import ById, Find, Recall, Selection
 from byheart.model.rows import Record
 from byheart.records import Match, Memory, Recalled
 from byheart.repo.files import Problem
@@ -32,6 +32,10 @@ class Found(Struct, omit_defaults=True):
 class Records(Struct):
     memories: dict[str, Record]
     """By each id that was found."""
+
+
+class Partitions(Struct):
+    names: list[str]
 
 
 def recall(call: Call, args: Recall | Find) -> Recalled:
@@ -67,6 +71,14 @@ def find(call: Call, args: Find) -> Found:
             room -= len(result.stored.text)
     more = records and (page.more or len(records) < len(page.results))
     return Found(records, page.match, records[-1].cursor if more else None, _note(call, page))
+
+
+def partitions(call: Call, args: Selection) -> Partitions:
+    """Those that the selection's spaces have a memory in, of any state."""
+    spaces_in, _ = reading.select(call, args)
+    with call.read() as tx:
+        rows = tx.all("partitions_in", spaces=[space.id for space in spaces_in(tx)])
+    return Partitions([name for (name,) in rows])
 
 
 def get(call: Call, args: ById) -> Records:

@@ -351,6 +351,8 @@ class Find(Selection, kw_only=True):
     """Of a list with no query."""
     by_words: bool = False
     """Search by keywords alone, which needs no model."""
+    private_query: bool = False
+    """It comes from private memories, so it goes only where those are kept, or to its `scope`."""
 
 
 class ForgetMatching(Filters, kw_only=True):

@@ -47,6 +47,7 @@ _NEWER = (
     "merge",
     "linked",
     "trace",
+    "partitions",
     "group",
 )
 

@@ -74,6 +74,8 @@ def find(both: Both[Find, Found], args: Find) -> Found:
         return both.there(args)
     if not both.server.searches_remotely(args.scope) and args.breadth != "owned":
         return both.here(args)
+    if args.private_query and not both.server.login.private:
+        return both.here(args)
     places = (args.cursor or "").split(".")
     places = [places[0], places[-1]]  # a time in one store's list is the same in the other's
     sides = [both.here(replace(args, project=None, cursor=places[0] or None))]

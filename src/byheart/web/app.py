@@ -12,8 +12,7 @@ from starlette.types import Lifespan
 
 from byheart.errors import ByheartError
 from byheart.memory.core import Core
-from byheart.web import failures, mcp_http, monitoring, origins, rest, sign_in
-from byheart.web.dialects import mnemoverse
+from byheart.web import dialects, failures, mcp_http, monitoring, origins, rest, sign_in
 from byheart.web.oauth import endpoints as oauth
 from byheart.web.oauth.documents import Documents
 from byheart.web.site import Site
@@ -22,7 +21,7 @@ GROUPS: tuple[Callable[[Site], Sequence[BaseRoute]], ...] = (
     monitoring.routes,
     mcp_http.routes,
     rest.routes,
-    mnemoverse.routes,
+    dialects.mnemoverse_routes,
     oauth.routes,
     sign_in.routes,
     sign_in.dashboard_routes,

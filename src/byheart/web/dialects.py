@@ -9,19 +9,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from byheart.dialects import corespeed, dialect, mnemoverse
 from byheart.api.pipeline import Api, Effect
-from byheart.mcp.catalogue import Json
-from byheart.web.openapi import with_properties
+from byheart.dialects import corespeed, dialect, mnemoverse
 from byheart.dialects.mnemoverse import domains, reading, schemas, writing
 from byheart.errors import ByheartError
-from byheart.memory.core import Core
-from byheart.model.arguments import NoArguments
-from byheart.model.caller import Caller
+from byheart.mcp.catalogue import Json
 from byheart.team import credentials
 from byheart.version import VERSION
 from byheart.web import rest
 from byheart.web.failures import Failure, json_response
+from byheart.web.openapi import with_properties
 from byheart.web.site import Site
 
 BASE = "/api/v1"
@@ -139,7 +136,7 @@ def corespeed_refusal(failure: Failure) -> Response:
         401: "invalid_api_key" if sent else "missing_authorization",
         429: "rate_limit_exceeded",
     }
-    body = corespeed.error_body(failure.status, codes.get(failure.status, failure.code), failure.message)
+    body = corespeed.error_body(
+        failure.status, codes.get(failure.status, failure.code), failure.message
+    )
     return json_response(body, failure.status, failure.headers)
-
-

@@ -21,7 +21,7 @@ from byheart.mcp.catalogue import Catalogue, Endpoint
 from byheart.model.caller import Caller
 from byheart.team import members
 from byheart.web import failures, threads
-from byheart.web.dialects import corespeed
+from byheart.web.dialects import corespeed_refusal
 from byheart.web.site import LARGEST_BODY, Site
 
 _OPENINGS = ("initialize", "server/discover")
@@ -48,7 +48,7 @@ class _Endpoint:
         try:
             caller = await threads.run_check(self._site.caller, request, dialect and "x-api-key")
         except ByheartError as error:
-            refuse = corespeed.refuse if dialect == "corespeed" else failures.respond
+            refuse = corespeed_refusal if dialect == "corespeed" else failures.respond
             await refuse(failures.describe(error))(scope, receive, send)
             return
         body = await request.body()

@@ -1,36 +1,46 @@
 """CoreSpeed's memory tools, after its published guide. Its own schemas are not public."""
 
-import os
-import re
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import islice
-from statistics import fmean
-from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import asdict, replace
-
-from byheart import dialects, times, unicode
-from byheart.access import rights, scopes
+from byheart import dialects
+from byheart import times as times
+from byheart import unicode as unicode
+from byheart.access import rights as rights
+from byheart.access import scopes
+from byheart.access import scopes as scopes
 from byheart.api import operations
 from byheart.api.pipeline import Api, Effect
 from byheart.dialects import dialect, records, uuids
-from byheart.dialects.dialect import Dialect, Handler, renamed
 from byheart.dialects.corespeed import arguments, shapes
-from byheart.records import Link
-from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, StoreError
-from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result, prompt_result, text_result
+from byheart.dialects.dialect import Dialect, Handler, renamed
+from byheart.errors import ByheartError, InvalidInput, NotFound
+from byheart.errors import NotAllowed as NotAllowed
+from byheart.errors import StoreError as StoreError
+from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result
+from byheart.mcp.catalogue import prompt_result as prompt_result
+from byheart.mcp.catalogue import text_result as text_result
 from byheart.memory import views
-from byheart.model import agent_rules, limits, parameters, secrets
-from byheart.model.arguments import ById, Edit, Find, Forget, Id, ListProposals, NoArguments, Pin, Reason, Score, Selection
-from byheart.model.parameters import About
-from byheart.model.rows import EVERY_STATE, Record
-from byheart.quoting import body, label, quoted, visible
+from byheart.model import agent_rules as agent_rules
+from byheart.model import limits
+from byheart.model import parameters as parameters
+from byheart.model import secrets as secrets
+from byheart.model.arguments import ById, Find, Forget, ForgetMatching, ListProposals, NoArguments
+from byheart.model.arguments import Edit as Edit
+from byheart.model.arguments import Id as Id
+from byheart.model.arguments import Pin as Pin
+from byheart.model.arguments import Reason as Reason
+from byheart.model.arguments import Score as Score
+from byheart.model.arguments import Selection as Selection
+from byheart.model.parameters import About as About
+from byheart.model.rows import EVERY_STATE
+from byheart.model.rows import Record as Record
+from byheart.quoting import body as body
+from byheart.quoting import label as label
+from byheart.quoting import quoted as quoted
+from byheart.quoting import visible as visible
+from byheart.records import Link
 from byheart.version import VERSION
 
 _NAMES = {
@@ -194,17 +204,20 @@ def clear(api: Api, args: arguments.Clear) -> Json:
     stay. Use it only when the user asks."""
     if not args.confirm:
         raise InvalidInput("Nothing was deleted.", "Once the user agrees, give `confirm: true`.")
-    selection = Find(breadth="owned", states=list(EVERY_STATE), own=True, limit=limits.ITEMS)
-    private, left, unanswered = [], Counter[str](), None
-    while True:
-        found = api.run(operations.FIND, selection)
-        private += [m.id for m in found.memories if shapes.scope(m.scope) == "private"]
-        left.update(m.scope == "repo" for m in found.memories if shapes.scope(m.scope) == "shared")
-        unanswered = found.note if found.partial else unanswered
-        if not (selection := replace(selection, cursor=found.cursor)).cursor:
-            break
-    replies = [api.run(operations.FORGET, Forget(ids=ids, erase=True)) for ids in records.batches(private)]
-    return {"status": "cleared", "deleted": sum(len(r.forgotten) for r in replies), "note": ""}
+    erased = api.run(operations.FORGET_MATCHING, ForgetMatching(everything=True, erase=True))
+    deleted, shared, files, unanswered = len(erased.forgotten), 0, 0, None
+    # A filter covers one store, so what another has goes by id.
+    for page in records.pages(api, Find(breadth="owned", states=list(EVERY_STATE), own=True)):
+        private = [m.id for m in page.memories if shapes.scope(m.scope) == "private"]
+        for ids in records.batches(private):
+            deleted += len(api.run(operations.FORGET, Forget(ids=ids, erase=True)).forgotten)
+        shared += sum(scopes.is_shared(m.scope) and m.state == "active" for m in page.memories)
+        files += sum(m.scope == "repo" and m.state == "active" for m in page.memories)
+        unanswered = page.note if page.partial else unanswered
+    note = f"Erased for good. Left: {shared} that you shared, and {files} in memory files."
+    if unanswered:
+        note += f" Private ones may be left too, so repeat the call later. {unanswered}"
+    return {"status": "partial" if unanswered else "cleared", "deleted": deleted, "note": note}
 
 
 @_tool("changes", "memory__link")
@@ -225,7 +238,9 @@ def list_links(api: Api, args: arguments.One) -> Json:
     """List the links from and to a memory, strongest first."""
     shown = shapes.show(api, args.id).links  # which has room for only some of them
     pairs = api.run(operations.LINKED, ById(ids=[uuids.decode(args.id)])).pairs
-    more = [Link(source=p.source.id, target=p.target.id, type=p.type, weight=p.weight) for p in pairs]
+    more = [
+        Link(source=p.source.id, target=p.target.id, type=p.type, weight=p.weight) for p in pairs
+    ]
     found = shapes.links(api, shown + [one for one in more if one not in shown])
     count = views.fitting(found, dialect.REPLY)
     return {"links": found[:count], "omitted": len(found) - count}
@@ -271,9 +286,7 @@ def approval(api: Api, args: arguments.Approval) -> Json:
     raise NotFound("None of your latest proposals has this id. memory__list_proposals has them.")
 
 
-def _revise(
-    api: Api, args: arguments.Update | arguments.Restore, given: Json, status: str
-) -> Json:
+def _revise(api: Api, args: arguments.Update | arguments.Restore, given: Json, status: str) -> Json:
     given = given | {"id": uuids.decode(args.id), "reason": args.reason}
     reply = api.run(operations.EDIT, given)
     if reply.result == "proposed":
@@ -284,5 +297,3 @@ def _revise(
 def _given(args: arguments.Link | arguments.Unlink) -> Json:
     source, target = uuids.decode(args.source_id), uuids.decode(args.target_id)
     return {"source": source, "target": target, "type": args.kind}
-
-

@@ -1,37 +1,18 @@
 """Native replies in CoreSpeed's terms."""
 
-import os
-import re
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from functools import partial
-from itertools import islice
-from statistics import fmean
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import asdict, replace
-
-from byheart import dialects, times, unicode
-from byheart.access import rights, scopes
+from byheart.access import scopes
 from byheart.api import operations
-from byheart.api.pipeline import Api, Effect
-from byheart.dialects import dialect, records, uuids
-from byheart.dialects.dialect import Dialect, Handler, renamed
-from byheart.memory.proposing import Proposal
+from byheart.api.pipeline import Api
+from byheart.dialects import records, uuids
+from byheart.mcp.catalogue import Json
+from byheart.model import limits
 from byheart.records import Link, Memory, Shown
-from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, StoreError
-from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result, prompt_result, text_result
-from byheart.memory import views
-from byheart.model import agent_rules, limits, parameters, secrets
-from byheart.model.arguments import ById, Edit, Find, Forget, Id, ListProposals, NoArguments, Pin, Reason, Score, Selection
-from byheart.model.parameters import About
-from byheart.model.rows import EVERY_STATE, Record
-from byheart.quoting import body, label, quoted, visible
-from byheart.version import VERSION
+
+if TYPE_CHECKING:
+    from byheart.memory.proposing import Proposal
 
 _STATUSES = {"waiting": "pending", "lapsed": "expired"}
 
@@ -101,7 +82,7 @@ def links(api: Api, found: Sequence[Link]) -> list[Json]:
     ]
 
 
-def proposal(proposal: Proposal, memory_id: str) -> Json:
+def proposal(proposal: "Proposal", memory_id: str) -> Json:
     changes = {"memory" if name == "text" else name: v for name, v in proposal.changes.items()}
     if changes.get("superseded_by"):
         changes["superseded_by"] = uuids.encode(changes["superseded_by"])
@@ -119,5 +100,3 @@ def proposal(proposal: Proposal, memory_id: str) -> Json:
         "expires_at": proposal.expires_at,
         "decided_by": proposal.decided_by,
     }
-
-

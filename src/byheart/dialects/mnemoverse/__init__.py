@@ -4,37 +4,58 @@ As in the original, a tool words the reply of a REST route.
 """
 
 import os
-import re
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from itertools import islice
-from statistics import fmean
-from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
-from byheart import dialects, times, unicode
-from byheart.access import rights, scopes
-from byheart.api import operations
+from byheart import dialects, times
+from byheart import unicode as unicode
+from byheart.access import rights as rights
+from byheart.access import scopes as scopes
+from byheart.api import operations as operations
 from byheart.api.pipeline import Api, Effect
-from byheart.dialects import dialect, records, uuids
+from byheart.dialects import dialect, uuids
+from byheart.dialects import records as records
 from byheart.dialects.dialect import Dialect, Handler, renamed
 from byheart.dialects.mnemoverse import domains, reading, schemas, writing
 from byheart.dialects.mnemoverse.domains import literal
-from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, StoreError
-from byheart.mcp.catalogue import annotations, Catalogue, Json, instructions, json_result, prompt_result, text_result
+from byheart.errors import ByheartError, InvalidInput, NotFound
+from byheart.errors import NotAllowed as NotAllowed
+from byheart.errors import StoreError as StoreError
+from byheart.mcp.catalogue import (
+    Catalogue,
+    Json,
+    annotations,
+    instructions,
+    prompt_result,
+    text_result,
+)
+from byheart.mcp.catalogue import json_result as json_result
 from byheart.memory import views
-from byheart.model import agent_rules, limits, parameters, secrets
-from byheart.model.arguments import ById, Edit, Find, Forget, Id, ListProposals, NoArguments, Pin, Reason, Score, Selection
-from byheart.model.parameters import About
-from byheart.model.rows import EVERY_STATE, Record
-from byheart.quoting import body, label, quoted, visible
-from byheart.version import VERSION
+from byheart.model import agent_rules
+from byheart.model import limits as limits
+from byheart.model import parameters as parameters
+from byheart.model import secrets as secrets
+from byheart.model.arguments import ById as ById
+from byheart.model.arguments import Edit as Edit
+from byheart.model.arguments import Find as Find
+from byheart.model.arguments import Forget as Forget
+from byheart.model.arguments import Id as Id
+from byheart.model.arguments import ListProposals as ListProposals
+from byheart.model.arguments import NoArguments
+from byheart.model.arguments import Pin as Pin
+from byheart.model.arguments import Reason as Reason
+from byheart.model.arguments import Score as Score
+from byheart.model.arguments import Selection as Selection
+from byheart.model.parameters import About as About
+from byheart.model.rows import EVERY_STATE as EVERY_STATE
+from byheart.model.rows import Record as Record
+from byheart.quoting import body, label, visible
+from byheart.quoting import quoted as quoted
+from byheart.version import VERSION as VERSION
 
 # It gives no orders, which connector directories reject. `setup_memory` has the rules.
 _GUIDE = (
@@ -121,7 +142,9 @@ def memory_write(api: Api, args: schemas.Write) -> Json:
         text += f"\n\nNote: {reply['reason']}" if reply["reason"] else ""
     else:
         text = f"NOT STORED — {reply['reason']}"
-    return _result(text, _picked(reply, "stored reason importance") | {"memory_id": reply["atom_id"]})
+    return _result(
+        text, _picked(reply, "stored reason importance") | {"memory_id": reply["atom_id"]}
+    )
 
 
 @_tool("reads", schemas.READ)
@@ -401,5 +424,3 @@ def _left_out(count: int) -> list[str]:
 
 def _picked(reply: Json, names: str) -> Json:
     return {name: reply[name] for name in names.split() if reply.get(name) is not None}
-
-

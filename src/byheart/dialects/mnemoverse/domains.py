@@ -1,37 +1,18 @@
 """Domains. Each is an exact partition of the caller's own memory, or else a room's address."""
 
-import os
-import re
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from functools import partial
-from itertools import islice
-from statistics import fmean
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import asdict, replace
-
-from byheart import dialects, times, unicode
-from byheart.access import rights, scopes
+from byheart import unicode
+from byheart.access import rights
 from byheart.api import operations
-from byheart.api.pipeline import Api, Effect
-from byheart.dialects import dialect, records, uuids
-from byheart.dialects.dialect import Dialect, Handler, renamed
+from byheart.api.pipeline import Api
 from byheart.dialects.mnemoverse import schemas
-from byheart.team.rooms import Room
-from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, StoreError
-from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result, prompt_result, text_result
-from byheart.memory import views
-from byheart.model import agent_rules, limits, parameters, secrets
-from byheart.model.arguments import ById, Edit, Find, Forget, Id, ListProposals, NoArguments, Pin, Reason, Score, Selection
-from byheart.model.parameters import About
-from byheart.model.rows import EVERY_STATE, Record
-from byheart.quoting import body, label, quoted, visible
-from byheart.version import VERSION
+from byheart.mcp.catalogue import Json
+from byheart.model.arguments import Find, NoArguments, Selection
+from byheart.quoting import quoted
+
+if TYPE_CHECKING:
+    from byheart.team.rooms import Room
 
 GENERAL = "general"
 ADDRESS = "xroom:"
@@ -126,7 +107,7 @@ def usage(room: Json) -> str:
     return f'Pass domain="{room["address"]}" to {tools}.'
 
 
-def _room(room: Room) -> Json:
+def _room(room: "Room") -> Json:
     return {
         "room_id": room.id,
         "name": room.name,
@@ -135,5 +116,3 @@ def _room(room: Room) -> Json:
         "scope": "read" if room.role == "read" else "read_write",
         "archived": room.archived,
     }
-
-

@@ -1,37 +1,26 @@
 """The replies of the REST routes that search, list and count."""
 
-import os
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from statistics import fmean
-from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from byheart import dialects, times, unicode
+from byheart import times
 from byheart.access import rights, scopes
 from byheart.api import operations
-from byheart.api.pipeline import Api, Effect
-from byheart.dialects import dialect, records, uuids
-from byheart.dialects.dialect import Dialect, Handler, renamed
+from byheart.api.pipeline import Api
+from byheart.dialects import records, uuids
 from byheart.dialects.mnemoverse import domains, schemas
-from byheart.search import terms
-from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, StoreError
-from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result, prompt_result, text_result
+from byheart.errors import InvalidInput, NotFound
+from byheart.mcp.catalogue import Json
 from byheart.memory import views
-from byheart.model import agent_rules, limits, parameters, secrets
-from byheart.model.arguments import ById, Edit, Find, Forget, Id, ListProposals, NoArguments, Pin, Reason, Score, Selection
-from byheart.model.parameters import About
-from byheart.model.rows import EVERY_STATE, Record
-from byheart.quoting import body, label, quoted, visible
-from byheart.version import VERSION
+from byheart.model import parameters
+from byheart.model.arguments import Find, NoArguments
+from byheart.model.rows import Record
 
 COMPARED = 2000
 """Characters of a memory whose words are compared with another's."""
@@ -85,11 +74,19 @@ def _varied(hits: Sequence[Record], args: schemas.Read) -> list[Record]:
         chosen.append(hits[best])
         del repeated[best]
         for n, most in repeated.items():
-            repeated[n] = max(most, terms.overlap(found[n], found[best]))
+            repeated[n] = max(most, overlap(found[n], found[best]))
     return chosen
 
 
+def overlap(one: set[str], other: set[str]) -> float:
+    from byheart.search import terms
+
+    return terms.overlap(one, other)
+
+
 def words(memory: Record) -> set[str]:
+    from byheart.search import terms
+
     return set(terms.terms(f"{memory.title} {memory.text[:COMPARED]}"))
 
 
@@ -217,7 +214,7 @@ def _outlines(api: Api, domain: str | None) -> list[Record]:
     """A room's memories, or else all the caller's, oldest first and without their texts."""
     selection = domains.selection(domain if domains.room(domain) else None)
     found = [replace(memory, text="", metadata={}) for memory in records.every(api, selection)]
-    return sorted(reversed(found), key=lambda memory: memory.created_at)
+    return sorted(found, key=lambda memory: -memory.created_at)[::-1]
 
 
 class _Graph:
@@ -280,5 +277,3 @@ def vault(api: Api, args: NoArguments) -> Json:
         {"alias": s.alias, "context": s.context, "concepts": s.concepts} for s in reply.secrets
     ]
     return {"secrets": listed} | ({"omitted": reply.omitted} if reply.omitted else {})
-
-

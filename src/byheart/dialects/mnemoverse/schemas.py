@@ -223,5 +223,3 @@ INVITE = _object(_texts("share_message code? scope? room_address? expires_at?"))
 JOINED = _object(_texts("room_id address next_steps name? scope?") | {"already_member?": _FLAG})
 ROOMS = _object({"rooms": _list(_object(_ROOM))})
 VAULT = _object({"secrets": _list(_object(_texts("alias context") | {"concepts": _list(_TEXT)}))})
-
-

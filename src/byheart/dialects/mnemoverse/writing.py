@@ -1,37 +1,22 @@
 """The replies of the REST routes that save, rate and delete."""
 
-import os
-import re
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from functools import partial
-from itertools import islice
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from byheart import dialects, times, unicode
-from byheart.access import rights, scopes
+from byheart.access import rights
 from byheart.api import operations
-from byheart.api.pipeline import Api, Effect
+from byheart.api.pipeline import Api
 from byheart.dialects import dialect, records, uuids
-from byheart.dialects.dialect import Dialect, Handler, renamed
 from byheart.dialects.mnemoverse import domains, reading, schemas
-from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound, StoreError
-from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result, prompt_result, text_result
+from byheart.errors import InvalidInput, NotAllowed, NotFound, StoreError
+from byheart.mcp.catalogue import Json
 from byheart.memory import views
-from byheart.model import agent_rules, limits, parameters, secrets
-from byheart.model.arguments import ById, Edit, Find, Forget, Id, ListProposals, NoArguments, Pin, Reason, Score, Selection
-from byheart.model.parameters import About
-from byheart.model.rows import EVERY_STATE, Record
-from byheart.quoting import body, label, quoted, visible
-from byheart.search import terms
-from byheart.version import VERSION
+from byheart.model import limits, secrets
+from byheart.model.arguments import Find, Forget, Score
+from byheart.model.rows import Record
+from byheart.quoting import label
 
 _DELETED = "deleted with Mnemoverse's tools"
 
@@ -51,7 +36,11 @@ def write(api: Api, args: schemas.RestWrite, *, compare: bool = True) -> Json:
     }
     key = args.external_ref and f"{domain}\n{args.external_ref}"
     reply = api.run(operations.SAVE, given, retry_key=key)
-    id = uuids.encode(reply.id) if reply.result == "saved" else records.uuids_of(api, [reply.id])[reply.id]
+    id = (
+        uuids.encode(reply.id)
+        if reply.result == "saved"
+        else records.uuids_of(api, [reply.id])[reply.id]
+    )
     if reply.result == "proposed":
         cause = f"{label(id)} is another member's, so replacing it was proposed."
         return _refused(f"{cause} {reply.note}")
@@ -78,7 +67,7 @@ def _novelty(api: Api, id: str, text: str, domain: str) -> float:
     alike = replace(domains.selection(domain), query=query, by_words=True, private_query=True)
     others = (memory for memory in api.run(operations.FIND, alike).memories if memory.id != id)
     words = reading.words(Record(text=text))
-    return 1 - max((terms.overlap(words, reading.words(other)) for other in others), default=0)
+    return 1 - max((reading.overlap(words, reading.words(other)) for other in others), default=0)
 
 
 def write_batch(api: Api, args: schemas.Batch) -> Json:
@@ -141,8 +130,10 @@ def delete_domain(api: Api, args: schemas.Domain) -> Json:
     own = replace(domains.selection(args.domain), own=True)
     # Writes have the scope `user`. What other tools keep for a project is not theirs to clear.
     own.scope = own.scope or "user"
-    if (first := api.run(operations.FIND, own)).partial:
-        raise StoreError("Nothing was deleted.", first.note or "")
-    batches = records.batches([memory.id for memory in records.every(api, own)])
-    replies = [api.run(operations.FORGET, Forget(ids=ids, reason=_DELETED)) for ids in batches]
-    return {"deleted": sum(len(reply.forgotten) for reply in replies), "domain": args.domain}
+    ids: list[str] = []
+    for page in records.pages(api, own):
+        if page.partial:
+            raise StoreError("Nothing was deleted.", page.note or "")
+        ids += (memory.id for memory in page.memories)
+    ran = [api.run(operations.FORGET, Forget(ids=b, reason=_DELETED)) for b in records.batches(ids)]
+    return {"deleted": sum(len(reply.forgotten) for reply in ran), "domain": args.domain}

@@ -10,6 +10,9 @@ tags, files, anchors, concepts, metadata, title, text
 :unhelpful, :access_count, :accessed_at, :preserved_until, :partition, :foreign_id, :key, :format,
 :digest, :tags, :files, :anchors, :concepts, :metadata, :title, :text
 
+-- name: partitions_in
+SELECT DISTINCT partition FROM memories WHERE space IN :spaces
+
 -- name: select_memories
 SELECT seq, {memory_fields} FROM memories
 
