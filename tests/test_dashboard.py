@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from byheart.features import findings, health
+from byheart.features import health, review
 from tests.browsing import Visitor, listed, local_dashboard
 from tests.support import BYHEART, cli, eventually, every_byte, make_repo, memory_files, put
 
@@ -243,10 +243,10 @@ def test_a_reworded_repeat_is_offered_but_not_a_look_alike_or_a_log(models, ui, 
 
 
 def test_review_does_not_wait_for_a_survey_and_drops_what_has_gone(ui, memory, monkeypatch):
-    monkeypatch.setattr(findings, "_IN_PROCESS", 0)  # as in a large store
+    monkeypatch.setattr(review, "_IN_PROCESS", 0)  # as in a large store
     ids = [memory.remember(f"The CI pipeline uses Node {n}.").id for n in (18, 22)]
     assert listed(settled(ui, "/review")) == ids
-    with findings._one_at_a_time:
+    with review._one_at_a_time:
         memory.forget([ids[0]], erase=True)
         ui.submit("/review/settle", action="again")
         page = ui.read("/review")

@@ -1,9 +1,6 @@
-"""A page of memories, and the values to filter them by."""
+"""What a person looks at beside the memories themselves: labels, versions and usage."""
 
-import copy
-import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -12,26 +9,17 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from byheart import times
-from byheart.access import projects, rights, scopes
-from byheart.access.projects import Project
-from byheart.api import operations
-from byheart.errors import InvalidInput
-from byheart.features import hook_context
-from byheart.features.conversation import Conversation
-from byheart.memory import anchors, reading, selection, views
-from byheart.memory.core import Activity, Core
-from byheart.model import parameters
-from byheart.model.arguments import Recall
-from byheart.model.caller import Caller
-from byheart.model.rows import Space, Stored
-from byheart.records import Change, Recalled
+from byheart.access import memory_folders, projects, rights, scopes
+from byheart.memory import anchors, reading
+from byheart.memory.call import Call
+from byheart.model.arguments import Selection
+from byheart.model.rows import ABSENT, Space
+from byheart.records import Change
 from byheart.repo_index import history
 from byheart.store import memories
-from byheart.store.base import Transaction
 
 _SAMPLE = 500
 _SUGGESTED = 50
-
 _MEASURES = {
     "remember": "saves",
     "remember_many": "saves",
@@ -46,183 +34,13 @@ class Labels(Struct):
     tags: list[str]
 
 
-def uncounted(core: Core) -> Core:
-    """A person's look is not a use: it is in no plot, and keeps nothing from fading."""
-    twin = copy.copy(core)
-    twin.search, twin.activity = core.search, Activity(core.store)
-    return twin
-
-
-def look(core: Core, caller: Caller, name: str, given: Mapping[str, Any]) -> Any:
-    return operations.run(uncounted(core), caller, name, given)
-
-
-def covered(
-    tx: Transaction, caller: Caller, project: Project | None, scope: str | None = None
-) -> list[Space]:
-    """What an agent sees in the project that the caller names, or else in all of them."""
-    if scope == "session":
-        return [space for space in scopes.owned(tx, caller) if space.scope == scope]
-    if scope in ("project", "team") and not caller.project:
-        return [s for s in scopes.visible(tx, caller, project, "all") if s.scope == scope]
-    return scopes.visible(tx, caller, project, scope or (None if caller.project else "all"))
-
-
-def page(core: Core, caller: Caller, given: Mapping[str, Any], status: str | None) -> Recalled:
-    """Recall, which can here also filter by status, and reach all projects and conversations."""
-    args = parameters.parse(Recall, given)
-    scopes.require_server(caller, args.scope)
-    wider = args.scope == "session" or (args.scope in ("project", "team") and not caller.project)
-    if not status and not wider:
-        scope = args.scope or (None if caller.project else "all")
-        reply: Recalled = look(core, caller, "recall", {**given, "scope": scope, "explain": True})
-        return reply
-    parameters.check_storable("status", status)
-    where, after = replace(selection.to_filter(args), status=status or None), _place(args.cursor)
-    project = projects.locate(core.store, caller, None)
-
-    def within(tx: Transaction) -> list[Space]:
-        return covered(tx, caller, project, args.scope)
-
-    if args.query:
-        found = reading.search(
-            core, caller, project, None, args.query, where, args.limit, after,
-            explain=True, within=within,
-        )  # fmt: skip
-        for row in found.rows:
-            row.shown.explain = {"score": row.hit.score, **row.hit.parts}
-        reply = Recalled([row.shown for row in found.rows], found.match, 0, note=found.note)
-        if found.more and found.rows:
-            reply.cursor = f"{found.position + len(found.rows)}_{found.rows[-1].stored.seq}"
-        return reply
-    with core.store.read() as tx:
-        spaces = within(tx)
-        rows = memories.newest(tx, spaces, where, args.limit + 1, after)
-        viewer = views.Viewer(tx, caller, project, spaces)
-    reply = Recalled([viewer.brief(row) for row in rows[: args.limit]], "strong", 0)
-    if len(rows) > args.limit:
-        reply.cursor = f"{rows[-2].at}_{rows[-2].seq}"
-    return reply
-
-
-def _place(cursor: str | None) -> tuple[int, int] | None:
-    if cursor is None:
-        return None
-    if found := re.fullmatch(r"(-?[0-9]{1,18})_([0-9]{1,18})", cursor):
-        return int(found[1]), int(found[2])
-    raise InvalidInput("This page does not belong to these filters.", "Go back to the first page.")
-
-
-def labels(core: Core, caller: Caller) -> Labels:
-    """The commonest of the latest memories. Counting all would be slow in a large store."""
-    with core.store.read() as tx:
-        spaces = covered(tx, caller, projects.find(tx, caller, None)[0])
-        rows = tx.all("recent_labels", spaces=[space.id for space in spaces], limit=_SAMPLE)
-    counts = (
-        Counter(kind for kind, _, _ in rows),
-        Counter(status for _, status, _ in rows if status),
-        Counter(tag for _, _, tags in rows for tag in msgspec.json.decode(tags)),
-    )
-    return Labels(*([name for name, _ in count.most_common(_SUGGESTED)] for count in counts))
-
-
-def project_names(core: Core, caller: Caller) -> list[str]:
-    with core.store.read() as tx:
-        here = projects.find(tx, replace(caller, project=None), None)[0]
-        return sorted({*projects.names(tx, caller).values(), *([here.name] if here else [])})
-
-
-def is_empty(core: Core, caller: Caller) -> bool:
-    with core.store.read() as tx:
-        spaces = scopes.owned(tx, caller) + scopes.shared(tx, caller)
-        return not tx.all("any_memory", spaces=[space.id for space in spaces])
-
-
-def scope_names(core: Core, caller: Caller) -> list[str]:
-    with core.store.read() as tx:
-        rooms = [
-            rights.ROOM + seat.name for seat in rights.memberships(tx, caller) if not seat.archived
-        ]
-    return ["project", "user", "session", "team" if caller.in_team else "repo", *rooms]
-
-
-class Snapshot(Struct):
-    id: str
-    memory: Stored
-    scope: str
-    project: str | None
-    """The name of the project that it, or its files, belong to."""
-    own: bool
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        names = ("text", "title", "kind", "tags", "files", "status", "state")
-        values = {name: getattr(self.memory, name) for name in names}
-        return values | {"pin": self.memory.pinned, "scope": self.scope}
-
-    def at_home(self, caller: Caller) -> Caller:
-        """The caller, as if working where this memory belongs."""
-        keeps_place = self.scope == "repo" or not self.project  # a checkout has its own entries
-        return caller if keeps_place else replace(caller, project=self.project)
-
-
-class Version(Struct):
-    change: Change
-    now: dict[str, Any]
-    """What the fields in `change.was` became."""
-
-
-def take(core: Core, caller: Caller, ids: Sequence[str]) -> dict[str, Snapshot]:
-    projects.locate(core.store, caller, None)
-    with core.store.read() as tx:
-        found = scopes.lookup(tx, caller, ids)
-        return {id: _snapshot(tx, caller, id, memory) for id, memory in found.items()}
-
-
-def require(core: Core, caller: Caller, id: str) -> Snapshot:
-    projects.locate(core.store, caller, None)
-    with core.store.read() as tx:
-        return _snapshot(tx, caller, id, scopes.require(tx, caller, id))
-
-
-def _snapshot(tx: Transaction, caller: Caller, id: str, memory: Stored) -> Snapshot:
-    space = scopes.space_of(tx, memory)
-    home = anchors.home(space, memory.anchors)
-    scope, project = (
-        scopes.labels(tx, caller, [space])[space.id],
-        projects.names(tx, caller).get(home or ""),
-    )
-    return Snapshot(id, memory, scope, project, rights.is_own(caller, memory, space))
-
-
-def versions(core: Core, snapshot: Snapshot) -> list[Version]:
-    """Newest first. Unlike the history that `show` gives, nothing is cut."""
-    memory = snapshot.memory
-    with core.store.read() as tx:
-        if snapshot.scope == "repo":
-            changes = history.of(tx, memory)
-        else:
-            changes = memories.history(tx, [memory.seq])[memory.seq]
-    state, found = asdict(memory) | {"scope": snapshot.scope}, []
-    for change in reversed(changes):
-        found.append(Version(change, {name: state.get(name) for name in change.was}))
-        state |= change.was
-    return found
-
-
-def replaced(core: Core, caller: Caller, snapshot: Snapshot) -> list[str]:
+class Details(Struct):
+    versions: list[tuple[Change, dict[str, Any]]]
+    """Newest first and uncut, each with what the fields in its `was` became."""
+    replaced: list[str]
     """The ids of the memories that this one retired."""
-    with core.store.read() as tx:
-        rows = memories.select(tx, "memories_replaced_by", id=snapshot.memory.id)
-        spaces = scopes.readable(tx, caller, (row.space for row in rows))
-    return [row.id for row in rows if row.space in spaces]
-
-
-def has_checkout(core: Core, caller: Caller, snapshot: Snapshot) -> bool:
+    has_checkout: bool
     """Whether its anchors can be compared with files on this machine."""
-    with core.store.read() as tx:
-        project = projects.find(tx, caller, None)[0]
-    return bool(project and project.checkout and project.name == snapshot.project)
 
 
 class Usage(Struct):
@@ -232,10 +50,85 @@ class Usage(Struct):
     """For each client, busiest first: its `saves`, `recalls` and `injected` characters a day."""
 
 
-def daily(core: Core, caller: Caller, days: int) -> Usage:
-    core.activity.by_client(caller)  # which writes the counts that wait
-    first = times.now() // times.DAY - days + 1
-    with core.store.read() as tx:
+def spaces(call: Call, selection: Selection) -> list[Space]:
+    spaces_in, _ = reading.select(call, selection)
+    with call.read() as tx:
+        return spaces_in(tx)
+
+
+def labels(call: Call, selection: Selection) -> Labels:
+    """The commonest of the latest memories. Counting all would be slow in a large store."""
+    ids = [space.id for space in spaces(call, selection)]
+    with call.read() as tx:
+        rows = tx.all("recent_labels", spaces=ids, limit=_SAMPLE)
+    counts = (
+        Counter(kind for kind, _, _ in rows),
+        Counter(status for _, status, _ in rows if status),
+        Counter(tag for _, _, tags in rows for tag in msgspec.json.decode(tags)),
+    )
+    return Labels(*([name for name, _ in count.most_common(_SUGGESTED)] for count in counts))
+
+
+def project_names(call: Call) -> list[str]:
+    with call.read() as tx:
+        here = projects.find(tx, replace(call.caller, project=None), None)[0]
+        return sorted({*projects.names(tx, call.caller).values(), *([here.name] if here else [])})
+
+
+def scope_names(call: Call) -> list[str]:
+    with call.read() as tx:
+        joined = rights.memberships(tx, call.caller)
+    rooms = [rights.ROOM + room.name for room in joined if not room.archived]
+    return ["project", "user", "session", "team" if call.caller.in_team else "repo", *rooms]
+
+
+def is_empty(call: Call) -> bool:
+    ids = [space.id for space in spaces(call, Selection(breadth="owned"))]
+    with call.read() as tx:
+        return not tx.all("any_memory", spaces=ids)
+
+
+def folder_of(call: Call, id: str) -> str | None:
+    """The path of the memory folder with this entry, unless that folder applies here already."""
+    project, (prefix, _, bare) = call.project, id.rpartition(":")
+    root = project and project.checkout and project.checkout.root
+    with call.read() as tx:
+        found = scopes.lookup(tx, call.caller, [id]).get(id)
+        for memory, space in scopes.with_id(tx, call.caller, [found.id if found else bare]):
+            if space.scope != "repo" or memory.state == ABSENT:
+                continue
+            folder = memory_folders.folder_of(tx, space.id)
+            deeper = not found and folder.root == root and prefix in ("", folder.name)
+            if deeper or (found and found.seq == memory.seq):
+                return None if project and space.id in project.folders else str(folder.path)
+    return None
+
+
+def details(call: Call, id: str) -> Details:
+    with call.read() as tx:
+        memory = scopes.require(tx, call.caller, id)
+        space = scopes.space_of(tx, memory)
+        if space.scope == "repo":
+            changes = history.of(tx, memory)
+        else:
+            changes = memories.history(tx, [memory.seq])[memory.seq]
+        older = memories.select(tx, "memories_replaced_by", id=memory.id)
+        readable = scopes.readable(tx, call.caller, (row.space for row in older))
+        state = asdict(memory) | {"scope": scopes.labels(tx, call.caller, [space])[space.id]}
+    versions = []
+    for change in reversed(changes):
+        change.was.pop("anchors", None)  # digests of files, which tell a person nothing
+        versions.append((change, {name: state.get(name) for name in change.was}))
+        state |= change.was
+    project, home = call.project, anchors.home(space, memory.anchors)
+    has_checkout = bool(project and project.checkout and project.id == home)
+    return Details(versions, [row.id for row in older if row.space in readable], has_checkout)
+
+
+def daily(call: Call, days: int) -> Usage:
+    caller, first = call.caller, call.now // times.DAY - days + 1
+    call.core.activity.by_client(caller)  # which writes the counts that wait
+    with call.read() as tx:
         rows = tx.all("activity_by_day", org=caller.org, owner=caller.member, first=first)
     amounts: dict[str, dict[str, list[int]]] = {}
     for day, client, event, amount in rows:
@@ -245,9 +138,3 @@ def daily(core: Core, caller: Caller, days: int) -> Usage:
     busiest = sorted(amounts.items(), key=lambda c: -sum(c[1]["saves"] + c[1]["recalls"]))
     dates = [times.to_datetime((first + n) * times.DAY).date() for n in range(days)]
     return Usage(dates, dict(busiest))
-
-
-def briefing_now(core: Core, caller: Caller) -> str:
-    """What a hook would inject if a conversation began now."""
-    unrecorded = Conversation(core.settings.home, None, 0)
-    return hook_context.at_start(uncounted(core), caller, unrecorded)

@@ -3,19 +3,16 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from byheart.access import projects, scopes
-from byheart.features import entities, inspect
-from byheart.memory import links
-from byheart.memory.core import Core
-from byheart.model import parameters
-from byheart.model.arguments import Entities
-from byheart.model.caller import Caller
-from byheart.model.rows import Filter, Space, Stored
-from byheart.search import terms
-from byheart.search.query import Query
+from byheart.access import scopes
+from byheart.features import entities, inspect, walk
+from byheart.memory import links, reading, views
+from byheart.memory.call import Call
+from byheart.model.arguments import Find, Walk
+from byheart.model.rows import Stored
+from byheart.records import Memory
 from byheart.store import memories
-from byheart.store.base import Transaction
 
 # More than this cannot be read on one screen.
 _MEMORIES = 24
@@ -24,21 +21,13 @@ _RECENT = 150
 _EACH = 3
 
 
-class Focus(Struct, kw_only=True):
-    id: str = ""
-    entity: str = ""
-    query: str = ""
-    kind: str = ""
-    entities: bool = True
-
-
 class Node(Struct):
     key: str
-    """A memory's id, or `@` and an entity's key."""
+    """A memory's id, with its project if it is another's entry, or `@` and an entity's key."""
     label: str
     type: str
-    is_memory: bool
     central: bool
+    memory: Memory | None = None
 
 
 class Edge(Struct, frozen=True):
@@ -53,48 +42,42 @@ class Neighbourhood(Struct):
     edges: list[Edge]
 
 
-def around(core: Core, caller: Caller, focus: Focus) -> Neighbourhood:
-    parameters.parse(Entities, {"query": focus.entity})
-    project = projects.locate(core.store, caller, None)
-    ids = _start(core, caller, focus)
-    where = Filter(kind=focus.kind.lower() or None)
-    with core.store.read() as tx:
-        reader = _Reader(core, tx, inspect.covered(tx, caller, project), where)
-        rows = list(scopes.lookup(tx, caller, ids).values())
-        if focus.id:
-            rows += reader.sharing_entities(rows[0]) if focus.entities else []
-        elif focus.entity:
-            rows = reader.mentioning(focus.entity, _MEMORIES - 6)
-        elif not focus.query:
-            rows = reader.latest()
-        rows = _distinct(rows)[:_MEMORIES]
-        found = links.around(tx, caller, [row.seq for row in rows])
-        ends = [seq for link in found[:_MEMORIES] for seq in (link.source, link.target)]
-        rows = _distinct(rows + reader.admitted(ends))[: _MEMORIES + 4]
-    seqs, shown = {row.seq for row in rows}, {row.id for row in rows}
-    centre = rows[0].seq if focus.id else None
-    nodes = [Node(m.id, m.title or m.text[:200], m.kind, True, m.seq == centre) for m in rows]
-    edges = [Edge(k.source_id, k.target_id, k.type) for k in found if {k.source, k.target} <= seqs]
-    edges += (Edge(m.superseded_by, m.id, "replaces") for m in rows if m.superseded_by in shown)
-    view = Neighbourhood(nodes, edges)
-    if focus.entities:
-        _add_entities(view, rows, centre, focus.entity.casefold())
+def around(call: Call, find: Find, id: str, entity: str, with_entities: bool) -> Neighbourhood:
+    """Around the memory or the entity, if one is named. Otherwise what `find` selects."""
+    reader = _Reader(call, find)
+    if id:
+        rows = reader.linked_to(id)
+        rows += reader.sharing_entities(rows[0]) if with_entities else []
+    elif entity:
+        rows = reader.mentioning(entity, _MEMORIES - 6)
+    else:
+        rows = reader.found(limit=_MEMORIES - 8) if find.query else reader.latest()
+    rows = _distinct(rows)[:_MEMORIES]
+    with call.read() as tx:
+        found = links.around(tx, call.caller, [row.seq for row in rows])
+    ends = [seq for link in found[:_MEMORIES] for seq in (link.source, link.target)]
+    rows = _distinct(rows + reader.selected(ends))[: _MEMORIES + 4]
+    with call.read() as tx:
+        viewer = views.Viewer.of(tx, call, rows)
+    nodes = {row.seq: _node(viewer.brief(row), bool(id) and row is rows[0]) for row in rows}
+    pairs = [(link.source, link.target, link.type) for link in found]
+    pairs += ((a.seq, b.seq, "replaces") for b in rows for a in rows if b.superseded_by == a.id)
+    edges = [Edge(nodes[a].key, nodes[b].key, type) for a, b, type in pairs if {a, b} <= {*nodes}]
+    view = Neighbourhood(list(nodes.values()), edges)
+    if with_entities:
+        _add_entities(view, _graph_of(rows), nodes, entity.casefold())
     return view
 
 
-def _start(core: Core, caller: Caller, focus: Focus) -> list[str]:
-    if focus.id:
-        given = {"id": focus.id, "kinds": focus.kind, "limit": _MEMORIES - 8}
-        reached = [node.memory for node in inspect.look(core, caller, "walk", given).nodes]
-        return [memory.id for memory in reached] + list(filter(None, [reached[0].superseded_by]))
-    if focus.query:
-        given = {"query": focus.query, "kind": focus.kind, "limit": _MEMORIES - 8}
-        return [memory.id for memory in inspect.page(core, caller, given, None).memories]
-    return []
+def _node(memory: Memory, central: bool) -> Node:
+    key = (
+        f"{memory.id}@{memory.project}" if memory.scope == "repo" and memory.project else memory.id
+    )
+    return Node(key, memory.title or memory.text[:200], memory.kind, central, memory)
 
 
 def _distinct(rows: Iterable[Stored]) -> list[Stored]:
-    return list({row.id: row for row in rows}.values())
+    return list({row.seq: row for row in rows}.values())
 
 
 def _graph_of(rows: Iterable[Stored]) -> entities.Graph:
@@ -103,39 +86,52 @@ def _graph_of(rows: Iterable[Stored]) -> entities.Graph:
     return graph
 
 
-def _add_entities(view: Neighbourhood, rows: list[Stored], centre: int | None, named: str) -> None:
-    """Those that tie memories together, and those of the one in the middle."""
-    graph = _graph_of(rows)
+def _add_entities(
+    view: Neighbourhood, graph: entities.Graph, nodes: dict[int, Node], named: str
+) -> None:
+    """Those that several memories mention, and those of the one in the middle."""
     keys = [
         key
         for key in graph.commonest(graph.entities)
-        if key == named or len(graph.mentions[key]) > 1 or graph.mentions[key][0].seq == centre
+        if key == named or len(graph.mentions[key]) > 1 or nodes[graph.mentions[key][0].seq].central
     ]
     for key in sorted(keys, key=lambda key: key != named)[:_ENTITIES]:
         entity = graph.entities[key]
-        view.nodes.append(Node(f"@{key}", entity.name, entity.type, False, key == named))
-        view.edges += (Edge(memory.id, f"@{key}", None) for memory in graph.mentions[key])
+        view.nodes.append(Node(f"@{key}", entity.name, entity.type, key == named))
+        view.edges += (Edge(nodes[row.seq].key, f"@{key}", None) for row in graph.mentions[key])
 
 
 class _Reader:
-    def __init__(self, core: Core, tx: Transaction, spaces: list[Space], where: Filter) -> None:
-        self._core, self._tx, self._spaces, self._where = core, tx, spaces, where
+    def __init__(self, call: Call, find: Find) -> None:
+        self._call, self._find = call, find
+        self._spaces = [space.id for space in inspect.spaces(call, find)]
 
-    def admitted(self, seqs: list[int]) -> list[Stored]:
-        rows, spaces = memories.by_seq(self._tx, seqs), {space.id for space in self._spaces}
+    def found(self, **changes: object) -> list[Stored]:
+        page = reading.find(self._call, replace(self._find, **changes))
+        return [result.stored for result in page.results]
+
+    def selected(self, seqs: list[int]) -> list[Stored]:
+        with self._call.read() as tx:
+            rows = memories.by_seq(tx, seqs)
         return [
             row
             for seq in seqs
             if (row := rows.get(seq))
-            and row.space in spaces
+            and row.space in self._spaces
             and row.state == "active"
-            and self._where.kind in (None, row.kind)
+            and self._find.kind in (None, row.kind)
         ]
 
+    def linked_to(self, id: str) -> list[Stored]:
+        """The memory, what its links reach, and its replacement."""
+        kind, caller = self._find.kind, self._call.caller
+        args = Walk(id=id, kinds=[kind] if kind else None, limit=_MEMORIES - 8)
+        with self._call.read() as tx:
+            rows = [step.memory for step in walk.steps(tx, caller, args)[0]]
+            return [*rows, *scopes.lookup(tx, caller, [rows[0].superseded_by or ""]).values()]
+
     def mentioning(self, name: str, limit: int) -> list[Stored]:
-        query = Query(text=name, terms=list(dict.fromkeys(terms.terms(name))))
-        hits = self._core.search.find(self._tx, self._spaces, query, self._where).hits
-        rows = self.admitted([hit.seq for hit in hits[: limit * 3]])
+        rows = self.found(query=name, by_words=True, limit=limit * 3)
         return _graph_of(rows).mentions[name.casefold()][:limit]
 
     def sharing_entities(self, memory: Stored) -> list[Stored]:
@@ -144,13 +140,12 @@ class _Reader:
 
     def latest(self) -> list[Stored]:
         """The newest links, and the newest memories of the entities that come up most."""
-        spaces = [space.id for space in self._spaces]
-        pairs = self._tx.all("recent_links", spaces=spaces, limit=5)
-        newest = memories.newest(self._tx, self._spaces, self._where, _RECENT)
-        graph = _graph_of(newest)
+        with self._call.read() as tx:
+            pairs = tx.all("recent_links", spaces=self._spaces, limit=5)
+        graph = _graph_of(newest := self.found(limit=_RECENT))
         common = [key for key in graph.commonest(graph.entities) if len(graph.mentions[key]) > 1]
         return [
-            *self.admitted([seq for pair in pairs for seq in pair]),
+            *self.selected([seq for pair in pairs for seq in pair]),
             *(row for key in common[:_ENTITIES] for row in graph.mentions[key][:_EACH]),
             *newest[:_MEMORIES],
         ]

@@ -1,25 +1,51 @@
-"""The inbox: what the last survey found, less what has been settled, changed or erased since."""
+"""The review inbox: a survey of what needs a person, less what has been settled since."""
 
-from functools import partial
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
 
 from msgspec import Struct
 
 from byheart import times
-from byheart.access import projects, scopes
-from byheart.features import findings, inspect, tidy
-from byheart.features.findings import Checkouts, Findings
-from byheart.memory import fading, views
+from byheart.access import projects
+from byheart.errors import StoreError
+from byheart.features import tidy
+from byheart.features.survey import survey
+from byheart.memory import anchors, fading, views
+from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.model.rows import Space, Stored
 from byheart.records import Memory
+from byheart.repo.code import Code
+from byheart.search import conflicts
 from byheart.store import memories
-from byheart.web.dashboard.editing import DISTINCT
-from byheart.web.dashboard.jobs import Background
 
+KINDS = ("conflicts", "repeats", "stale", "faded")
+DISTINCT = "differs_from"
+"""The type of the link that says that two like memories both hold."""
 _SHOWN = 10
 _BATCH = 50
-_LIFETIME_SECONDS = 60.0
+_KEPT = 500
+_GROUP = 20
+_IN_PROCESS = 2000
+_REWORDED_FROM = 1.0
+"""A cosine of about 0.9 with the default model."""
+_one_at_a_time = threading.Lock()
+
+
+class Findings(Struct):
+    """What a survey found. It holds no text, so it may be kept after an erase."""
+
+    groups: dict[str, list[list[tuple[int, int]]]]
+    """For each kind, the first groups: each memory's `seq`, and the digest of its text."""
+    totals: dict[str, int]
 
 
 class Pile(Struct):
@@ -29,43 +55,84 @@ class Pile(Struct):
     """The first few. In each, the oldest is first."""
 
 
-class Inbox(Struct):
-    piles: list[Pile]
-    running: bool
-    error: str | None
+class _Checkouts:
+    """Tells which of a memory's files have changed, in whichever project they are."""
+
+    def __init__(self, core: Core, caller: Caller, spaces: Sequence[Space]) -> None:
+        self._core, self._caller, self.spaces = core, caller, {s.id: s for s in spaces}
+        self._code: dict[str, Code | None] = {}
+
+    def stale(self, memory: Stored) -> list[str]:
+        space = self.spaces[memory.space]
+        if not memory.anchors or not (home := anchors.home(space, memory.anchors)):
+            return []
+        if home not in self._code:
+            with self._core.store.read() as tx:
+                name = projects.names(tx, self._caller).get(home)
+                project = projects.find(tx, self._caller, name)[0] if name else None
+            self._code[home] = anchors.code_of(project)
+        return anchors.inspect(code, memory)[1] if (code := self._code[home]) else []
 
 
-class Review:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._surveys = Background[Findings](_LIFETIME_SECONDS)
+def gather(core: Core, caller: Caller, spaces: Sequence[Space]) -> Findings:
+    if sum(space.slots for space in spaces) <= _IN_PROCESS:
+        return _survey(core, caller, spaces, times.now())
+    # In a thread, a long survey would hold the interpreter's lock, and slow every request.
+    command = [sys.executable, "-P", "-m", __name__]
+    one_core = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    pipe = subprocess.PIPE
+    with (
+        _one_at_a_time,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, env=one_core) as process,
+    ):
+        atexit.register(process.kill)
+        output, _ = process.communicate(pickle.dumps((core.settings, caller, spaces, times.now())))
+        atexit.unregister(process.kill)
+    if process.returncode:
+        raise StoreError("The survey stopped before its end.", "The server's log has the cause.")
+    return Findings(*pickle.loads(output))
 
-    def inbox(self, caller: Caller, *, again: bool = False) -> Inbox:
-        core = self._core
-        project = projects.locate(core.store, caller, None)
-        with core.store.read() as tx:
-            spaces = inspect.covered(tx, caller, project)
-            if not project:  # also the rooms that are searched only when named
-                spaces = list(dict.fromkeys(spaces + scopes.shared(tx, caller)))
-            viewer = views.Viewer(tx, caller, project, spaces)
-        job = self._surveys.get(
-            (caller.org, caller.member, caller.project),
-            partial(findings.gather, core, caller, spaces),
-            tuple((space.id, space.changes) for space in spaces),
-            again=again,
-        )
-        running, found = job.running, job.value
-        sieve = _Sieve(core, caller, spaces, viewer)
-        piles = [sieve.pile(kind, found) for kind in findings.KINDS] if found else []
-        return Inbox([pile for pile in piles if pile.groups], running, job.error)
+
+def _survey(core: Core, caller: Caller, spaces: Sequence[Space], now: int) -> Findings:
+    # A project's own rule may differ from the user's or the team's, so scopes are not compared.
+    places = defaultdict(list)
+    for space in spaces:
+        places[space.scope, space.project, space.shared and space.place].append(space)
+    checkouts = _Checkouts(core, caller, spaces)
+    found: dict[str, list[list[Stored]]] = {kind: [] for kind in KINDS}
+    for place in places.values():
+        surveyed = survey(core, place, _REWORDED_FROM)
+        groups = tidy.findings(surveyed, now)
+        groups["repeats"] += _reworded(surveyed.clusters)
+        groups["stale"] = [[m] for m in surveyed.memories if checkouts.stale(m)]
+        for kind in KINDS:
+            found[kind] += groups[kind]
+    return Findings(
+        {
+            kind: [[(m.seq, m.digest) for m in group[:_GROUP]] for group in found[kind][:_KEPT]]
+            for kind in KINDS
+        },
+        {kind: len(found[kind]) for kind in KINDS},
+    )
+
+
+def _reworded(clusters: list[list[Stored]]) -> list[list[Stored]]:
+    """Too unsure for `tidy` to merge. They come in pairs, so that a person reads both."""
+    pairs = ([first, other] for first, *others in clusters for other in others)
+    return [pair for pair in pairs if all(map(conflicts.is_comparable, pair))]
+
+
+def piles(call: Call, spaces: Sequence[Space], found: Findings) -> list[Pile]:
+    """The findings that still hold."""
+    sieve = _Sieve(call, spaces)
+    return [pile for kind in KINDS if (pile := sieve.pile(kind, found)).groups]
 
 
 class _Sieve:
-    def __init__(
-        self, core: Core, caller: Caller, spaces: list[Space], viewer: views.Viewer
-    ) -> None:
-        self._core, self._viewer = core, viewer
-        self._spaces, self._checkouts = {s.id: s for s in spaces}, Checkouts(core, caller)
+    def __init__(self, call: Call, spaces: Sequence[Space]) -> None:
+        self._call, self._checkouts = call, _Checkouts(call.core, call.caller, spaces)
+        with call.read() as tx:
+            self._viewer = views.Viewer(tx, call, spaces)
 
     def pile(self, kind: str, found: Findings) -> Pile:
         pile, groups = Pile(kind, found.totals[kind], []), found.groups[kind]
@@ -82,7 +149,7 @@ class _Sieve:
     def _present(self, groups: list[list[tuple[int, int]]]) -> list[list[Stored]]:
         """Each group's memories that are in force, say the same, and were not told apart."""
         seqs = {seq for group in groups for seq, _ in group}
-        with self._core.store.read() as tx:
+        with self._call.read() as tx:
             rows, links = memories.by_seq(tx, seqs), memories.links(tx, seqs)
         apart = {frozenset((k.source, k.target)) for k in links if k.type == DISTINCT}
         return [
@@ -91,7 +158,7 @@ class _Sieve:
                 for seq, digest in group
                 if (memory := rows.get(seq))
                 and (memory.digest, memory.state) == (digest, "active")
-                and memory.space in self._spaces
+                and memory.space in self._checkouts.spaces
                 and frozenset((seq, group[0][0])) not in apart
             ]
             for group in groups
@@ -99,15 +166,25 @@ class _Sieve:
 
     def _holds(self, kind: str, group: list[Stored]) -> bool:
         if kind == "stale":
-            return any(map(self._stale, group))
+            return any(map(self._checkouts.stale, group))
         if kind == "faded":
-            return any(fading.score(memory, times.now()) < tidy.FADED for memory in group)
+            return any(fading.score(memory, self._call.now) < tidy.FADED for memory in group)
         return len(group) > 1
-
-    def _stale(self, memory: Stored) -> list[str]:
-        return self._checkouts.stale(self._spaces[memory.space], memory)
 
     def _shown(self, memory: Stored) -> Memory:
         shown = self._viewer.brief(memory)
-        shown.stale = self._stale(memory)
+        shown.stale = self._checkouts.stale(memory)
         return shown
+
+
+def _main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
+    settings, caller, spaces, now = pickle.load(sys.stdin.buffer)
+    with closing(Core(settings, "never")) as core, caller.acting():
+        found = _survey(core, caller, spaces, now)
+    pickle.dump((found.groups, found.totals), sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _main()

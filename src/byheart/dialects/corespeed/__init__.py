@@ -9,7 +9,6 @@ from byheart import times as times
 from byheart import unicode as unicode
 from byheart.access import rights as rights
 from byheart.access import scopes
-from byheart.access import scopes as scopes
 from byheart.api import operations
 from byheart.api.pipeline import Api, Effect
 from byheart.dialects import dialect, records, uuids

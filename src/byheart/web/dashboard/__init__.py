@@ -4,7 +4,7 @@ from starlette.routing import BaseRoute
 
 from byheart.memory.core import Core
 from byheart.web import pages
-from byheart.web.dashboard import activity, changes, graph, memories, review, transfer
+from byheart.web.dashboard import activity, editing, graph, memories, review
 from byheart.web.dashboard.visit import Identify, Site
 
 
@@ -16,17 +16,17 @@ def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
         pages.STATIC,
         site.get("/", memories.listed),
         site.get("/memory", memories.one),
-        site.get("/memory/edit", memories.editor),
-        site.post("/memory/save", changes.save),
-        site.post("/change", changes.change),
-        site.post("/undo", changes.undo),
+        site.get("/memory/edit", editing.form),
+        site.post("/memory/save", editing.save),
+        site.post("/change", editing.change),
+        site.post("/undo", editing.undo),
         site.get("/review", review.inbox),
         site.post("/review/settle", review.settle),
         site.get("/graph", graph.page),
         site.get("/activity", activity.page),
-        site.get("/transfer", transfer.page),
-        site.get("/export", transfer.export),
-        site.post("/import", transfer.import_, transfer.TEAM_BYTES if team else transfer.BYTES),
+        site.get("/transfer", memories.transfer),
+        site.get("/export", memories.export),
+        site.post("/import", memories.import_, memories.TEAM_BYTES if team else memories.BYTES),
     ]
 
 

@@ -5,8 +5,10 @@ from functools import partial
 from msgspec import Struct
 from starlette.responses import Response
 
+from byheart.api import operations
 from byheart.clients import doctor, known
 from byheart.features import health, inspect
+from byheart.features.conversation import Conversation, HookEvent
 from byheart.features.health import Finding
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
@@ -27,11 +29,12 @@ class Plot(Struct):
 
 def page(visit: Visit) -> Response:
     core, caller = visit.core, visit.caller
-    used = inspect.daily(core, caller, _PERIODS.get(visit.given("days"), 30))
+    used = visit.api.read(inspect.daily, _PERIODS.get(visit.given("days"), 30))
     checks = visit.site.checks.get(
         (caller.org, caller.member),
         partial(_team_checks if visit.site.team else _local_checks, core, caller),
     )
+    start = HookEvent(conversation=Conversation(core.settings.home, None, 0), moment="start")
     return visit.page(
         "activity",
         used=used,
@@ -40,8 +43,8 @@ def page(visit: Visit) -> Response:
         colours=_COLOURS,
         checks=checks,
         checking=checks.running,
-        briefing=inspect.briefing_now(core, caller),
-        empty=inspect.is_empty(core, caller),
+        briefing=visit.api.run(operations.HOOK, start),
+        empty=visit.api.read(inspect.is_empty),
     )
 
 

@@ -1,29 +1,35 @@
-"""A person's changes. Each is made by the operations, and says how to take it back."""
+"""The forms that change memories, singly and in bulk. Each change says how to take it back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from starlette.responses import Response
 
-from byheart import times
 from byheart.api import operations
+from byheart.api.pipeline import Api, Operation, R
 from byheart.errors import ByheartError, InvalidInput, VersionConflict
-from byheart.features import inspect
-from byheart.features.inspect import Snapshot
-from byheart.memory.core import Core
-from byheart.model import limits, parameters
-from byheart.model.caller import Caller
+from byheart.features.review import DISTINCT
+from byheart.model.rows import Record
+from byheart.web import pages
+from byheart.web.dashboard.text import count
+from byheart.web.dashboard.visit import Target, Visit
 
-DISTINCT = "differs_from"
-"""The type of the link that says that two like memories both hold."""
+_REVISIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "pin": ("Pinned", {"pin": True}),
+    "unpin": ("Unpinned", {"pin": False}),
+    "restore": ("Restored", {"state": "active"}),
+}
+TOOLS = {operation.name: operation for operation in operations.tools("all")}
 
 
 class Step(Struct):
     """One call of an undo."""
 
-    operation: Literal["revise", "forget", "unlink", "preserve", "supersede"]
+    operation: Literal["revise", "forget", "unlink", "preserve"]
     arguments: dict[str, Any]
     project: str | None = None
 
@@ -31,123 +37,196 @@ class Step(Struct):
 class Editor:
     """Gathers what some changes came to. One that fails does not stop the others."""
 
-    def __init__(self, core: Core, caller: Caller, reason: str | None = None) -> None:
-        self._core, self._caller, self._reason = core, caller, reason
-        self.changed = self.proposed = 0
-        self.errors: list[ByheartError] = []
-        self.undo: list[Step] = []
-        self.note: str | None = None
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._changed = self._proposed = 0
+        self._errors: list[ByheartError] = []
+        self._undo: list[Step] = []
+        self._note: str | None = None
 
-    def add(self, fields: Mapping[str, Any]) -> Any:
-        reply = self._run(self._caller, "remember", **fields)
-        if reply.result == "saved":
-            self.undo.append(Step("forget", {"ids": [reply.id]}, self._caller.project))
-        return reply
+    def report(self, verb: str, onward: str | None = None) -> Response:
+        if self._errors and not self._changed and not self._proposed:
+            raise self._errors[0]
+        parts = [
+            self._changed and f"{verb} {count(self._changed)}.",
+            self._proposed and f"Proposed {count(self._proposed, 'change', 'changes')} for review.",
+            self._errors and f"{len(self._errors):,} failed: {self._errors[0]}",
+            self._note,
+        ]
+        message = " ".join(part for part in parts if isinstance(part, str))
+        return self._visit.done(message or "Nothing needed changing.", self._undo, onward)
 
-    def revise(self, ids: Sequence[str], **fields: Any) -> list[str]:
+    def revise(self, targets: Sequence[Target], **fields: Any) -> list[str]:
         """Returns their ids, which a move out of a repository can change."""
         return self._each(
-            ids, lambda old, caller: self._run(caller, "revise", id=old.id, **fields).id
+            targets, lambda api, old: self._run(api, operations.REVISE, id=old.id, **fields).id
         )
 
-    def archive(self, ids: Sequence[str]) -> None:
-        def archive(old: Snapshot, caller: Caller) -> str:
-            if old.memory.state == "active":
-                self._run(caller, "forget", ids=[old.id])
+    def archive(self, targets: Sequence[Target]) -> None:
+        def archive(api: Api, old: Record) -> str:
+            if old.state == "active":
+                self._run(api, operations.FORGET, ids=[old.id])
             return old.id
 
-        self._each(ids, archive)
+        self._each(targets, archive)
 
-    def erase(self, ids: Sequence[str]) -> None:
-        reply = self._run(self._caller, "forget", ids=ids, erase=True)
-        self.changed, self.note = len(reply.forgotten), reply.note
+    def erase(self, targets: Sequence[Target]) -> int:
+        """One call for each project, since every call scrubs the store's files."""
+        by_project = defaultdict(list)
+        for api, id in _some(targets):
+            by_project[api.caller.project].append(id)
+        for project, ids in by_project.items():
+            with _collecting(self._errors):
+                api = self._visit.api.at(project)
+                reply = self._run(api, operations.FORGET, ids=ids, erase=True)
+                self._changed += len(reply.forgotten)
+                self._note = reply.note or self._note
+        return self._changed
 
-    def supersede(self, keep: str, others: Sequence[str], *, merge: bool = False) -> None:
+    def supersede(self, keep: Target, targets: Sequence[Target], *, merge: bool) -> None:
         """Retire the others in favour of one. With `merge`, it gains their tags and files."""
-        kept = inspect.require(self._core, self._caller, keep)
-        memory = kept.memory
-        if memory.state != "active":
-            raise VersionConflict(f"{keep} is now {memory.state}.", "Load the page again.")
-        involved = inspect.take(self._core, self._caller, [keep, *others]).values()
-        alone = all(snapshot.own for snapshot in involved)
-        # In these cases `remember` would not find the one to keep, and would save a copy.
-        if memory.partition or memory.key or kept.scope == "session" or not alone:
-            self._reason = f"replaced by {keep}"
-            self.archive([id for id in others if id != keep])
-            return
-        same = {"text": memory.text, "title": memory.title, "kind": memory.kind}
+        home, kept = keep.require()
+        if kept.state != "active":
+            raise VersionConflict(f"{kept.id} is now {kept.state}.", "Load the page again.")
 
-        def retire(old: Snapshot, _: Caller) -> str:
-            gained = {"tags": old.memory.tags, "files": old.memory.files} if merge else {}
-            given = same | gained | {"scope": kept.scope, "at": times.iso(memory.at)}
-            if kept.scope == "team" and not kept.project:
-                given["project"] = "*"
-            self._run(kept.at_home(self._caller), "remember", replaces=[old.id], **given)
+        def retire(api: Api, old: Record) -> str:
+            if merge:
+                self._run(api, operations.MERGE, id=kept.id, ids=[old.id])
+            else:
+                self._run(api, operations.REVISE, id=old.id, superseded_by=kept.id)
             return old.id
 
-        self._each([id for id in others if id != keep], retire)
-        self._note_undo(kept, keep)
+        self._each([target for target in targets if target is not keep], retire)
+        self._note_undo(home, kept, kept.id)
 
-    def keep_apart(self, ids: Sequence[str]) -> None:
-        for other in ids[1:]:
-            link = {"source": other, "target": ids[0], "type": DISTINCT}
-            operations.run(self._core, self._caller, "link", link)
-            self.undo.append(Step("unlink", link, self._caller.project))
-        self.changed += len(ids)
+    def keep_apart(self, targets: Sequence[Target]) -> None:
+        for api, id in targets[1:]:
+            link = {"source": id, "target": targets[0].id, "type": DISTINCT}
+            api.run(operations.LINK, link)
+            self._undo.append(Step("unlink", link, api.caller.project))
+        self._changed += len(targets)
 
-    def preserve(self, ids: Sequence[str]) -> None:
-        for id in ids:
-            operations.run(self._core, self._caller, "preserve", {"id": id})
-            self.undo.append(Step("preserve", {"id": id, "release": True}, self._caller.project))
-        self.changed += len(ids)
+    def preserve(self, targets: Sequence[Target]) -> None:
+        for api, id in targets:
+            api.run(operations.PRESERVE, {"id": id})
+            self._undo.append(Step("preserve", {"id": id, "release": True}, api.caller.project))
+        self._changed += len(targets)
 
-    def take_back(self, steps: Sequence[Step]) -> None:
-        for step in steps:
-            caller = replace(self._caller, project=step.project)
-            with self._noting_errors():
-                if step.operation == "supersede":
-                    editor = Editor(self._core, caller)
-                    editor.supersede(str(step.arguments.get("by")), [str(step.arguments.get("id"))])
-                    self.errors += editor.errors
-                else:
-                    operations.run(self._core, caller, step.operation, step.arguments)
-                self.changed += 1
-
-    def _run(self, caller: Caller, name: str, /, **given: Any) -> Any:
-        reply = operations.run(self._core, caller, name, given | {"reason": self._reason})
-        self.proposed += len(getattr(reply, "proposed", ()))
-        self.proposed += getattr(reply, "result", "") == "proposed"
+    def _run(self, api: Api, operation: Operation[Any, R], /, **given: Any) -> R:
+        reply = api.run(operation, given | {"reason": self._visit.given("reason") or None})
+        self._proposed += len(getattr(reply, "proposed", ()))
+        self._proposed += getattr(reply, "result", "") == "proposed"
         return reply
 
-    @contextmanager
-    def _noting_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except ByheartError as error:
-            self.errors.append(error)
-
-    def _each(self, ids: Sequence[str], change: Callable[[Snapshot, Caller], str]) -> list[str]:
-        if not ids:
-            raise InvalidInput("No memory is selected.", "Tick one, and try again.")
-        parameters.check_size("ids", list(ids), None, limits.ITEMS)
+    def _each(self, targets: Sequence[Target], change: Callable[[Api, Record], str]) -> list[str]:
         done = []
-        for id in ids:
-            with self._noting_errors():
-                old = inspect.require(self._core, self._caller, id)
-                done.append(change(old, old.at_home(self._caller)))
-                self.changed += self._note_undo(old, done[-1])
+        for target in _some(targets):
+            with _collecting(self._errors):
+                api, old = target.require()
+                done.append(change(api, old))
+                self._changed += self._note_undo(api, old, done[-1])
         return done
 
-    def _note_undo(self, old: Snapshot, id: str) -> bool:
+    def _note_undo(self, api: Api, old: Record, id: str) -> bool:
         """Returns whether the memory has changed."""
-        caller = old.at_home(self._caller)
-        new = inspect.require(self._core, caller, id)
-        was = {name: value for name, value in old.fields.items() if new.fields[name] != value}
+        _, new = Target(api, id).require()
+        now, project = editable(new), api.caller.project
+        was = {name: value for name, value in editable(old).items() if now[name] != value}
         if was.get("state") == "superseded":
-            by = {"id": id, "by": old.memory.superseded_by}
-            self.undo.append(Step("supersede", by, caller.project))
-        elif was:
-            arguments = was | {"id": id, "if_version": new.memory.version, "reason": "undone"}
+            was = {"superseded_by": old.superseded_by}
+        if was:
+            arguments = was | {"id": id, "if_version": new.version, "reason": "undone"}
             nowhere = old.scope == "team" and not old.project
-            self.undo.append(Step("revise", arguments, "*" if nowhere else caller.project))
-        return bool(was) or new.memory.version != old.memory.version
+            self._undo.append(Step("revise", arguments, "*" if nowhere else project))
+        return bool(was) or new.version != old.version
+
+
+def editable(memory: Record) -> dict[str, Any]:
+    """The fields that a form can change, as `revise` names them."""
+    names = ("text", "title", "kind", "tags", "files", "status", "state", "scope")
+    return {name: getattr(memory, name) for name in names} | {"pin": memory.pinned}
+
+
+def _some(targets: Sequence[Target]) -> Sequence[Target]:
+    if not targets:
+        raise InvalidInput("No memory is selected.", "Tick one, and try again.")
+    return targets
+
+
+@contextmanager
+def _collecting(errors: list[ByheartError]) -> Iterator[None]:
+    try:
+        yield
+    except ByheartError as error:
+        errors.append(error)
+
+
+def change(visit: Visit) -> Response:
+    action = visit.one_of("action", (*_REVISIONS, "move", "archive", "erase"))
+    editor, targets = Editor(visit), visit.targets()
+    if action == "archive":
+        editor.archive(targets)
+        return editor.report("Archived")
+    if action == "erase" and targets and not visit.given("sure"):
+        doomed = [(t.api.caller.project, memory) for t in targets if (memory := t.find())]
+        return visit.page("erase", doomed=doomed, back=pages.local_path(visit.given("back")))
+    if action == "erase":
+        gone = editor.erase(targets) and visit.given("back").startswith("/memory")
+        return editor.report("Erased", visit.link("/") if gone else None)
+    if action == "move" and not visit.given("to"):
+        raise InvalidInput("Choose the scope to move to.")
+    verb, fields = _REVISIONS.get(action, ("Moved", {"scope": visit.given("to")}))
+    editor.revise(targets, **fields)
+    return editor.report(verb)
+
+
+def form(visit: Visit) -> Response:
+    memory = target.require()[1] if (target := visit.target()) else None
+    values = editable(memory) if memory else {}
+    return visit.page("edit", memory=memory, values=values, labels=visit.labels())
+
+
+def save(visit: Visit) -> Response:
+    fields: dict[str, Any] = {
+        n: visit.given(n) for n in ("title", "kind", "tags", "files", "scope")
+    }
+    fields |= {"text": _in_a_form(visit.form.get("text", "")), "pin": "pin" in visit.form}
+    if not (target := visit.target()):
+        return _add(visit, {name: value for name, value in fields.items() if value})
+    fields["status"] = visit.given("status")
+    editor, was = Editor(visit), editable(target.require()[1])
+    # A form cannot carry every value, such as a tag with a comma, so only what was edited is sent.
+    edited = {name: value for name, value in fields.items() if value != _in_a_form(was[name])}
+    ids = editor.revise([target], if_version=visit.given("version"), **edited) if edited else []
+    return editor.report("Saved", visit.link("/memory", id=ids[0] if ids else target.id))
+
+
+def _add(visit: Visit, fields: dict[str, Any]) -> Response:
+    reply = Api(visit.core, visit.caller).run(operations.REMEMBER, fields)  # which counts as a save
+    message = "That was known already." if reply.result == "known" else "Saved."
+    if reply.similar:
+        message += f" It is like {count(len(reply.similar))} that Review may list."
+    undo = [Step("forget", {"ids": [reply.id]}, visit.project)] if reply.result == "saved" else []
+    return visit.done(message, undo, visit.link("/memory", id=reply.id))
+
+
+def _in_a_form(value: Any) -> Any:
+    if isinstance(value, list):
+        return ", ".join(value)
+    return value.replace("\r\n", "\n").replace("\r", "\n") if isinstance(value, str) else value
+
+
+def undo(visit: Visit) -> Response:
+    try:
+        steps = msgspec.json.decode(visit.given("undo"), type=list[Step])
+    except (msgspec.DecodeError, RecursionError):
+        raise InvalidInput(
+            "This cannot be undone.", "The memory's page has its versions."
+        ) from None
+    errors: list[ByheartError] = []
+    for step in steps:
+        with _collecting(errors):
+            visit.api.at(step.project).run(TOOLS[step.operation], step.arguments)
+    if len(errors) == len(steps) > 0:
+        raise errors[0]
+    return visit.done(f"Undone in part. {errors[0]}" if errors else "Undone.")

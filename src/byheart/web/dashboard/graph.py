@@ -8,8 +8,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from starlette.responses import Response
 
-from byheart.features import inspect, neighbourhood
-from byheart.features.neighbourhood import Focus, Neighbourhood, Node
+from byheart.features import neighbourhood
+from byheart.features.neighbourhood import Neighbourhood, Node
+from byheart.model import limits, parameters
 from byheart.web.dashboard.visit import Visit
 
 _LINE = 24
@@ -34,31 +35,28 @@ class Box(Struct):
 
 
 def page(visit: Visit) -> Response:
-    core, caller = visit.core, visit.caller
-    focus = Focus(
-        id=visit.given("id"),
-        entity=visit.given("entity"),
-        query=visit.given("q"),
-        kind=visit.given("kind"),
-        entities=visit.given("show") != "links",
-    )
-    found = neighbourhood.around(core, caller, focus)
+    api, centre, entity = visit.api, None, visit.given("entity")
+    if target := visit.target():
+        api, centre = target.api, target.require()[1]
+    parameters.check_size("entity", entity, None, limits.PATH)
+    find = visit.find(query=visit.given("q"), kind=visit.given("kind"))
+    with_entities = visit.given("show") != "links"
+    found = api.read(neighbourhood.around, find, visit.given("id"), entity, with_entities)
     boxes = _lay_out(found)
     return visit.page(
         "graph",
-        focus=focus,
-        centre=inspect.require(core, caller, focus.id) if focus.id else None,
+        centre=centre,
         boxes={box.node.key: box for box in boxes},
         edges=found.edges,
         width=max((box.x + box.width // 2 for box in boxes), default=0) + _GAP,
         height=max((box.y + box.height // 2 for box in boxes), default=0) + _GAP,
-        labels=inspect.labels(core, caller),
+        labels=visit.labels(),
     )
 
 
 def _box(node: Node) -> Box:
     label = node.label.replace("`", "")
-    lines = textwrap.wrap(label, _LINE, max_lines=2 if node.is_memory else 1, placeholder="…")
+    lines = textwrap.wrap(label, _LINE, max_lines=2 if node.memory else 1, placeholder="…")
     if lines in ([], ["…"]):  # one long word, such as a path
         lines = [f"…{label[1 - _LINE :]}"]
     letters = max(sum(map(_breadth, line)) for line in lines)

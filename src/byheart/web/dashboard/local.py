@@ -14,8 +14,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.errors import ByheartError, InvalidInput
-from byheart.features import inspect, upkeep
+from byheart.features import upkeep
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.web import dashboard, pages
@@ -65,7 +67,8 @@ class Dashboard:
 
     def _work(self) -> None:
         with suppress(ByheartError):  # loads the models before the first key is pressed
-            inspect.page(self._core, self._caller, {"query": "memory"}, None)
+            api = Api(self._core, self._caller, counts_as_use=False)
+            api.run(operations.BROWSE, {"query": "memory", "breadth": "everywhere"})
         upkeep.work_in_background(self._core)
 
     def _is_token(self, given: str | None) -> bool:

@@ -1,66 +1,119 @@
-"""The list of memories, one memory, and the form that adds or edits one."""
+"""The list of memories, one memory, and the list's export and import."""
 
-from starlette.responses import Response
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
 
+from starlette.datastructures import UploadFile
+from starlette.responses import Response, StreamingResponse
+
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.errors import InvalidInput
 from byheart.features import inspect
+from byheart.features.transfer import exporting
+from byheart.formats import jsonl, reading, spreadsheet
+from byheart.model.arguments import ById, Filters, Find, Import
 from byheart.records import Recalled
-from byheart.web.dashboard.visit import Visit
+from byheart.web import pages
+from byheart.web.dashboard.visit import Target, Visit
 
-FILTERS = ("q", "scope", "kind", "tag", "status", "state", "since", "until")
+BYTES, TEAM_BYTES = 2 * 10**9, 100 * 10**6
+_WRITERS = {"jsonl": jsonl.write, "csv": spreadsheet.write, "md": exporting.WRITERS["markdown"]}
+_FILTERS = ("q", "scope", "kind", "tag", "status", "state", "since", "until")
+_ARGUMENTS = {"q": "query", "tag": "tags"}
 _PAGE = 40
 _VERSIONS = 10
 
 
-def selected(visit: Visit) -> dict[str, str]:
-    """The filters of the address, as recall and export name them."""
-    given = {name: visit.given(name) for name in ("scope", "kind", "state", "since", "until")}
-    return {name: value for name, value in (given | {"tags": visit.given("tag")}).items() if value}
+def _filters(visit: Visit) -> dict[str, str]:
+    return {name: value for name in _FILTERS if (value := visit.given(name))}
+
+
+def _selection(visit: Visit, **more: object) -> Find:
+    """What the list shows, and so what its export holds."""
+    return visit.find(
+        **{_ARGUMENTS.get(n, n): value for n, value in _filters(visit).items()}, **more
+    )
 
 
 def listed(visit: Visit) -> Response:
-    core, caller = visit.core, visit.caller
-    given = {"query": visit.given("q"), "cursor": visit.given("cursor"), "limit": _PAGE}
     try:
-        reply = inspect.page(core, caller, given | selected(visit), visit.given("status"))
+        find = _selection(visit, cursor=visit.given("cursor"), limit=_PAGE, explain=True)
+        reply = visit.api.run(operations.BROWSE, find)
     except InvalidInput as error:  # such as a date that is half typed: the filters must stay
+        if error.argument == "cursor":
+            error.reword(fix="Go back to the first page.")
         reply = Recalled([], "none", 0, note=str(error))
+    empty = not reply.memories and visit.api.read(inspect.is_empty)
     return visit.page(
-        "memories",
-        reply=reply,
-        filters={name: value for name in FILTERS if (value := visit.given(name))},
-        labels=inspect.labels(core, caller),
-        empty=not reply.memories and inspect.is_empty(core, caller),
+        "memories", reply=reply, filters=_filters(visit), labels=visit.labels(), empty=empty
     )
 
 
 def one(visit: Visit) -> Response:
-    core, id = visit.core, visit.given("id")
-    snapshot = inspect.require(core, visit.caller, id)
-    caller = snapshot.at_home(visit.caller)
-    shown = inspect.look(core, caller, "show", {"id": id, "offset": visit.given("offset")})
-    versions, replaced = (
-        inspect.versions(core, snapshot),
-        inspect.replaced(core, caller, snapshot),
-    )
+    api, record = Target.of(visit.api, visit.given("id")).require()
+    shown = api.run(operations.SHOW, {"id": record.id, "offset": visit.given("offset")})
+    details = api.read(inspect.details, record.id)
     ends = [end for link in shown.links for end in (link.source, link.target)]
-    others = [*ends, *replaced, *filter(None, [shown.superseded_by, shown.current])]
+    others = [*ends, *details.replaced, *filter(None, [shown.superseded_by, shown.current])]
     return visit.page(
         "memory",
         memory=shown,
-        snapshot=snapshot,
-        versions=versions if visit.given("versions") else versions[:_VERSIONS],
-        all_versions=len(versions),
-        replaced=replaced,
-        checked=bool(shown.files) and inspect.has_checkout(core, caller, snapshot),
-        others=inspect.take(core, caller, others),
+        record=record,
+        details=details,
+        versions=details.versions if visit.given("versions") else details.versions[:_VERSIONS],
+        others=api.run(operations.GET, ById(ids=others)).memories,
     )
 
 
-def editor(visit: Visit) -> Response:
-    id = visit.given("id")
-    return visit.page(
-        "edit",
-        snapshot=inspect.require(visit.core, visit.caller, id) if id else None,
-        labels=inspect.labels(visit.core, visit.caller),
-    )
+def transfer(visit: Visit, **result: object) -> Response:
+    return visit.page("transfer", formats=reading.FORMATS, filters=_filters(visit), **result)
+
+
+def export(visit: Visit) -> Response:
+    suffix = visit.one_of("format", list(_WRITERS))
+    selection = Filters() if visit.given("everything") else _selection(visit)
+    api = visit.api.at(None) if visit.given("everything") else visit.api
+    # Written first, so that a slow download holds no transaction, and a failure is a page.
+    with ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile())
+        file.writelines(_WRITERS[suffix](api.run(operations.EXPORT, selection)))
+        stack.pop_all()
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            while chunk := file.read(2**20):
+                yield chunk
+
+    headers = pages.HEADERS | {"Content-Disposition": f'attachment; filename="memory.{suffix}"'}
+    return StreamingResponse(chunks(), headers=headers, media_type="application/octet-stream")
+
+
+def import_(visit: Visit) -> Response:
+    upload = visit.form.get("file")
+    if not isinstance(upload, UploadFile) or not upload.filename:
+        raise InvalidInput("Choose a file to import.")
+    name = re.sub(r"[^\w.-]", "_", upload.filename)[-50:].strip(".") or "upload"
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, name)).open("wb") as copy:
+            shutil.copyfileobj(upload.file, copy)
+        args = Import(
+            path=path,
+            format=visit.given("format") or None,
+            scope=visit.given("scope") or None,
+            project=visit.project,
+            dry_run=bool(visit.given("dry_run")),
+        )
+        try:
+            imported = Api(visit.core, visit.caller).run(
+                operations.IMPORT, args
+            )  # counted as saves
+        except InvalidInput as error:
+            error.reword(lambda words: words.replace(str(path), name))
+            raise
+    return transfer(visit, imported=imported, path=path)

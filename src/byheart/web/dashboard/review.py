@@ -1,12 +1,16 @@
 """The inbox of what needs a person."""
 
+from functools import partial
+
 from starlette.responses import Response
 
 from byheart.api import operations
 from byheart.errors import InvalidInput
+from byheart.features import inspect, review
 from byheart.memory import proposing
-from byheart.team import proposals
-from byheart.web.dashboard.changes import editor_for, report
+from byheart.model.rows import Space
+from byheart.web.dashboard.editing import Editor
+from byheart.web.dashboard.jobs import Job
 from byheart.web.dashboard.visit import Visit
 
 _PROPOSALS = 20
@@ -14,48 +18,58 @@ _ACTIONS = ("newer", "older", "merge", "both", "confirm", "keep", "archive", "ag
 
 
 def inbox(visit: Visit) -> Response:
-    waiting = proposing.list_all(visit.core, visit.caller)
-    waiting.sort(key=lambda proposal: not proposal.may_decide)
+    waiting = sorted(visit.api.read(proposing.list_all), key=lambda p: not p.may_decide)
+    spaces, survey = _survey(visit)
+    running, found = survey.running, survey.value
     return visit.page(
         "review",
         proposals=waiting[:_PROPOSALS],
         waiting=len(waiting),
-        inbox=visit.site.review.inbox(visit.caller),
+        piles=visit.api.read(review.piles, spaces, found) if found else [],
+        running=running,
+        error=survey.error,
+    )
+
+
+def _survey(visit: Visit, *, again: bool = False) -> tuple[list[Space], Job[review.Findings]]:
+    caller, spaces = visit.caller, visit.api.read(inspect.spaces, visit.find())
+    return spaces, visit.site.surveys.get(
+        (caller.org, caller.member, caller.project),
+        partial(review.gather, visit.core, caller, spaces),
+        tuple((space.id, space.changes) for space in spaces),
+        again=again,
     )
 
 
 def decide(visit: Visit) -> Response:
-    core, caller, id = visit.core, visit.caller, visit.given("proposal")
-    match visit.one_of("action", ("merge", "reject", "withdraw")):
-        case "merge":
-            proposals.merge(core, caller, id)
-            return visit.done("Merged.")
-        case "reject":
-            proposals.reject(core, caller, id)
-            return visit.done("Rejected.")
-    operations.run(core, caller, "withdraw_proposal", {"id": id})
-    return visit.done("Withdrawn.")
+    action, id = visit.one_of("action", ("merge", "reject", "withdraw")), visit.given("proposal")
+    if action == "withdraw":
+        visit.api.run(operations.WITHDRAW_PROPOSAL, {"id": id})
+        return visit.done("Withdrawn.")
+    visit.api.run(operations.DECIDE, {"id": id, "merge": action == "merge"})
+    return visit.done("Merged." if action == "merge" else "Rejected.")
 
 
 def settle(visit: Visit) -> Response:
-    action, ids, editor = visit.one_of("action", _ACTIONS), visit.all("id"), editor_for(visit)
+    action, targets, editor = visit.one_of("action", _ACTIONS), visit.targets(), Editor(visit)
     if action == "again":
-        running = visit.site.review.inbox(visit.caller, again=True).running
-        return visit.done("Looking again." if running else "Looked again.")
-    if not ids:
+        _, survey = _survey(visit, again=True)
+        return visit.done("Looking again." if survey.running else "Looked again.")
+    if not targets:
         raise InvalidInput("The form names no memory.", "Load the page again.")
     match action:
         case "newer" | "older" | "merge":
-            editor.supersede(ids[-1 if action == "newer" else 0], ids, merge=action == "merge")
-            return report(visit, editor, "Retired")
+            keep = targets[-1 if action == "newer" else 0]
+            editor.supersede(keep, targets, merge=action == "merge")
+            return editor.report("Retired")
         case "both":
-            editor.keep_apart(ids)
-            return report(visit, editor, "Kept")
+            editor.keep_apart(targets)
+            return editor.report("Kept")
         case "confirm":
-            editor.revise(ids)
-            return report(visit, editor, "Confirmed")
+            editor.revise(targets)
+            return editor.report("Confirmed")
         case "keep":
-            editor.preserve(ids)
-            return report(visit, editor, "Preserved")
-    editor.archive(ids)
-    return report(visit, editor, "Archived")
+            editor.preserve(targets)
+            return editor.report("Preserved")
+    editor.archive(targets)
+    return editor.report("Archived")

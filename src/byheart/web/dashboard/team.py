@@ -6,7 +6,8 @@ from starlette.responses import Response
 
 from byheart.access import audit, quota
 from byheart.api import operations
-from byheart.team import managing, members, rooms
+from byheart.team import managing, members
+from byheart.web.dashboard.editing import TOOLS
 from byheart.web.dashboard.visit import Visit
 
 _EVENTS = 25
@@ -37,7 +38,7 @@ def page(visit: Visit, secret: tuple[str, str] | None = None) -> Response:
         holder=holder,
         credentials=managing.credentials(core, caller, holder),
         memory_on=memory_on,
-        rooms=rooms.list_rooms(core, caller).rooms if memory_on else [],
+        rooms=visit.api.run(operations.LIST_ROOMS).rooms if memory_on else [],
         invites=managing.invites(core, caller),
         usage=quota.usage(core.store, caller) if caller.admin else None,
         events=events[:_EVENTS],
@@ -82,8 +83,8 @@ def change_rooms(visit: Visit) -> Response:
         return visit.done("Its invites no longer work.")
     if action == "invite_to_room":
         given = {name: visit.given(name) for name in ("room", "role", "days", "uses")}
-        invite = operations.run(core, caller, action, given)
+        invite = visit.api.run(operations.INVITE_TO_ROOM, given)
         return page(visit, (f"Copy this invite to {invite.name} now.", invite.code))
     names, message = _ROOM_FORMS[action]
-    operations.run(core, caller, action, {name: visit.given(name) for name in names})
+    visit.api.run(TOOLS[action], {name: visit.given(name) for name in names})
     return visit.done(message)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import msgspec
@@ -12,16 +12,20 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from byheart.errors import ByheartError, InvalidInput
+from byheart.api import operations
+from byheart.api.pipeline import Api
+from byheart.errors import ByheartError, InvalidInput, NotFound
 from byheart.features import inspect
 from byheart.features.health import Finding
-from byheart.features.review import Review
+from byheart.features.review import Findings
 from byheart.memory.core import Core
 from byheart.model import limits, parameters, secrets
+from byheart.model.arguments import ById, Find
 from byheart.model.caller import Caller
+from byheart.model.rows import Record
+from byheart.records import Memory
 from byheart.web import failures, pages, threads
 from byheart.web.dashboard import text
-from byheart.web.dashboard.editing import Step
 from byheart.web.dashboard.jobs import Background
 
 Identify = Callable[[Request], Caller | None]
@@ -29,13 +33,13 @@ View = Callable[["Visit"], Response]
 
 _SIGN_IN = "/sign-in"
 _FORM_BYTES = 16 * 2**20
-_CHECKS_LIFETIME_SECONDS = 300.0
+_SURVEY_LIFETIME_SECONDS, _CHECKS_LIFETIME_SECONDS = 60.0, 300.0
 
 
 class Site:
     def __init__(self, core: Core, identify: Identify, team: bool) -> None:
         self.core, self.team, self._identify = core, team, identify
-        self.review = Review(core)
+        self.surveys = Background[Findings](_SURVEY_LIFETIME_SECONDS)
         self.checks = Background[list[Finding]](_CHECKS_LIFETIME_SECONDS)
         pages.templates.filters.update(text.FILTERS)
 
@@ -92,15 +96,34 @@ class Visit:
         self.site, self.core, self.request, self.form = site, site.core, request, form
         self.project = self.given("project") or None
         self.caller = replace(caller, client="dashboard", project=self.project)
+        self.api = Api(self.core, self.caller, counts_as_use=False)
+        """A person's look is not a use: it is in no plot, and keeps nothing from fading."""
 
     def given(self, name: str) -> str:
         """A field of the form, or else of the address, trimmed."""
         value = self.form.get(name, self.request.query_params.get(name))
         return _checked(name, value.strip()) if isinstance(value, str) else ""
 
-    def all(self, name: str) -> list[str]:
-        values = (value for value in self.form.getlist(name) if isinstance(value, str))
-        return [_checked(name, value) for value in dict.fromkeys(values)]
+    def find(self, **given: object) -> Find:
+        """In the chosen project, or in all. Conversations belong to none."""
+        wide = not self.project or given.get("scope") == "session"
+        return parameters.parse(Find, given | {"breadth": "everywhere" if wide else "here"})
+
+    def labels(self) -> inspect.Labels:
+        return self.api.read(inspect.labels, self.find())
+
+    def target(self) -> "Target | None":
+        return Target.of(self.api, id) if (id := self.given("id")) else None
+
+    def targets(self) -> list["Target"]:
+        """The memories that the form names, in fields called `id` or `id@PROJECT`."""
+        chosen = dict.fromkeys(
+            (_checked("project", name[3:]) or self.project, _checked("id", value))
+            for name, value in self.form.multi_items()
+            if name.partition("@")[0] == "id" and isinstance(value, str)
+        )
+        parameters.check_size("ids", [id for _, id in chosen], None, limits.ITEMS)
+        return [Target.of(self.api.at(project), id) for project, id in chosen]
 
     def one_of(self, name: str, choices: Sequence[str]) -> str:
         if (value := self.given(name)) not in choices:
@@ -112,6 +135,11 @@ class Visit:
         kept = {name: value for name, value in ({"project": self.project} | query).items() if value}
         return f"{path}?{urlencode(kept)}" if kept else path
 
+    def link_to(self, path: str, memory: Memory, **query: object) -> str:
+        return self.link(
+            path, **{"id": memory.id, "project": _home(memory) or self.project} | query
+        )
+
     def page(self, name: str, /, **context: Any) -> Response:
         return pages.render(
             self.request,
@@ -119,14 +147,18 @@ class Visit:
             me=self.caller,
             team=self.site.team,
             link=self.link,
+            link_to=self.link_to,
+            id_field=lambda memory: f"id@{home}" if (home := _home(memory)) else "id",
             given=self.given,
             here=_address(self.request),
-            projects=inspect.project_names(self.core, self.caller),
-            scopes=partial(inspect.scope_names, self.core, self.caller),
+            projects=partial(self.api.read, inspect.project_names),
+            scopes=partial(self.api.read, inspect.scope_names),
             **context,
         )
 
-    def done(self, message: str, undo: Sequence[Step] = (), onward: str | None = None) -> Response:
+    def done(
+        self, message: str, undo: Sequence[object] = (), onward: str | None = None
+    ) -> Response:
         """The answer to a change. The script shows it as a note over the page that follows."""
         return pages.render(
             self.request,
@@ -136,6 +168,33 @@ class Visit:
             undo=msgspec.json.encode(undo).decode() if undo else None,
             onward=onward or pages.local_path(self.form.get("back")),
         )
+
+
+class Target(NamedTuple):
+    """A memory's id, and the place where that id means it."""
+
+    api: Api
+    id: str
+
+    @classmethod
+    def of(cls, api: Api, id: str) -> "Target":
+        folder = api.read(inspect.folder_of, id)
+        return cls(api.at(folder) if folder else api, id)
+
+    def find(self) -> Record | None:
+        return self.api.run(operations.GET, ById(ids=[self.id])).memories.get(self.id)
+
+    def require(self) -> tuple[Api, Record]:
+        """The memory, after the caller as if working where it belongs."""
+        if not (memory := self.find()):
+            raise NotFound(f"There is no memory {self.id!r}.", "Search the list for it.")
+        stays = memory.scope == "repo" or not memory.project  # a checkout has its own entries
+        return self.api if stays else self.api.at(memory.project), memory
+
+
+def _home(memory: Memory) -> str | None:
+    """The project of another project's entry, since a hand-written id means nothing without it."""
+    return memory.project if memory.scope == "repo" else None
 
 
 def _address(request: Request) -> str:

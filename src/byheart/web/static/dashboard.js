@@ -94,7 +94,7 @@ document.addEventListener("submit", async (event) => {
 
 document.addEventListener("input", ({ target }) => {
   if (target.matches("[data-all]")) {
-    for (const box of target.form.querySelectorAll("[name=id]")) box.checked = target.checked;
+    for (const box of target.form.querySelectorAll("[name^=id]")) box.checked = target.checked;
   } else if (target.form?.matches("[data-live]")) {
     clearTimeout(typing);
     typing = setTimeout(() => filter(target.form), TYPING_MS);

@@ -36,7 +36,7 @@ function press(key) {
   else if (target.matches("input")) target.select(), target.focus();
   else {
     // With nothing ticked, a key of the bulk bar means the current item.
-    if (target.matches(".bulk *") && !target.form.querySelector("[name=id]:checked")) {
+    if (target.matches(".bulk *") && !target.form.querySelector("[name^=id]:checked")) {
       if (!box) return false;
       box.checked = true;
       if (key === "p" && "pinned" in item.dataset) target = target.form.querySelector("[value=unpin]");
