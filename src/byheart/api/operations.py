@@ -418,6 +418,14 @@ GROUP = Operation(
     "reads",
     route=lambda: remote.routing.summed,
 )
+ALL_PREFERENCES: "Operation[arguments.Preferences, features.preferences.PreferenceList]"
+ALL_PREFERENCES = Operation(
+    "all_preferences",
+    arguments.AllPreferences,
+    lambda: features.preferences.preferences,
+    "reads",
+    route=lambda: remote.routing.preferences,
+)
 OPENING = Operation(
     "opening", arguments.NoArguments, lambda: features.briefing.opening, "reads", counts_as=None
 )
@@ -473,7 +481,7 @@ EXTRA: _Table = (
 """The tools that `--tools all` adds. Each is a command too."""
 SERVED: _Table = (
     *CORE, *EXTRA, SAVE, EDIT, FIND, GET, USE, SCORE, LABEL, MERGE, LINKED, TRACE, GROUP, OPENING,
-    CURRENT, PARTITIONS,
+    CURRENT, PARTITIONS, ALL_PREFERENCES,
 )  # fmt: skip
 """What a team server answers at /v1/NAME. Those that are no tools are for a logged-in machine."""
 

@@ -21,6 +21,7 @@ from msgspec.structs import replace
 
 from byheart import remote
 from byheart.access import rights, scopes
+from byheart.access.projects import Project
 from byheart.errors import ByheartError
 from byheart.memory import expiry
 from byheart.memory.call import Call
@@ -157,6 +158,10 @@ class Api:
         """Run a feature's query about this store alone. No server has it, so it is in no table."""
         with self.guard(query.__name__, "reads") as api:
             return query(_prepared(api._call()), *args, **options)
+
+    def project(self) -> Project | None:
+        """The one that the caller works in. None outside any repository."""
+        return self.read(lambda call: call.project)
 
     def count(self, event: str, amount: int = 1) -> None:
         if self._counts_as_use:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.dialects import uuids
-from byheart.errors import NotFound, StoreError, VersionConflict
+from byheart.errors import NotAllowed, NotFound, StoreError, VersionConflict
 from byheart.model import limits
 from byheart.model.arguments import ById, Find
 from byheart.model.rows import LinkedPair, Record
@@ -83,6 +83,16 @@ def uuids_of(api: Api, ids: Iterable[str | None]) -> dict[str, str]:
     with suppress(StoreError):  # a store is out of reach, and these name the memories too
         shown |= {id: uuids.shown(m) for id, m in get(api, shown).items() if m.foreign_id}
     return shown
+
+
+def own(memory: Record) -> Record:
+    """For a tool that takes no reason, and so cannot propose a change to a teammate's memory."""
+    if memory.own:
+        return memory
+    raise NotAllowed(
+        f"{memory.id} was saved by {memory.author}, so nothing was changed.",
+        "Propose the change with `revise` or `forget`, and a `reason`.",
+    )
 
 
 def change(

@@ -13,7 +13,7 @@ from byheart import times
 from byheart.access import rights, scopes
 from byheart.memory import remember, revise, views
 from byheart.memory.call import Call
-from byheart.model.arguments import Prefer, Preferences, Revise, Save
+from byheart.model.arguments import AllPreferences, Prefer, Preferences, Revise, Save
 from byheart.model.rows import Space, Stored
 from byheart.records import Remembered
 from byheart.search import indexing, terms
@@ -119,8 +119,12 @@ def prefer(call: Call, args: Prefer) -> Remembered:
 
 def preferences(call: Call, args: Preferences) -> PreferenceList:
     found = chosen(every(call), args)
-    count = views.fitting(found[: args.limit])
+    count = fitting(found, args)
     return PreferenceList(found[:count], len(found) - count)
+
+
+def fitting(found: Sequence[Preference], args: Preferences) -> int:
+    return len(found) if isinstance(args, AllPreferences) else views.fitting(found[: args.limit])
 
 
 def every(call: Call) -> list[Preference]:

@@ -34,7 +34,7 @@ def revise(call: Call, args: Revise) -> Revised:
     with call.read() as tx:
         memory = _target(tx, caller, args)
         home = _home(tx, caller, call.project, memory)
-    if args.state != "archived" and not args.superseded_by:
+    if args.state != "archived" and not args.superseded_by and not _is_exact(args):
         values |= _confirmed(home, memory, args.files)
     with writing.writer(call, args.reason) as writer:
         tx = writer.tx
@@ -154,6 +154,10 @@ def require_successor(memory: Stored, successor: Stored) -> None:
         raise InvalidInput("`superseded_by` must be another memory, and an active one.")
 
 
+def _is_exact(args: Revise) -> bool:
+    return isinstance(args, Edit) and args.exact
+
+
 def _target(tx: Transaction, caller: Caller, args: Revise) -> Stored:
     """Naming a scope also reaches a save whose file is not in this checkout."""
     found = scopes.lookup(tx, caller, [args.id]).get(args.id)
@@ -164,7 +168,7 @@ def _target(tx: Transaction, caller: Caller, args: Revise) -> Stored:
 
 def _check(tx: Transaction, caller: Caller, memory: Stored, args: Revise) -> None:
     require_version(memory, args.if_version)
-    head = scopes.current(tx, caller, memory)
+    head = memory if _is_exact(args) else scopes.current(tx, caller, memory)
     if memory.state == "superseded" and head.id != memory.id and not args.state:
         raise InvalidInput(
             f"{label(memory.id)} was replaced by {label(head.id)}.",

@@ -98,6 +98,13 @@ def _clients(call: Call) -> list[tuple[str, dict[str, int]]]:
     return sorted(clients, key=lambda client: -sum(client[1].values()))
 
 
+def has_imported(call: Call, source: str) -> bool:
+    """Whether the caller has a memory that an import brought from this source."""
+    with call.read() as tx:
+        spaces = [space.id for space in scopes.owned(tx, call.caller)]
+        return bool(tx.all("any_imported_from", spaces=spaces, source=source))
+
+
 class Counts(Struct, kw_only=True, omit_defaults=True):
     memories: int
     last_day: int

@@ -385,6 +385,12 @@ class Edit(Revise, kw_only=True):
     source: str | None = None
     keep_time: bool = False
     """Leave `updated_at` as it is."""
+    exact: bool = False
+    """Set these fields alone, even of a replaced memory. A stale one stays stale."""
+
+
+class AllPreferences(Preferences, kw_only=True):
+    """Neither `limit` nor the size of a reply cuts the list."""
 
 
 class ById(Struct, kw_only=True):

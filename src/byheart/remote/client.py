@@ -49,6 +49,7 @@ _NEWER = (
     "trace",
     "partitions",
     "group",
+    "all_preferences",
 )
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from byheart.access import scopes
 from byheart.errors import ByheartError, InvalidInput
-from byheart.features.preferences import PreferenceList
+from byheart.features.preferences import PreferenceList, fitting
 from byheart.memory import proposing, views
 from byheart.memory.call import Call
 from byheart.memory.recall import Records
@@ -128,7 +128,7 @@ def preferences(both: Both[Preferences, PreferenceList], args: Preferences) -> P
     stated = {found.key for found in theirs.preferences if found.stated}
     joined = theirs.preferences + [found for found in ours.preferences if found.key not in stated]
     joined.sort(key=lambda found: (not found.stated, -found.confidence))
-    count = views.fitting(joined[: args.limit])
+    count = fitting(joined, args)
     return PreferenceList(joined[:count], len(joined) - count + ours.omitted + theirs.omitted)
 
 

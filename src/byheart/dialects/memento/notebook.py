@@ -1,138 +1,171 @@
-"""Reads and writes entries: in the caller's folder if there is one, else in the store."""
+"""Reads and writes entries: in the caller's folder if there is one, else as memories."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from byheart.access import memory_folders, projects, scopes
-from byheart.dialects.memento import in_files, in_store, locating, notes
-from byheart.dialects.memento.notes import Note
-from byheart.errors import NotFound, SecretRefused, StoreError
-from byheart.memory import writing
-from byheart.memory.core import Core
-from byheart.memory.whole import finding, saving
-from byheart.memory.whole.finding import Among, Held
-from byheart.model.caller import Caller
-from byheart.repo.entries import Document, Entry
+from byheart.api import operations
+from byheart.api.pipeline import Api
+from byheart.dialects import records
+from byheart.dialects.memento import folders
+from byheart.dialects.memento.folders import Note
+from byheart.errors import InvalidInput, NotFound, SecretRefused, StoreError, VersionConflict
+from byheart.model.arguments import Edit, Find, Show
+from byheart.model.rows import EVERY_STATE, STRONG, Record
+from byheart.repo import escapes
 from byheart.repo.files import Problem
 from byheart.repo.folders import Folder
 
 _RANKED = 8
 _TRIES = 20
+_NEW = {"distinct": True, "compare": False}
 
 Hit = tuple[str, str]
 """The name of a file, and an entry as it stands there."""
 
 
-def files(core: Core, caller: Caller) -> tuple[dict[str, str], list[Problem]]:
-    core.activity.count(caller, "recall")
-    folder = locating.find(core, caller)
-    return in_files.texts(folder) if folder else (in_store.texts(core, caller), [])
+class Notebook:
+    def __init__(self, api: Api) -> None:
+        self._api, self._folder = api, folders.find(api)
 
+    def files(self) -> tuple[dict[str, str], list[Problem]]:
+        self._api.count("recall")
+        return folders.texts(self._folder) if self._folder else (self._memories_as_files(), [])
 
-def _place(folder: Folder | None, held: Held) -> str:
-    """Beside real files, a memory that is in none of them does not claim to be."""
-    return f"(byheart, scope {held.scope})" if folder else notes.file_of(held.memory.kind)
+    def search(self, query: str, file: str | None) -> tuple[list[Hit], list[Problem]]:
+        """Each entry that holds the query, the folder's first. If none does, the clear matches."""
+        words = query.lower()
+        documents, problems = folders.documents(self._folder) if self._folder else ({}, [])
+        entries = [(name, doc, entry) for name, doc in documents.items() for entry in doc.entries]
+        by_id = {entry.id: (name, doc, entry) for name, doc, entry in reversed(entries)}
 
+        def filed(memory: Record) -> Hit | None:
+            found = by_id.get(memory.id.rpartition(":")[2]) if memory.scope == "repo" else None
+            return found and (found[0], folders.raw(*found[1:]))
 
-def search(
-    core: Core, caller: Caller, query: str, file: str | None
-) -> tuple[list[Hit], list[Problem]]:
-    """Every entry that holds the query, the folder's first. If none does, the clear matches."""
-    folder, words = locating.find(core, caller), query.lower()
-    documents, problems = in_files.documents(folder) if folder else ({}, [])
-    entries = [(name, doc, entry) for name, doc in documents.items() for entry in doc.entries]
-    filed = {entry.id: (name, doc, entry) for name, doc, entry in reversed(entries)}
+        def shown(memory: Record) -> Hit:
+            return filed(memory) or (self._place(memory), _raw(memory))
 
-    def shown(held: Held) -> Hit:
-        if held.scope == "repo" and (found := filed.get(held.memory.id)):
-            return found[0], in_files.raw(*found[1:])
-        return _place(folder, held), in_store.raw(held.memory)
+        hits = [
+            (name, folders.raw(document, entry))
+            for name, document, entry in entries
+            if entry.marked and folders.holds(entry, words)
+        ]
+        others = (m for m in self._oldest_first() if _holds(m, words) and not filed(m))
+        hits += sorted(map(shown, others), key=lambda hit: hit[0])
+        if hits := [hit for hit in hits if file in (None, hit[0])]:
+            self._api.count("recall")
+            return hits, problems
+        in_file = (lambda memory: shown(memory)[0] == file) if file else None
+        ranked = records.search(self._api, Find(query=query, limit=_RANKED), in_file, STRONG)
+        return list(map(shown, records.used(self._api, ranked))), problems
 
-    hits = [
-        (name, in_files.raw(document, entry))
-        for name, document, entry in entries
-        if entry.marked and in_files.holds(entry, words)
-    ]
-    others = (
-        held
-        for held in in_store.oldest_first(core, caller)
-        if not (held.scope == "repo" and held.memory.id in filed)
-    )
-    hits += sorted(
-        (shown(h) for h in others if in_store.holds(h.memory, words)), key=lambda h: h[0]
-    )
-    if hits := [hit for hit in hits if file in (None, hit[0])]:
-        core.activity.count(caller, "recall")
-        return hits, problems
-    among = Among(admits=(lambda held: shown(held)[0] == file) if file else None)
-    ranked = finding.search(core, caller, query, among, _RANKED, finding.STRONG)
-    return [shown(held) for held in ranked], problems
+    def write(self, kind: str, note: Note) -> str:
+        """Returns the new id."""
+        note.validate(self._readable(), kind)
+        if self._folder:
+            id = folders.append(self._folder, kind, note)
+            self._api.count("remember")
+            return id
+        saved = records.every(self._api, Find(states=list(EVERY_STATE)))
+        id = folders.next_id(kind, (memory.foreign_id or "" for memory in saved))
+        given = {"text": note.body or note.title, "title": note.title, "kind": kind}
+        labels = {"status": note.status, "tags": note.tags}
+        while True:
+            try:
+                self._api.run(operations.SAVE, {**given, **labels, **_NEW, "foreign_id": id})
+                return id
+            except VersionConflict:  # another writer has just taken it
+                id = folders.next_id(kind, [id])
 
-
-def _shown(core: Core, caller: Caller, folder: Folder | None) -> Iterator[str]:
-    """Everything that a read can have shown."""
-    if folder:
-        yield from in_files.texts(folder)[0].values()
-    yield from in_store.texts(core, caller).values()
-
-
-def write(core: Core, caller: Caller, kind: str, note: Note) -> tuple[str, str]:
-    """Returns the new id, and the name of its file."""
-    folder = locating.find(core, caller)
-    note.admit(_shown(core, caller, folder), kind)
-    if folder:
-        core.activity.count(caller, "remember")
-        return in_files.append(folder, kind, note), notes.file_of(kind)
-    return in_store.append(core, caller, kind, note), notes.file_of(kind)
-
-
-def update(core: Core, caller: Caller, id: str, note: Note) -> str:
-    """Returns the name of the entry's file."""
-    folder = locating.find(core, caller)
-    note.admit(_shown(core, caller, folder))
-    if folder and (name := _update_file(core, caller, folder, id, note)):
-        return name
-    if not (held := in_store.find(core, caller, id)):
-        skipped = in_files.documents(folder)[1][:3] if folder else []
-        raise NotFound(f"entry not found: {id}" + "".join(f"\nskipped {p}" for p in skipped))
-    in_store.change(core, caller, held.memory, note)
-    return _place(folder, held)
-
-
-def _update_file(core: Core, caller: Caller, folder: Folder, id: str, note: Note) -> str | None:
-    # The store is never written under the folder's lock: other writers take the two the other
-    # way round. So the old body is kept first, and the change is repeated if that was overtaken.
-    for _ in range(_TRIES):
-        documents = in_files.documents(folder)[0]
-        if not (found := [(n, entry) for n, doc in documents.items() if (entry := doc.find(id))]):
-            return None
-        name, entry = found[0]
-        replaced = entry.body and note.body not in (None, entry.body)
-        if replaced and not _revised(core, caller, folder, id, note.body):
-            _keep_copy(core, caller, name, documents[name], entry)
-        if in_files.change(folder, name, entry, note):
-            core.activity.count(caller, "revise")
+    def update(self, id: str, note: Note) -> str:
+        """Returns the name of the entry's file."""
+        note.validate(self._readable())
+        if self._folder and (name := self._update_file(self._folder, id, note)):
             return name
-    raise StoreError(f"{id} keeps changing.", "Read it again, then repeat the change.")
+        # Each project has a dec-001 of its own, so only what applies here counts.
+        named = records.every(self._api, Find(), lambda m: id in (m.id, m.foreign_id))
+        if not (memory := min(named, key=lambda m: m.scope != "project", default=None)):
+            skipped = folders.documents(self._folder)[1][:3] if self._folder else []
+            raise NotFound(f"entry not found: {id}" + "".join(f"\nskipped {p}" for p in skipped))
+        title = memory.title if note.title is None else note.title
+        if not (text := (_body(memory) if note.body is None else note.body) or title):
+            raise InvalidInput("an entry needs a title or a body")
+        edit = Edit(id=records.own(memory).id, text=text, title=title, exact=True)
+        edit.status, edit.tags = note.status, note.tags
+        self._api.run(operations.EDIT, edit)
+        return self._place(memory)
 
+    def _update_file(self, folder: Folder, id: str, note: Note) -> str | None:
+        # The store is never written under the folder's lock: other writers take the two the other
+        # way round. So the old body is kept first, and the change is repeated if it was overtaken.
+        for _ in range(_TRIES):
+            documents = folders.documents(folder)[0]
+            if not (found := [(n, e) for n, doc in documents.items() if (e := doc.find(id))]):
+                return None
+            name, entry = found[0]
+            replaced = entry.body and note.body not in (None, entry.body)
+            if replaced and not (note.body and self._revised(folder, name, id, note.body)):
+                copy = {"text": documents[name].raw(entry), "state": "archived", **_NEW}
+                copy["title"] = f"Earlier version of {entry.id} in {name}"
+                with suppress(SecretRefused):  # then the change is there to remove it
+                    self._api.run(operations.SAVE, copy)
+            if folders.change(folder, name, entry, note):
+                self._api.count("call")
+                return name
+        raise StoreError(f"{id} keeps changing.", "Read it again, then repeat the change.")
 
-def _revised(core: Core, caller: Caller, folder: Folder, id: str, body: str | None) -> bool:
-    """Replace the body through the store, whose history keeps the old one, if it has the entry."""
-    if not body:
+    def _revised(self, folder: Folder, name: str, id: str, body: str) -> bool:
+        """Replace the body as a memory's, whose history keeps the old one, if the entry is one."""
+        project = self._api.project()
+        root = project and project.checkout and project.checkout.root
+        if not root or not folder.path.is_relative_to(root):
+            return False
+        with suppress(NotFound):
+            path = self._api.run(operations.SHOW, Show(id=id)).path
+            if path and root / path == folder.path / name:
+                self._api.run(operations.EDIT, Edit(id=id, text=body, exact=True))
+                return True
         return False
-    projects.locate(core.store, caller, None)
-    with writing.writer(core.store.write(), caller) as writer:
-        tx = writer.tx
-        memory = scopes.lookup(tx, caller, [id]).get(id)
-        if not memory or scopes.space_of(tx, memory).scope != "repo":
-            return False
-        if memory_folders.folder_of(tx, memory.space).path != folder.path:
-            return False
-        writer.change(memory, "revised", text=body)
-    return True
+
+    def _oldest_first(self) -> list[Record]:
+        return list(records.every(self._api, Find()))[::-1]
+
+    def _memories_as_files(self) -> dict[str, str]:
+        entries = defaultdict(list)
+        for memory in self._oldest_first():
+            entries[folders.file_of(memory.kind)].append(_raw(memory))
+        return {name: "\n\n".join(entries[name]) for name in sorted(entries)}
+
+    def _readable(self) -> Iterator[str]:
+        """Everything that a read can have shown."""
+        if self._folder:
+            yield from folders.texts(self._folder)[0].values()
+        yield from self._memories_as_files().values()
+
+    def _place(self, memory: Record) -> str:
+        """Beside real files, a memory that is in none of them does not claim to be."""
+        return f"(byheart, scope {memory.scope})" if self._folder else folders.file_of(memory.kind)
 
 
-def _keep_copy(core: Core, caller: Caller, name: str, document: Document, entry: Entry) -> None:
-    given = {"text": document.raw(entry), "title": f"Earlier version of {entry.id} in {name}"}
-    with suppress(SecretRefused):  # then the change is there to remove it
-        saving.add(core, caller, given, state="archived")
+def _body(memory: Record) -> str:
+    """A memory must have a text, so one with no body has its title for that."""
+    return "" if memory.text == memory.title else memory.text
+
+
+def _holds(memory: Record, words: str) -> bool:
+    return words in folders.searched(memory.title, memory.status, memory.tags, _body(memory))
+
+
+def _raw(memory: Record) -> str:
+    """The entry that it would be in a file."""
+    imported = memory.foreign_id
+    id = imported if imported and imported.split() == [imported] else memory.id
+    heading = f"\n## {escapes.line(memory.title)}" if memory.title else ""
+    fields = {"Status": escapes.line(memory.status), "Tags": escapes.items(memory.tags)}
+    parts = (
+        f"<!-- id: {escapes.line(id)} -->{heading}",
+        "\n".join(f"**{key}:** {value}" for key, value in fields.items() if value),
+        escapes.body(_body(memory), bool(memory.title)),
+    )
+    return "\n\n".join(filter(None, parts))

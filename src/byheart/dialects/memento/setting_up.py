@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from byheart.dialects.memento.locating import CONFIG
+from byheart.dialects.memento.folders import CONFIG
 from byheart.features.repo_setup import Outcome
 from byheart.repo import files, folders
 from byheart.repo.files import FileTransaction

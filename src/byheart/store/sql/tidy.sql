@@ -2,6 +2,10 @@
 SELECT state, count(*) FROM memories WHERE space IN :spaces AND state <> 'absent'
 GROUP BY state LIMIT :limit
 
+-- name: any_imported_from
+SELECT 1 FROM memories
+WHERE foreign_id IS NOT NULL AND source = :source AND space IN :spaces LIMIT 1
+
 -- name: count_since
 SELECT count(*) FROM memories WHERE space IN :spaces AND state = 'active' AND created_at >= :since
 
