@@ -22,7 +22,7 @@ from byheart.repo import code, editing, entries, escapes
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
 from byheart.search import aliases, conflicts, passages, query_parsing, terms
-from byheart.web.dashboard import text as html
+from byheart.web import pages as html
 
 PACKAGE = byheart
 Read = Callable[[str], object]

@@ -13,7 +13,7 @@ import pytest
 from byheart import settings
 from byheart.memory.core import Core
 from byheart.model.caller import local_caller
-from byheart.web.dashboard.local import Dashboard
+from byheart.web.dashboard import Dashboard
 
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
 _FLAGS = [

@@ -15,7 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
 from byheart.team import keys
-from byheart.web.oauth.documents import Documents
+from byheart.web.oauth_clients import Documents
 from tests.web.support import PASSWORD
 
 CALLBACK = "http://127.0.0.1:4000/callback"

@@ -61,7 +61,7 @@ def ui(port: int, no_browser: bool) -> None:
     """
     import webbrowser
 
-    from byheart.web.dashboard.local import Dashboard
+    from byheart.web.dashboard import Dashboard
 
     dashboard = Dashboard(context.open_core("background"), local_caller("dashboard"), port)
     click.echo(dashboard.url)

@@ -251,9 +251,9 @@ def remove_secret(alias: str, member: str | None, as_json: bool) -> None:
 def serve(**options: Any) -> None:
     """Serve MCP, REST and the dashboard over HTTP, to members only."""
     with _team_extra():
-        from byheart.web import serving
+        from byheart.web import app
 
-    serving.serve(**options)
+    app.serve(**options)
     os._exit(0)  # every answered save is stored, and a model may still be loading
 
 
@@ -308,9 +308,9 @@ def link(name: str, public_url: str | None, as_json: bool) -> None:
     """Print a one-time link at which a member sets their password."""
     with _team_extra():
         from byheart.team import passwords
-        from byheart.web import origins
+        from byheart.web import site
 
-    url = origins.normalise(public_url or f"http://127.0.0.1:{_PORT}")
+    url = site.normalise_url(public_url or f"http://127.0.0.1:{_PORT}")
     core, org, member = _existing(name)
     secret = passwords.create_link(core, org, member)
     reply = {"member": f"{org}/{member}", "link": f"{url}/password?token={secret}"}

@@ -1,32 +1,42 @@
-"""The team server as an ASGI application."""
+"""The team server: its application, and the processes that run it."""
 
-from collections.abc import Callable, Sequence
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from tempfile import TemporaryDirectory
 
+import msgspec
+import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute
 from starlette.types import Lifespan
 
-from byheart.errors import ByheartError
+from byheart import settings
+from byheart.errors import ByheartError, InvalidInput
+from byheart.features import upkeep
 from byheart.memory.core import Core
-from byheart.web import dialects, failures, mcp_http, monitoring, origins, rest, sign_in
-from byheart.web.oauth import endpoints as oauth
-from byheart.web.oauth.documents import Documents
-from byheart.web.site import Site
+from byheart.team import credentials
+from byheart.web import dialects, failures, mcp_http, monitoring, oauth, rest, sign_in
+from byheart.web.oauth_clients import Documents
+from byheart.web.site import OriginCheck, Site, normalise_url
 
-GROUPS: tuple[Callable[[Site], Sequence[BaseRoute]], ...] = (
-    monitoring.routes,
-    mcp_http.routes,
-    rest.routes,
-    dialects.mnemoverse_routes,
-    oauth.routes,
-    sign_in.routes,
-    sign_in.dashboard_routes,
-)
-"""Every route of the server comes from one of these. Another API is one more line."""
+_OPTIONS = "BYHEART_WORKER_OPTIONS"  # how a worker process learns them
+_GRACE_SECONDS = 20
+_LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "byheart.web.monitoring.JsonLines"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"byheart": {"level": "INFO"}, "uvicorn.error": {"level": "INFO"}},
+}
 
 
 def build(
@@ -38,15 +48,17 @@ def build(
     lifespan: Lifespan[Starlette] | None = None,
 ) -> Starlette:
     """`rate_limit` is each member's requests a minute, and 0 is no limit."""
-    site = Site(
-        core, public_url and origins.normalise(public_url), rate_limit, documents or Documents()
-    )
+    site = Site(core, public_url and normalise_url(public_url), rate_limit)
     return Starlette(
-        routes=[route for group in GROUPS for route in group(site)],
-        middleware=[
-            Middleware(monitoring.Monitor),
-            Middleware(origins.OriginCheck, site.public_url),
+        routes=[
+            *monitoring.routes(site),
+            *mcp_http.routes(site),
+            *rest.routes(site),
+            *dialects.mnemoverse_routes(site),
+            *oauth.routes(site, documents or Documents()),
+            *sign_in.routes(site),
         ],
+        middleware=[Middleware(monitoring.Monitor), Middleware(OriginCheck, site.public_url)],
         exception_handlers={ByheartError: _refuse, HTTPException: _refuse},
         lifespan=lifespan,
     )
@@ -60,3 +72,57 @@ def _refuse(request: Request, error: Exception) -> Response:
         error = failures.Refused(error.status_code, code or "invalid_input", message, headers)
     assert isinstance(error, ByheartError)
     return failures.respond(failures.describe(error))
+
+
+def serve(host: str, port: int, workers: int, public_url: str | None, rate_limit: int) -> None:
+    """Returns after SIGINT or SIGTERM, once the requests under way have been answered."""
+    public_url = public_url and normalise_url(public_url)
+    with closing(Core(settings.load(), "never")) as core:
+        credentials.check_store(core)
+    _check_address(host, port)
+    options = {"public_url": public_url, "rate_limit": rate_limit}
+    os.environ[_OPTIONS] = msgspec.json.encode(options).decode()
+    # uvicorn raises the signal again when it is done, and that should be an ordinary end.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        if workers > 1:
+            folder = stack.enter_context(TemporaryDirectory(prefix="byheart-metrics-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            f"{__name__}:worker",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            ws="none",
+            log_config=_LOGGING,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+            timeout_keep_alive=75,  # longer than a proxy's, which would else reuse a closed one
+            timeout_worker_healthcheck=60,
+        )
+
+
+def worker() -> Starlette:
+    core = Core(settings.load(), "background")
+
+    @asynccontextmanager
+    async def lifespan(application: Starlette) -> AsyncIterator[None]:
+        threading.Thread(target=upkeep.work_in_background, args=(core,), daemon=True).start()
+        yield
+        core.close()
+
+    logging.captureWarnings(True)
+    return build(core, lifespan=lifespan, **msgspec.json.decode(os.environ[_OPTIONS]))
+
+
+def _check_address(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except (OSError, TypeError) as error:
+        raise InvalidInput(
+            f"The server cannot listen on {host}, port {port}: {error}.",
+            "Choose another --host or --port.",
+        ) from error

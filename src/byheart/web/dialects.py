@@ -18,7 +18,7 @@ from byheart.team import credentials
 from byheart.version import VERSION
 from byheart.web import rest
 from byheart.web.failures import Failure, json_response
-from byheart.web.openapi import with_properties
+from byheart.web.rest import with_properties
 from byheart.web.site import Site
 
 BASE = "/api/v1"

@@ -20,7 +20,7 @@ from byheart.mcp import native, server
 from byheart.mcp.catalogue import Catalogue, Endpoint
 from byheart.model.caller import Caller
 from byheart.team import members
-from byheart.web import failures, threads
+from byheart.web import failures, fairness
 from byheart.web.dialects import corespeed_refusal
 from byheart.web.site import LARGEST_BODY, Site
 
@@ -46,7 +46,7 @@ class _Endpoint:
         request = Request(scope, receive)
         dialect = request.path_params.get("dialect")
         try:
-            caller = await threads.run_check(self._site.caller, request, dialect and "x-api-key")
+            caller = await fairness.run_check(self._site.caller, request, dialect and "x-api-key")
         except ByheartError as error:
             refuse = corespeed_refusal if dialect == "corespeed" else failures.respond
             await refuse(failures.describe(error))(scope, receive, send)
@@ -58,7 +58,7 @@ class _Endpoint:
             return unread.pop() if unread else await receive()
 
         manager = StreamableHTTPSessionManager(
-            await threads.run_for(caller, self._server, request, caller, _method(body)),
+            await fairness.run_for(caller, self._server, request, caller, _method(body)),
             stateless=True,
             security_settings=_CHECKED_ALREADY,
             json_response=True,
@@ -83,7 +83,7 @@ class _Endpoint:
             return replace(caller, client=server.client_name(context) or caller.client)
 
         return server.build(
-            catalogue, core, identify, instructions, partial(threads.run_for, caller)
+            catalogue, core, identify, instructions, partial(fairness.run_for, caller)
         )
 
 

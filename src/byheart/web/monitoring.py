@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from byheart import times
 from byheart.errors import ByheartError
 from byheart.team import credentials
-from byheart.web import threads
+from byheart.web import fairness
 from byheart.web.failures import Failure, json_response, respond
 from byheart.web.site import Site
 
@@ -33,7 +33,7 @@ _BUG = Failure(
 def routes(site: Site) -> list[BaseRoute]:
     async def health(request: Request) -> Response:
         try:
-            await threads.run_check(credentials.check_store, site.core)
+            await fairness.run_check(credentials.check_store, site.core)
         except ByheartError as error:
             _logger.error("The store cannot be read: %s", error)
             return json_response({"status": "unavailable"}, 503, {"Retry-After": "5"})

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -14,6 +13,7 @@ from byheart.errors import ByheartError, InvalidInput, NotAllowed
 from byheart.model.caller import Caller
 from byheart.team import passwords
 from byheart.web import dashboard, failures, pages
+from byheart.web.failures import Failure
 from byheart.web.site import LARGEST_ANONYMOUS_BODY, Site
 
 Page = Callable[[Site, Request, dict[str, str]], Response]
@@ -25,12 +25,8 @@ def routes(site: Site) -> list[BaseRoute]:
         page(site, "/sign-in", _sign_in),
         page(site, "/sign-out", _sign_out),
         page(site, "/password", _password),
+        *dashboard.routes(site.core, partial(person, site), team=True),
     ]
-
-
-def dashboard_routes(site: Site) -> list[BaseRoute]:
-    """The dashboard, with the proposals and the static files."""
-    return dashboard.routes(site.core, partial(person, site), team=True)
 
 
 def page(site: Site, path: str, answer: Page) -> Route:
@@ -41,10 +37,7 @@ def page(site: Site, path: str, answer: Page) -> Route:
             fields = {name: value for name, value in given.items() if isinstance(value, str)}
             return await run_in_threadpool(answer, site, request, fields)
         except ByheartError as error:
-            failure = failures.describe(error)
-            response = pages.message(request, "That did not work", failure.message, failure.status)
-            response.headers.update(failure.headers)
-            return response
+            return pages.message(request, "That did not work", failures.describe(error))
         finally:
             await request.close()
 
@@ -56,11 +49,6 @@ def person(site: Site, request: Request) -> Caller | None:
     if caller := passwords.person(site.core, session) if session else None:
         request.state.member = caller.full_name  # for the log
     return caller
-
-
-def first(destination: str) -> Response:
-    """Sends a stranger to sign in, and then on."""
-    return pages.redirect(f"/sign-in?{urlencode({'next': destination})}")
 
 
 def _cookie(request: Request) -> str:
@@ -82,20 +70,16 @@ def _enter(request: Request, session: str, destination: str) -> Response:
 
 def _sign_in(site: Site, request: Request, fields: dict[str, str]) -> Response:
     name, destination = fields.get("name", ""), pages.local_path(fields.get("next"))
-    error, status, headers = None, 200, {}
+    failure = None
     if request.method == "POST":
         try:
             session = passwords.sign_in(site.core, name, fields.get("password", ""))
             return _enter(request, session, destination)
-        except passwords.TooManyAttempts as refusal:
-            error, status, headers = str(refusal), 429, {"Retry-After": str(refusal.seconds)}
-        except NotAllowed as refusal:
-            error, status = str(refusal), 403
-    response = pages.render(
-        request, "sign_in.html", status_code=status, name=name, next=destination, error=error
-    )
-    response.headers.update(headers)
-    return response
+        except passwords.TooManyAttempts as error:
+            failure = Failure(429, "rate_limited", str(error), {"Retry-After": str(error.seconds)})
+        except NotAllowed as error:
+            failure = failures.describe(error)
+    return pages.render(request, "sign_in.html", failure, name=name, next=destination)
 
 
 def _sign_out(site: Site, request: Request, fields: dict[str, str]) -> Response:
@@ -109,20 +93,15 @@ def _sign_out(site: Site, request: Request, fields: dict[str, str]) -> Response:
 
 def _password(site: Site, request: Request, fields: dict[str, str]) -> Response:
     """Opening the link does not use it up, since chat and mail programs open links too."""
-    token, error = fields.get("token", ""), None
+    token, failure = fields.get("token", ""), None
     link = passwords.check_link(site.core, token)
     if request.method == "POST":
         try:
             session = passwords.set_through_link(site.core, token, fields.get("password", ""))
             return _enter(request, session, "/")
-        except InvalidInput as refusal:
-            error = str(refusal)
+        except InvalidInput as error:
+            failure = failures.describe(error)
+    name, shortest = f"{link.org}/{link.member}", passwords.SHORTEST
     return pages.render(
-        request,
-        "password.html",
-        status_code=400 if error else 200,
-        name=f"{link.org}/{link.member}",
-        token=token,
-        shortest=passwords.SHORTEST,
-        error=error,
+        request, "password.html", failure, name=name, token=token, shortest=shortest
     )

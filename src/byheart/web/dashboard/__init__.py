@@ -1,42 +1,119 @@
 """The dashboard: the same pages for `byheart ui` and for the team server."""
 
-from starlette.routing import BaseRoute
+import secrets
+import socket
+import threading
+from contextlib import suppress
 
+import uvicorn
+from msgspec.structs import replace
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from byheart.api import operations
+from byheart.api.pipeline import Api
+from byheart.errors import ByheartError, InvalidInput
+from byheart.features import upkeep
 from byheart.memory.core import Core
+from byheart.model.caller import Caller
 from byheart.web import pages
 from byheart.web.dashboard import activity, editing, graph, memories, review
-from byheart.web.dashboard.visit import Identify, Site
+from byheart.web.dashboard.visit import Identify, Router
+
+_HOST = "127.0.0.1"
 
 
 def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
     """`identify` gives the person who is signed in, or None. It may block."""
-    site = Site(core, identify, team)
+    router = Router(core, identify, team)
     return [
-        *(_team_routes(site) if team else []),
+        *(_team_routes(router) if team else []),
         pages.STATIC,
-        site.get("/", memories.listed),
-        site.get("/memory", memories.one),
-        site.get("/memory/edit", editing.form),
-        site.post("/memory/save", editing.save),
-        site.post("/change", editing.change),
-        site.post("/undo", editing.undo),
-        site.get("/review", review.inbox),
-        site.post("/review/settle", review.settle),
-        site.get("/graph", graph.page),
-        site.get("/activity", activity.page),
-        site.get("/transfer", memories.transfer),
-        site.get("/export", memories.export),
-        site.post("/import", memories.import_, memories.TEAM_BYTES if team else memories.BYTES),
+        router.get("/", memories.listed),
+        router.get("/memory", memories.one),
+        router.get("/memory/edit", editing.form),
+        router.post("/memory/save", editing.save),
+        router.post("/change", editing.change),
+        router.post("/undo", editing.undo),
+        router.get("/review", review.inbox),
+        router.post("/review/settle", review.settle),
+        router.get("/graph", graph.page),
+        router.get("/activity", activity.page),
+        router.get("/transfer", memories.transfer),
+        router.get("/export", memories.export),
+        router.post("/import", memories.import_, memories.TEAM_BYTES if team else memories.BYTES),
     ]
 
 
-def _team_routes(site: Site) -> list[BaseRoute]:
+def _team_routes(router: Router) -> list[BaseRoute]:
     from byheart.web.dashboard import team  # which needs the extra `team`
 
     return [
-        site.post("/review/decide", review.decide),
-        site.get("/team", team.page),
-        site.post("/team/members", team.change_members),
-        site.post("/team/keys", team.change_keys),
-        site.post("/team/rooms", team.change_rooms),
+        router.post("/review/decide", review.decide),
+        router.get("/team", team.page),
+        router.post("/team/members", team.change_members),
+        router.post("/team/keys", team.change_keys),
+        router.post("/team/rooms", team.change_rooms),
     ]
+
+
+class Dashboard:
+    """The dashboard of this machine's store: on loopback, for whoever has its token."""
+
+    def __init__(self, core: Core, caller: Caller, port: int) -> None:
+        """It listens from here on. Port 0 is any free one."""
+        try:
+            self._socket = socket.create_server((_HOST, port))
+        except OSError as error:
+            raise InvalidInput(
+                f"Port {port} cannot be used ({error.strerror}).", "Choose another with --port."
+            ) from None
+        # Or each reply on a kept connection waits 40 ms for the acknowledgement of its headers.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        port = self._socket.getsockname()[1]
+        self._core, self._caller = core, replace(caller, person=True)
+        self._token = secrets.token_urlsafe(24)
+        self._cookie = f"byheart_ui_{port}"  # ports share their cookies
+        self.url = f"http://{_HOST}:{port}/open?token={self._token}"
+        app = Starlette(
+            routes=[Route("/open", self._open), *routes(core, self._identify, team=False)],
+            # Another site's name can be made to point at this machine.
+            middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"])],
+        )
+        self._server = uvicorn.Server(
+            uvicorn.Config(
+                app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=3
+            )
+        )
+
+    def serve(self) -> None:
+        with self._socket, suppress(KeyboardInterrupt):
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+    def work_in_background(self) -> None:
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        with suppress(ByheartError):  # loads the models before the first key is pressed
+            api = Api(self._core, self._caller, counts_as_use=False)
+            api.run(operations.BROWSE, {"query": "memory", "breadth": "everywhere"})
+        upkeep.work_in_background(self._core)
+
+    def _is_token(self, given: str | None) -> bool:
+        return secrets.compare_digest((given or "").encode(), self._token.encode())
+
+    def _identify(self, request: Request) -> Caller | None:
+        return self._caller if self._is_token(request.cookies.get(self._cookie)) else None
+
+    async def _open(self, request: Request) -> Response:
+        response = pages.redirect("/")
+        if self._is_token(request.query_params.get("token")):
+            response.set_cookie(self._cookie, self._token, httponly=True)
+        return response

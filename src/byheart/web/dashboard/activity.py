@@ -30,9 +30,9 @@ class Plot(Struct):
 def page(visit: Visit) -> Response:
     core, caller = visit.core, visit.caller
     used = visit.api.read(inspect.daily, _PERIODS.get(visit.given("days"), 30))
-    checks = visit.site.checks.get(
+    checks = visit.router.checks.get(
         (caller.org, caller.member),
-        partial(_team_checks if visit.site.team else _local_checks, core, caller),
+        partial(_team_checks if visit.router.team else _local_checks, core, caller),
     )
     start = HookEvent(conversation=Conversation(core.settings.home, None, 0), moment="start")
     return visit.page(

@@ -15,8 +15,8 @@ from byheart.errors import ByheartError, InvalidInput, VersionConflict
 from byheart.features.review import DISTINCT
 from byheart.model.rows import Record
 from byheart.web import pages
-from byheart.web.dashboard.text import count
 from byheart.web.dashboard.visit import Target, Visit
+from byheart.web.pages import count
 
 _REVISIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "pin": ("Pinned", {"pin": True}),

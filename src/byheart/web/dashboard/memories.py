@@ -15,14 +15,14 @@ from byheart.api.pipeline import Api
 from byheart.errors import InvalidInput
 from byheart.features import inspect
 from byheart.features.transfer import exporting
-from byheart.formats import jsonl, reading, spreadsheet
+from byheart.formats import reading
 from byheart.model.arguments import ById, Filters, Find, Import
 from byheart.records import Recalled
 from byheart.web import pages
 from byheart.web.dashboard.visit import Target, Visit
 
 BYTES, TEAM_BYTES = 2 * 10**9, 100 * 10**6
-_WRITERS = {"jsonl": jsonl.write, "csv": spreadsheet.write, "md": exporting.WRITERS["markdown"]}
+_FORMATS = {"jsonl": "jsonl", "csv": "csv", "md": "markdown"}
 _FILTERS = ("q", "scope", "kind", "tag", "status", "state", "since", "until")
 _ARGUMENTS = {"q": "query", "tag": "tags"}
 _PAGE = 40
@@ -33,17 +33,15 @@ def _filters(visit: Visit) -> dict[str, str]:
     return {name: value for name in _FILTERS if (value := visit.given(name))}
 
 
-def _selection(visit: Visit, **more: object) -> Find:
+def _selection(visit: Visit) -> Find:
     """What the list shows, and so what its export holds."""
-    return visit.find(
-        **{_ARGUMENTS.get(n, n): value for n, value in _filters(visit).items()}, **more
-    )
+    given = {_ARGUMENTS.get(name, name): value for name, value in _filters(visit).items()}
+    return visit.find(**given, cursor=visit.given("cursor"), limit=_PAGE, explain=True)
 
 
 def listed(visit: Visit) -> Response:
     try:
-        find = _selection(visit, cursor=visit.given("cursor"), limit=_PAGE, explain=True)
-        reply = visit.api.run(operations.BROWSE, find)
+        reply = visit.api.run(operations.BROWSE, _selection(visit))
     except InvalidInput as error:  # such as a date that is half typed: the filters must stay
         if error.argument == "cursor":
             error.reword(fix="Go back to the first page.")
@@ -75,13 +73,15 @@ def transfer(visit: Visit, **result: object) -> Response:
 
 
 def export(visit: Visit) -> Response:
-    suffix = visit.one_of("format", list(_WRITERS))
-    selection = Filters() if visit.given("everything") else _selection(visit)
-    api = visit.api.at(None) if visit.given("everything") else visit.api
+    suffix = visit.one_of("format", list(_FORMATS))
+    if visit.given("everything"):
+        lines = visit.api.at(None).run(operations.EXPORT, Filters())
+    else:
+        lines = visit.api.run(operations.EXPORT, _selection(visit))
     # Written first, so that a slow download holds no transaction, and a failure is a page.
     with ExitStack() as stack:
         file = stack.enter_context(tempfile.TemporaryFile())
-        file.writelines(_WRITERS[suffix](api.run(operations.EXPORT, selection)))
+        file.writelines(exporting.WRITERS[_FORMATS[suffix]](lines))
         stack.pop_all()
 
     def chunks() -> Iterator[bytes]:

@@ -10,8 +10,7 @@ from byheart.features import inspect, review
 from byheart.memory import proposing
 from byheart.model.rows import Space
 from byheart.web.dashboard.editing import Editor
-from byheart.web.dashboard.jobs import Job
-from byheart.web.dashboard.visit import Visit
+from byheart.web.dashboard.visit import Job, Visit
 
 _PROPOSALS = 20
 _ACTIONS = ("newer", "older", "merge", "both", "confirm", "keep", "archive", "again")
@@ -27,13 +26,13 @@ def inbox(visit: Visit) -> Response:
         waiting=len(waiting),
         piles=visit.api.read(review.piles, spaces, found) if found else [],
         running=running,
-        error=survey.error,
+        problem=survey.error,
     )
 
 
 def _survey(visit: Visit, *, again: bool = False) -> tuple[list[Space], Job[review.Findings]]:
     caller, spaces = visit.caller, visit.api.read(inspect.spaces, visit.find())
-    return spaces, visit.site.surveys.get(
+    return spaces, visit.router.surveys.get(
         (caller.org, caller.member, caller.project),
         partial(review.gather, visit.core, caller, spaces),
         tuple((space.id, space.changes) for space in spaces),

@@ -1,8 +1,11 @@
 """One request of a signed-in person, and what comes before and after every page."""
 
-from collections.abc import Callable, Sequence
+import threading
+import time
+from collections.abc import Callable, Hashable, Sequence
+from contextvars import copy_context
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 import msgspec
@@ -24,24 +27,86 @@ from byheart.model.arguments import ById, Find
 from byheart.model.caller import Caller
 from byheart.model.rows import Record
 from byheart.records import Memory
-from byheart.web import failures, pages, threads
-from byheart.web.dashboard import text
-from byheart.web.dashboard.jobs import Background
+from byheart.web import failures, fairness, pages
+
+T = TypeVar("T")
+
+_PATIENCE_SECONDS = 0.08
+_QUICK_SECONDS = 2.0
+_REST = 10
+"""Slow work is not begun again until this many times its duration has passed."""
+_KEPT = 500
 
 Identify = Callable[[Request], Caller | None]
 View = Callable[["Visit"], Response]
 
-_SIGN_IN = "/sign-in"
+_OUTCOME = "dashboard/outcome.html"
 _FORM_BYTES = 16 * 2**20
 _SURVEY_LIFETIME_SECONDS, _CHECKS_LIFETIME_SECONDS = 60.0, 300.0
 
 
-class Site:
+class Job(Generic[T]):
+    def __init__(self, stamp: Hashable, earlier: T | None) -> None:
+        self.value = earlier
+        """The earlier result, until this one is there."""
+        self.error: str | None = None
+        self._stamp, self._done = stamp, threading.Event()
+        self._began = self._ended = time.monotonic()
+
+    @property
+    def running(self) -> bool:
+        return not self._done.is_set()
+
+    def start(self, work: Callable[[], T]) -> None:
+        threading.Thread(target=copy_context().run, args=(self._run, work), daemon=True).start()
+        self._done.wait(_PATIENCE_SECONDS)
+
+    def _run(self, work: Callable[[], T]) -> None:
+        try:
+            self.value = work()
+        except (ByheartError, OSError) as error:
+            self.error = str(error)
+        finally:
+            self._ended = time.monotonic()
+            self._done.set()
+
+    def is_due(self, stamp: Hashable, lifetime: float) -> bool:
+        took, age = self._ended - self._began, time.monotonic() - self._ended
+        rested = took < _QUICK_SECONDS or age > _REST * took
+        return rested and (stamp != self._stamp or age > lifetime)
+
+
+class Background(Generic[T]):
+    """Keeps the results of work that can be too slow for a request."""
+
+    def __init__(self, lifetime: float) -> None:
+        """A result is out of date after `lifetime` seconds, or when its stamp changes."""
+        self._lifetime, self._lock = lifetime, threading.Lock()
+        self._jobs: dict[Hashable, Job[T]] = {}
+
+    def get(
+        self, key: Hashable, work: Callable[[], T], stamp: Hashable = None, *, again: bool = False
+    ) -> Job[T]:
+        """Waits a moment for new work, so that a small store never shows that it is running."""
+        with self._lock:
+            last = self._jobs.get(key)
+            if last and (last.running or not (again or last.is_due(stamp, self._lifetime))):
+                return last
+            self._jobs.pop(key, None)
+            job = self._jobs[key] = Job(stamp, last.value if last else None)
+            if len(self._jobs) > _KEPT:
+                del self._jobs[next(iter(self._jobs))]
+        job.start(work)
+        return job
+
+
+class Router:
+    """Makes the dashboard's routes, and holds what all its visits share."""
+
     def __init__(self, core: Core, identify: Identify, team: bool) -> None:
         self.core, self.team, self._identify = core, team, identify
         self.surveys = Background[Findings](_SURVEY_LIFETIME_SECONDS)
         self.checks = Background[list[Finding]](_CHECKS_LIFETIME_SECONDS)
-        pages.templates.filters.update(text.FILTERS)
 
     def get(self, path: str, view: View) -> Route:
         return self._route(path, view, "GET", 0)
@@ -54,25 +119,15 @@ class Site:
         async def answer(request: Request) -> Response:
             form = FormData()
             try:
-                if (caller := await threads.run_check(self._identify, request)) is None:
+                if (caller := await fairness.run_check(self._identify, request)) is None:
                     return self._stranger(request)
                 if method == "POST":
                     form = await pages.form(request)
-                return await threads.run_for(caller, self._show, view, request, caller, form)
+                return await fairness.run_for(caller, self._show, view, request, caller, form)
             except ByheartError as error:
-                failure = failures.describe(error)
-                response = pages.render(
-                    request,
-                    "dashboard/outcome.html",
-                    status_code=failure.status,
-                    message=secrets.redact(str(error)),
-                    failed=True,
-                    team=self.team,
-                    undo=None,
-                    onward=pages.local_path(form.get("back")),
-                )
-                response.headers.update(failure.headers)
-                return response
+                failure = replace(failures.describe(error), message=secrets.redact(str(error)))
+                back = pages.local_path(form.get("back"))
+                return pages.render(request, _OUTCOME, failure, team=self.team, onward=back)
             finally:
                 await form.close()
 
@@ -83,17 +138,18 @@ class Site:
             return view(Visit(self, request, caller, form))
 
     def _stranger(self, request: Request) -> Response:
-        if not self.team:
-            how = "Open the address that `byheart ui` printed when it started."
-            return pages.message(request, "Not signed in", how, 401)
-        if request.method == "POST":
-            return pages.message(request, "Not signed in", "Load the page again to sign in.", 401)
-        return pages.redirect(f"{_SIGN_IN}?{urlencode({'next': _address(request)})}")
+        if self.team and request.method != "POST":
+            return pages.sign_in_first(_address(request))
+        local = "Open the address that `byheart ui` printed when it started."
+        how = "Load the page again to sign in." if self.team else local
+        return pages.message(
+            request, "Not signed in", failures.Failure(401, "unauthenticated", how)
+        )
 
 
 class Visit:
-    def __init__(self, site: Site, request: Request, caller: Caller, form: FormData) -> None:
-        self.site, self.core, self.request, self.form = site, site.core, request, form
+    def __init__(self, router: Router, request: Request, caller: Caller, form: FormData) -> None:
+        self.router, self.core, self.request, self.form = router, router.core, request, form
         self.project = self.given("project") or None
         self.caller = replace(caller, client="dashboard", project=self.project)
         self.api = Api(self.core, self.caller, counts_as_use=False)
@@ -113,7 +169,7 @@ class Visit:
         return self.api.read(inspect.labels, self.find())
 
     def target(self) -> "Target | None":
-        return Target.of(self.api, id) if (id := self.given("id")) else None
+        return Target.of(self.api, self.given("id")) if self.given("id") else None
 
     def targets(self) -> list["Target"]:
         """The memories that the form names, in fields called `id` or `id@PROJECT`."""
@@ -145,7 +201,7 @@ class Visit:
             self.request,
             f"dashboard/{name}.html",
             me=self.caller,
-            team=self.site.team,
+            team=self.router.team,
             link=self.link,
             link_to=self.link_to,
             id_field=lambda memory: f"id@{home}" if (home := _home(memory)) else "id",
@@ -162,9 +218,8 @@ class Visit:
         """The answer to a change. The script shows it as a note over the page that follows."""
         return pages.render(
             self.request,
-            "dashboard/outcome.html",
+            _OUTCOME,
             message=message,
-            failed=False,
             undo=msgspec.json.encode(undo).decode() if undo else None,
             onward=onward or pages.local_path(self.form.get("back")),
         )
