@@ -62,8 +62,8 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
             for entry in editor.document.entries[:1]:
                 editor.remove(entry)
 
-    def lines(read: Callable[..., Iterator[object]], *more: object) -> Read:
-        return lambda text: list(read("a", io.StringIO(text, newline=""), *more))
+    def lines(read: Callable[..., Iterator[object]]) -> Read:
+        return lambda text: list(read("a", io.StringIO(text, newline="")))
 
     def defined(path: str, symbol: str = "a") -> Read:
         return lambda text: code.definition(path, text, symbol)
@@ -103,8 +103,8 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
          each("{}", "[", "{\n", "{}\n", '"', ",", "{},")),
         ("CSV", records, lines(records.read_table),
          each(",", ",a§", ",a", '\n"a"b', '"', start="text,id")),
-        ("pg_dump", records, lines(records.read_dump, ["a"]),
-         each("\\", start="COPY a (b) FROM stdin;\n")),
+        ("pg_dump", records, lines(records.read_dump),
+         each("\\", start="COPY memories (b) FROM stdin;\n")),
         ("Postgres arrays", records, records.postgres_array, []),
         ("JSON with comments", jsonc, lambda t: jsonc.rewrite(t, {"a": [1]}),
          each("1,", "{},", "1,//\n", "1,/**/", "§1,", start='{"a":[', end="1]}")

@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
@@ -16,9 +17,10 @@ LATEST = 253_402_300_800 * SECOND - 1
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DATE_ONLY = r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?|(\d{4})(\d\d)(\d\d)"
 _DATE_AND_TIME = (
-    r"(.{1,99}?)(?:(?:,? ++(?:AT )?|T)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*+"
+    r"(.{1,99}?)(?:(?:,? ++(?:AT )?|T)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*+"
     r"(?:([AP])\.?M\.?)? *+(Z|[-+]\d\d(?::?\d\d)?)?)?"
 )
+_WEEKDAY_OR_ORDINAL = r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|(?<=\d)(ST|ND|RD|TH)\b"
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 
 
@@ -91,44 +93,34 @@ def parse(value: str, name: str, *, end: bool = False) -> int:
 
 def _parse_written(text: str, name: str, end: bool) -> int:
     """ISO 8601, or a date as people and spreadsheets write it."""
-    try:
+    with suppress(ValueError):
         return from_datetime(datetime.fromisoformat(text))
-    except ValueError:
-        pass
-    written = len(text) < 100 and re.fullmatch(_DATE_AND_TIME, text)
-    if not written:
-        raise ValueError(text)
-    date, hour, rest, half, zone = written.groups()
-    year, month, day = _day(date, name)
-    if hour is None:
-        return period(year, month, day)[end]
-    if half and not 1 <= int(hour) <= 12:
-        raise ValueError(text)
-    hours = int(hour) % 12 + 12 * (half == "P") if half else int(hour)
-    moment = f"{year:04}-{month:02}-{day:02}T{hours:02}{rest}{zone or ''}"
-    return from_datetime(datetime.fromisoformat(moment))
+    from dateutil import parser
 
-
-def _day(date: str, name: str) -> tuple[int, int, int]:
-    date = re.sub(r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|(?<=\d)(ST|ND|RD|TH)\b", "", date)
-    numbers = re.findall(r"\d+", date)
-    if words := re.findall(r"[A-Z]+", date):
-        [month] = [n for n, full in enumerate(_MONTHS.split(), 1) if full.startswith(words[0])]
-        day, year = sorted(numbers, key=len)
-        if len(words) > 1 or len(words[0]) < 3 or len(year) != 4:
-            raise ValueError(date)
-        return int(year), month, int(day)
-    first, second, third = map(int, numbers)
-    if len(numbers[0]) == 4:
-        return first, second, third
-    if len(numbers[2]) != 4:
-        raise ValueError(date)
+    # Left to itself, dateutil fills in a missing part, guesses a century and ignores a zone's name.
+    if len(text) >= 100 or not (written := re.fullmatch(_DATE_AND_TIME, text)):
+        raise ValueError(text)
+    date, clock, half, zone = written.groups("")
+    date = re.sub(_WEEKDAY_OR_ORDINAL, "", date)
+    parts = [_part(part) for part in re.findall(r"\d+|[A-Z]+", date)]
+    [year] = [part for part in parts if part.isdigit() and len(part) == 4]
+    if len(parts) != 3 or (parts[1] == year and "".join(parts).isdigit()):
+        raise ValueError(text)
     # Where dots are the custom, so is the day first.
-    if "." in date or first > 12 or first == second:
-        return third, second, first
-    if second > 12:
-        return third, first, second
-    raise InvalidInput(
-        f"`{name}` is {date!r}, where the day or the month could be first.",
-        f"Write it as {third}-{second:02}-{first:02} or {third}-{first:02}-{second:02}.",
-    )
+    orders = [False] if parts[0] == year else [True] if "." in date else [True, False]
+    plain = f"{'/'.join(parts)} {clock} {half and half + 'M'} {zone}"
+    moment, *others = (parser.parse(plain, dayfirst=order) for order in orders)
+    if others and others[0] != moment:
+        raise InvalidInput(
+            f"`{name}` is {date!r}, where the day or the month could be first.",
+            f"Write it as {moment.date()} or {others[0].date()}.",
+        )
+    return from_datetime(moment) + (DAY - 1 if end and not clock else 0)
+
+
+def _part(part: str) -> str:
+    """In a form that dateutil knows. Three letters or more of a month's name stand for it."""
+    if part.isdigit():
+        return part if len(part) == 4 else str(int(part))
+    [month] = [month for month in _MONTHS.split() if month.startswith(part) and len(part) > 2]
+    return month

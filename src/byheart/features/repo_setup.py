@@ -1,4 +1,4 @@
-"""Gives a repository its memory settings, and its agents the rules."""
+"""`byheart init` and `byheart check`: gives a repository its memory files, and checks them."""
 
 import os
 import posixpath
@@ -25,7 +25,6 @@ from byheart.repo_index import mapping
 Outcome = Literal["created", "updated", "unchanged"]
 
 _BEGIN, _END = "<!-- byheart:begin -->", "<!-- byheart:end -->"
-_POINTER = "@AGENTS.md"
 
 
 def root_of(start: Path | None) -> Path:
@@ -42,7 +41,7 @@ def init(start: Path | None) -> dict[str, Outcome]:
         raise InvalidInput(str(folder))
     # A new CLAUDE.md would only repeat one that Claude Code already reads.
     nested = os.path.exists(root / ".claude/CLAUDE.md") and not os.path.exists(root / "CLAUDE.md")
-    claude, pointer = (".claude/CLAUDE.md", "@../AGENTS.md") if nested else ("CLAUDE.md", _POINTER)
+    claude = ".claude/CLAUDE.md" if nested else "CLAUDE.md"
     # One of the two is often a link to the other, which git need not know yet.
     linked = os.path.realpath(root / claude) == os.path.realpath(root / "AGENTS.md")
     agents = claude if linked and not (root / claude).is_symlink() else "AGENTS.md"
@@ -55,7 +54,7 @@ def init(start: Path | None) -> dict[str, Outcome]:
         agents: _with_rules(old[agents], folder.name),
     }
     if not linked and not re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", old[claude].text):
-        new[claude] = _appended(old[claude], pointer + "\n")
+        new[claude] = old[claude].appended("@../AGENTS.md\n" if nested else "@AGENTS.md\n")
     outcomes: dict[str, Outcome] = dict.fromkeys((folders.CONFIG, "AGENTS.md", claude), "unchanged")
     with FileTransaction() as transaction:
         transaction.lock(root)
@@ -73,16 +72,12 @@ def _with_rules(file: files.Text, folder: str) -> str:
     )
     before, begin, rest = file.text.partition(_BEGIN)
     if not begin:
-        return _appended(file, block + "\n")
+        return file.appended(block + "\n")
     _, end, after = rest.partition(_END)
     if not end:
         line = before.count("\n") + 1
         raise BadFile("AGENTS.md", line, f"This block has no {_END}. Add it, or remove the block.")
     return before + block.replace("\n", file.newline) + after
-
-
-def _appended(file: files.Text, text: str) -> str:
-    return file.text + file.gap + text.replace("\n", file.newline)
 
 
 class Checked(Struct):
@@ -152,10 +147,8 @@ def _stale(code: Code, read: mapping.Read) -> Iterator[tuple[int, str]]:
         confirmed = memory.anchors.get(anchor)
         now = code.fingerprint(code.follow(anchor, confirmed))
         if now is None and "://" not in anchor:
-            yield (
-                line,
-                f"Stale anchor: {label(anchor)} does not exist. Correct `Files`, or forget it.",
-            )
+            advice = "Correct `Files`, or forget it."
+            yield line, f"Stale anchor: {label(anchor)} does not exist. {advice}"
         elif confirmed and now != confirmed:
             advice = f"If the memory still holds, run `byheart revise {label(memory.id)}`."
             yield line, f"Stale anchor: {label(anchor)} has changed. {advice}"
@@ -175,7 +168,5 @@ def _dead_links(code: Code, path: str, text: str) -> Iterator[tuple[int, str]]:
             if target and not re.match(r"[A-Za-z][\w+.-]*:|//", target):
                 whole = posixpath.join(posixpath.dirname(path), target).lstrip("/")
                 if not code.exists(posixpath.normpath(whole)):
-                    yield (
-                        line,
-                        f"Dangling link: {label(target)} does not exist. Correct or remove it.",
-                    )
+                    advice = "Correct or remove it."
+                    yield line, f"Dangling link: {label(target)} does not exist. {advice}"

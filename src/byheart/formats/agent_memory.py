@@ -21,6 +21,7 @@ _MEMORY = _COMMON | {
     "access_count": "access_count",
     "last_accessed": "accessed_at",
 }
+_PREFERENCE = _COMMON | {"key": "key", "value": "text"}
 _OUTCOME = {"tool_name": "tool", "tokens_used": "tokens", "outcome_summary": "summary"}
 
 _Tables = dict[str, list[Item]]
@@ -77,12 +78,11 @@ def _memories(tables: _Tables) -> Items:
         context = record and record.line.get("context")
         metadata |= items.filled({"context": context, "relations": relations[id]})
         yield item
-        yield from _links(row.place, id, "corrects", [corrected], ids)
+        yield from _correction_link(row.place, id, corrected, ids)
     for (text, corrected), row in corrections.items():
-        item = items.translate(row, _COMMON, ("correction_text", "applied"))
-        item.line |= {"text": text, "kind": "correction", "scope": "user"}
-        yield item
-        yield from _links(row.place, row.line.get("id"), "corrects", [corrected], ids)
+        dropped = ("correction_text", "applied")
+        yield items.translate(row, _COMMON, dropped, text=text, kind="correction", scope="user")
+        yield from _correction_link(row.place, row.line.get("id"), corrected, ids)
 
 
 def _graph(tables: _Tables) -> tuple[dict[Any, list[str]], dict[Any, list[list[str]]]]:
@@ -110,26 +110,22 @@ def _home(row: dict[str, Any]) -> dict[str, str]:
     return {"scope": "user"}
 
 
-def _links(place: str, source: object, relation: str, targets: list[Any], ids: set[Any]) -> Items:
-    for target in filter(None, targets):
-        if str(target) in ids:
-            yield items.link(place, source, target, relation)
-        else:
-            yield Skipped(place, "It links a memory that its source deleted.", harmless=True)
+def _correction_link(place: str, source: object, target: object, ids: set[Any]) -> Items:
+    if target and str(target) in ids:
+        yield items.link(place, source, target, "corrects")
+    elif target:
+        yield Skipped(place, "It links a memory that its source deleted.", harmless=True)
 
 
 def _preferences(tables: _Tables) -> Items:
     for row in tables["preferences"]:
         row.line["source_memory_ids"] = items.decoded(row.line.get("source_memory_ids"))
-        item = items.translate(row, _COMMON | {"key": "key", "value": "text"})
-        item.line |= {"kind": "preference", "scope": "user"}
-        yield item
+        yield items.translate(row, _PREFERENCE, kind="preference", scope="user")
 
 
 def _outcomes(tables: _Tables) -> Items:
     for row in tables["tool_outcomes"]:
         row.line = {_OUTCOME.get(name, name): value for name, value in row.line.items()}
         row.line["success"] = bool(row.line.get("success"))
-        item = items.translate(row, _COMMON | {"task_summary": "text"})
-        item.line |= {"kind": "outcome", "scope": "outcome"}
-        yield item
+        names = _COMMON | {"task_summary": "text"}
+        yield items.translate(row, names, kind="outcome", scope="outcome")

@@ -8,19 +8,9 @@ import msgspec
 from byheart.formats import items, records
 from byheart.formats.items import Item, Items, Skipped
 
-_NAMES = {
-    "id": "id",
-    "user_context": "partition",
-    "type": "kind",
-    "tags": "tags",
-    "source": "source",
-    "confidence": "confidence",
-    "importance_score": "importance",
-    "access_count": "access_count",
-    "created_at": "created_at",
-    "updated_at": "updated_at",
-    "accessed_at": "accessed_at",
-}
+_SAME = ("id", "tags", "source", "confidence", "access_count")
+_NAMES = {name: name for name in (*_SAME, "created_at", "updated_at", "accessed_at")}
+_NAMES |= {"user_context": "partition", "type": "kind", "importance_score": "importance"}
 _DROPPED = ("content", "embedding", "embedding_dimension")
 _NUMBERS = ("similarity_threshold", "decay_rate", "decay_score")
 

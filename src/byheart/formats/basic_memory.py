@@ -1,6 +1,8 @@
 """basic-memory's notes: prose, `- [category] facts` and `[[links]]`."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from byheart.formats import items, notes
@@ -55,8 +57,8 @@ def _memories(note: Note, title: str) -> list[Item]:
     tags = note.take_list("tags")
     shared = {
         "title": title,
-        "created_at": notes.local_time(note.take("created", "date")),
-        "updated_at": notes.local_time(note.take("modified")),
+        "created_at": _local_time(note.take("created", "date")),
+        "updated_at": _local_time(note.take("modified")),
         "source": "basic-memory",
         "metadata": items.filled(note.fields),
     }
@@ -75,3 +77,11 @@ def _memories(note: Note, title: str) -> list[Item]:
         found.insert(0, items.memory(note.name, text, kind="context", tags=tags, **shared))
     found[0].line["id"] = note.name
     return found
+
+
+def _local_time(value: str) -> str:
+    """A time of day with no offset, as this machine's zone means it."""
+    with suppress(ValueError, OverflowError, OSError):
+        if ":" in value:
+            return datetime.fromisoformat(value).astimezone().isoformat()
+    return value

@@ -36,6 +36,12 @@ def link(place: str, source: object, target: object, relation: object, /, **fiel
     return Item(place, {"type": "link"} | filled(ends | fields))
 
 
+def statement(place: str, subject: object, relation: str, target: object, source: str) -> Item:
+    """A relation as a memory. So it can be recalled, and it survives an end that is missing."""
+    text = f"{subject} {relation.replace('_', ' ')} {target}"
+    return memory(place, text, concepts=[subject, target], source=source)
+
+
 def memories_of(export: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """For a format with no `project` lines: the memories alone, each with its project's name."""
     names: dict[str | None, str] = {}
@@ -50,8 +56,10 @@ def filled(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
 
-def translate(item: Item, names: dict[str, str], dropped: tuple[str, ...] = ()) -> Item:
-    """Rename another tool's fields. Those that `names` does not list go to `metadata`."""
+def translate(
+    item: Item, names: dict[str, str], dropped: tuple[str, ...] = (), **fields: Any
+) -> Item:
+    """Rename another tool's fields, and set `fields`. Those not in `names` go to `metadata`."""
     line: dict[str, Any] = {"text": None}
     others = {}
     for name, value in filled(item.line).items():
@@ -61,7 +69,7 @@ def translate(item: Item, names: dict[str, str], dropped: tuple[str, ...] = ()) 
             others[name] = value
     own = decoded(others.pop("metadata", {}))
     line["metadata"] = others | (own if isinstance(own, dict) else {"metadata": own})
-    return Item(item.place, line)
+    return Item(item.place, line | fields)
 
 
 def decoded(value: Any) -> Any:

@@ -88,19 +88,8 @@ class CheckoutEntry(Struct, kw_only=True):
     origin: str = ""
 
 
-_TIMES = (
-    "at",
-    "ended_at",
-    "expires_at",
-    "created_at",
-    "updated_at",
-    "accessed_at",
-    "preserved_until",
-)
-_PLAIN = tuple(
-    n for n in MemoryLine.__struct_fields__ if n in Stored.__struct_fields__ and n not in _TIMES
-)
-_STORED = frozenset(_PLAIN + _TIMES)
+_STORED = frozenset(MemoryLine.__struct_fields__).intersection(Stored.__struct_fields__)
+_TIMES = frozenset(name for name in _STORED if name.split("_")[-1] in ("at", "until"))
 
 
 def parse(kind: type[T], line: dict[str, Any]) -> T:
@@ -129,7 +118,7 @@ def _is_tidy(value: object, about: About) -> bool:
     """Whether `parse` would take a value of the right type as it is."""
     if isinstance(value, str):
         if about.verbatim:
-            return bool(value.strip())  # `writing.admit` checks the rest
+            return bool(value.strip())  # `fields.validate` checks the rest
         trimmed = value.isprintable() and value == (value.strip() or None)
         return trimmed and (not about.lower or value == value.lower())
     if isinstance(value, list):
@@ -141,8 +130,8 @@ def _is_tidy(value: object, about: About) -> bool:
 
 
 def to_line(memory: Stored, space: Space, history: list[Change]) -> dict[str, Any]:
-    fields = {name: getattr(memory, name) for name in _PLAIN}
-    fields |= {name: times.iso(at) for name in _TIMES if (at := getattr(memory, name)) is not None}
+    fields = {name: getattr(memory, name) for name in _STORED}
+    fields |= {name: times.iso(fields[name]) for name in _TIMES if fields[name] is not None}
     line = MemoryLine(
         **fields,
         scope=space.scope,
@@ -172,9 +161,7 @@ def to_history(line: MemoryLine) -> list[Change]:
     except msgspec.ValidationError as error:
         raise InvalidInput(f"`history` is not as export writes it: {error}.") from error
     versions = [change.version for change in history]
-    if versions != sorted(set(versions)) or not 0 < versions[0] <= versions[-1] <= (
-        line.version or 1
-    ):
+    if versions != sorted(set(versions)) or versions[0] < 1 or versions[-1] > (line.version or 1):
         raise InvalidInput(
             "`history` must list each version once, from the oldest up to `version`."
         )

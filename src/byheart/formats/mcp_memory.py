@@ -31,10 +31,8 @@ def convert(records: Iterable[Item]) -> Items:
         if not (source and target and isinstance(source, str) and isinstance(target, str)):
             yield Skipped(item.place, "The relation lacks `from` or `to`. Name both its ends.")
             continue
-        # As a statement it can be recalled, and it survives an end that is missing.
         relation = str(item.line.get("relationType") or "relates_to")
-        text = f"{source} {relation.replace('_', ' ')} {target}"
-        yield items.memory(item.place, text, concepts=[source, target], source=_SOURCE)
+        yield items.statement(item.place, source, relation, target, _SOURCE)
         if source != target and source in entities and target in entities:
             yield items.link(item.place, f"entity:{source}", f"entity:{target}", relation)
 

@@ -5,7 +5,6 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from byheart.errors import InvalidInput
 from byheart.files import read_text
 from byheart.formats.items import Skipped, listed
 from byheart.repo import checkout
-from byheart.repo import files as repo_files
+from byheart.repo.files import BadFile, resolve
 
 SUFFIXES = (".md", ".markdown", ".mdc")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
@@ -81,8 +80,8 @@ def refused_link(path: Path, name: str) -> Skipped | None:
     """A link in a checkout is followed only as far as one in a memory folder is."""
     if path.is_symlink() and (repository := checkout.find(path.parent)):
         try:
-            repo_files.resolve(repository.root, str(path))
-        except repo_files.BadFile as error:
+            resolve(repository.root, str(path))
+        except BadFile as error:
             return Skipped(name, error.problem.message)
     return None
 
@@ -151,14 +150,6 @@ def lines(body: str) -> Iterator[tuple[str, bool]]:
             fence = mark[1]
         elif mark and mark[1].startswith(fence) and not mark[2].strip():
             fence = ""
-
-
-def local_time(value: str) -> str:
-    """A time of day with no offset, as this machine's zone means it."""
-    with suppress(ValueError, OverflowError, OSError):
-        if ":" in value:
-            return datetime.fromisoformat(value).astimezone().isoformat()
-    return value
 
 
 class Statement(Struct):

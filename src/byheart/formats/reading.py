@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
-from types import ModuleType
+from typing import Any
+
+from msgspec import Struct
 
 from byheart.errors import InvalidInput
 from byheart.files import decode, unreadable
@@ -17,42 +19,56 @@ from byheart.formats import (
     ai_memory,
     basic_memory,
     claude_memory,
-    corespeed,
     discovery,
     instructions,
     jsonl,
     mcp_memory,
-    mem0,
-    memory_service,
-    mnemoverse,
     notes,
     records,
+    services,
     spreadsheet,
 )
 from byheart.formats.items import Item, Items, Skipped
 
-# In both tables, the first format that recognises the source wins.
-_OF_RECORDS: dict[str, ModuleType] = {
-    "jsonl": jsonl,
-    "mcp-memory": mcp_memory,
-    "ai-memory": ai_memory,
-    "mnemoverse": mnemoverse,
-    "corespeed": corespeed,
-    "mcp-memory-service": memory_service,
-    "mem0": mem0,
+
+class RecordFormat(Struct, frozen=True):
+    """A format whose records come in JSON, in a table or in a database dump."""
+
+    convert: Callable[[Iterable[Item]], Items]
+    recognises: Callable[[dict[str, Any]], bool] = lambda record: False
+    in_tables: bool = False
+    """Whether the rows of a table are tried too. If no format knows them, they are `csv`."""
+
+
+class PathFormat(Struct, frozen=True):
+    """A format that reads a file or a folder by itself."""
+
+    read: Callable[[Path], Items] | None
+    """None for the entries of the scope `repo`, whose reader the caller gives."""
+    recognises: Callable[[notes.Note], bool] = lambda note: False
+
+
+# The first format that recognises a record or a markdown file wins.
+_TABLE: dict[str, RecordFormat | PathFormat] = {
+    "jsonl": RecordFormat(jsonl.convert, jsonl.recognises),
+    "mcp-memory": RecordFormat(mcp_memory.convert, mcp_memory.recognises),
+    "ai-memory": RecordFormat(ai_memory.convert, ai_memory.recognises, in_tables=True),
+    "mnemoverse": RecordFormat(services.mnemoverse, services.is_mnemoverse),
+    "corespeed": RecordFormat(services.corespeed, services.is_corespeed),
+    "mcp-memory-service": RecordFormat(services.memory_service, services.is_memory_service),
+    "mem0": RecordFormat(services.mem0, services.is_mem0),
+    "csv": RecordFormat(spreadsheet.convert),
+    "claude-memory": PathFormat(claude_memory.read, claude_memory.recognises),
+    "adr": PathFormat(adr.read, adr.recognises),
+    "basic-memory": PathFormat(basic_memory.read, basic_memory.recognises),
+    "instructions": PathFormat(instructions.read),
+    "agent-memory": PathFormat(agent_memory.read),
+    "markdown": PathFormat(None),
+    "memento": PathFormat(None),
 }
-_OF_NOTES: dict[str, ModuleType] = {
-    "claude-memory": claude_memory,
-    "adr": adr,
-    "basic-memory": basic_memory,
-}
-_OF_PATHS: dict[str, Callable[[Path], Items]] = {
-    **{name: module.read for name, module in _OF_NOTES.items()},
-    "instructions": instructions.read,
-    "agent-memory": agent_memory.read,
-}
-_OF_ENTRIES = ("markdown", "memento")
-FORMATS = sorted([*_OF_RECORDS, "csv", *_OF_PATHS, *_OF_ENTRIES])
+FORMATS = sorted(_TABLE)
+_OF_RECORDS = {name: f for name, f in _TABLE.items() if isinstance(f, RecordFormat)}
+_OF_PATHS = {name: f for name, f in _TABLE.items() if isinstance(f, PathFormat)}
 _ID_MARKER = re.compile(r"<!--\s*id\s*:", re.I)
 _OF_A_PROJECT = (".git", ".adr-dir", ".cursor", ".claude", ".cursorrules", "CLAUDE.md", "AGENTS.md")
 _SAMPLE = 50
@@ -83,13 +99,13 @@ def read(
             f"Found nothing to import in {path}.",
             "Name the file or the folder that holds the memories themselves.",
         )
-    readers = _OF_PATHS | dict.fromkeys(_OF_ENTRIES, read_entries)
-    yield from ((name, readers[name](source)) for source, name in sources if name in readers)
+    for source, name in sources:
+        if name in _OF_PATHS:
+            yield name, (_OF_PATHS[name].read or read_entries)(source)
     # The tables of one dump, or the pages of one reply, may each have a file.
-    opened = (_open(source, name, progress) for source, name in sources if name not in readers)
+    opened = (_open(source, name, progress) for source, name in sources if name not in _OF_PATHS)
     for name, group in groupby(opened, key=itemgetter(0)):
-        module = spreadsheet if name == "csv" else _OF_RECORDS[name]
-        yield name, _converted(module.convert, (found for _, found in group))
+        yield name, _converted(_OF_RECORDS[name].convert, (found for _, found in group))
 
 
 def _sources(path: Path, format: str) -> list[discovery.Source]:
@@ -97,7 +113,7 @@ def _sources(path: Path, format: str) -> list[discovery.Source]:
         return [(path, format)]
     if format == "adr" and (folders := discovery.adr_folders(path)):
         return [(folder, format) for folder in folders]
-    if format in _OF_PATHS or format in _OF_ENTRIES:
+    if format in _OF_PATHS:
         files = instructions.files(path) if format == "instructions" else notes.files(path)
         return [(path, format)] if files else []
     return [(file, format) for file in sorted(path.iterdir()) if _is_data(file)]
@@ -152,7 +168,7 @@ def _votes(files: list[Path]) -> Counter[str]:
         if _ID_MARKER.search(note.body):
             votes["markdown" if "\n**Kind:**" in note.body else "memento"] += 1
         else:
-            votes.update(islice((n for n, m in _OF_NOTES.items() if m.recognises(note)), 1))
+            votes.update(islice((n for n, f in _OF_PATHS.items() if f.recognises(note)), 1))
     return votes
 
 
@@ -162,17 +178,12 @@ def _format_of_notes(path: Path) -> str:
 
 
 def _open(path: Path, name: str, progress: records.Progress) -> tuple[str, Items]:
-    holder, found = records.read(path, progress, table=name == "csv")
+    is_table, found = records.read(path, progress, table=name == "csv")
     head = list(islice(found, 100))
-    name = name or _format_of_records(holder, [i.line for i in head if isinstance(i, Item)])
-    return name, chain(head, found)
-
-
-def _format_of_records(holder: str, lines: list[dict[str, object]]) -> str:
-    if holder == "table":
-        return "ai-memory" if any(map(ai_memory.recognises, lines)) else "csv"
-    names = (name for line in lines for name, m in _OF_RECORDS.items() if m.recognises(line))
-    return next(names, "jsonl")
+    tried = {n: f for n, f in _OF_RECORDS.items() if f.in_tables or not is_table}
+    lines = (item.line for item in head if isinstance(item, Item))
+    names = (n for line in lines for n, f in tried.items() if f.recognises(line))
+    return name or next(names, "csv" if is_table else "jsonl"), chain(head, found)
 
 
 def _converted(convert: Callable[[Iterable[Item]], Items], files: Iterable[Items]) -> Items:

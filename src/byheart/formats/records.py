@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -22,27 +22,17 @@ Progress = Callable[[int, int], None]
 
 _DUMP = re.compile(r"[-\s]*PostgreSQL database dump|COPY ")
 _NOT_TEXT = {
-    b"PK\x03\x04": "a workbook or a zip archive. Save it as CSV, or unpack it",
-    b"\xd0\xcf\x11\xe0": "an Office file. Save it as CSV",
-    b"\x1f\x8b": "compressed. Unpack it",
-    b"PGDMP": "a binary pg_dump. Make it plain with `pg_restore -f dump.sql`",
-    b"%PDF": "a PDF. Save its text as markdown",
-    b"SQLite format 3": "a database. Leave --format out",
+    b"PK\x03\x04": ("a workbook or a zip archive", "Save it as CSV, or unpack it"),
+    b"\xd0\xcf\x11\xe0": ("an Office file", "Save it as CSV"),
+    b"\x1f\x8b": ("compressed", "Unpack it"),
+    b"PGDMP": ("a binary pg_dump", "Make it plain with `pg_restore -f dump.sql`"),
+    b"%PDF": ("a PDF", "Save its text as markdown"),
+    b"SQLite format 3": ("a database", "Leave --format out"),
 }
 
-_TEXT_NAMES = (
-    "text",
-    "content",
-    "memory",
-    "body",
-    "fact",
-    "note",
-    "notes",
-    "statement",
-    "description",
-)
+# What people call a memory's fields, in _DUMPED and in JSON of their own.
 _OTHER_NAMES = {
-    "text": _TEXT_NAMES[1:],
+    "text": ("content", "memory", "body", "fact", "note", "notes", "statement", "description"),
     "title": ("subject", "name"),
     "kind": ("type", "category"),
     "tags": ("tag", "labels", "keywords"),
@@ -55,7 +45,6 @@ _OTHER_NAMES = {
 _KNOWN_NAMES = {*_OTHER_NAMES, *sum(_OTHER_NAMES.values(), ()), "id", "scope", "state", "status"}
 
 UNFINISHED = "The dump names a next page. Fetch and import the rest too."
-
 # The keys under which replies and exports hold their records.
 _LISTS = ("results", "memories", "items", "entities", "links", "relations", "memory_relations")
 _NEXT_PAGE = ("next", "next_cursor", "nextCursor")
@@ -65,30 +54,31 @@ _DECODER = json.JSONDecoder()
 _DELIMITERS = ",;\t|"
 _LONGEST_CELL = 2**31 - 1
 
+_DUMPED = ("memories", "memory_relations")
 _COPY = re.compile(r'COPY (?:\S+\.)?"?(\w+)"? \((.*)\) FROM stdin;')
 _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
 
-def read(path: Path, progress: Progress, *, table: bool = False) -> tuple[str, Items]:
-    """What holds the records (`json`, `table` or `dump`), and the records."""
+def read(path: Path, progress: Progress, *, table: bool = False) -> tuple[bool, Items]:
+    """Whether the file is a table, and its records."""
     lines = _lines(path, progress)
     head = list(islice(lines, 30))
     lines = chain(head, lines)
     start, suffix = "".join(head).lstrip("\ufeff \t\r\n"), path.suffix.lower()
     if not table:
         if suffix == ".sql" or _DUMP.match(start):
-            return "dump", read_dump(path.name, lines, ("memories", "memory_relations"))
+            return False, read_dump(path.name, lines)
         if suffix not in (".csv", ".tsv") and (
-            suffix in (".json", ".jsonl", ".ndjson") or start[:1] in "{[" or not header(head)
+            suffix in (".json", ".jsonl", ".ndjson") or start[:1] in "{[" or not _header(head)
         ):
-            return "json", read_json(path.name, lines)
-    return "table", read_table(path.name, lines)
+            return False, read_json(path.name, lines)
+    return True, read_table(path.name, lines)
 
 
 def is_data(head: list[str]) -> bool:
     """Whether a file that starts with these lines holds records, and not prose."""
     start = "\n".join(head).lstrip()
-    return bool(start[:1] in "{[" or _DUMP.match(start) or header(head[:30]))
+    return bool(start[:1] in "{[" or _DUMP.match(start) or _header(head[:30]))
 
 
 def _lines(path: Path, progress: Progress) -> Iterator[str]:
@@ -97,9 +87,9 @@ def _lines(path: Path, progress: Progress) -> Iterator[str]:
         size = check_size(path)
         with path.open("rb") as raw:
             start = raw.peek(16)
-            for mark, advice in _NOT_TEXT.items():
+            for mark, (what, fix) in _NOT_TEXT.items():
                 if start.startswith(mark):
-                    raise InvalidInput(f"{path} is {advice}, then import that.")
+                    raise InvalidInput(f"{path} is {what}.", f"{fix}, then import that.")
             encoding = encoding_of(start)
             with io.TextIOWrapper(raw, encoding, errors="surrogateescape", newline="") as lines:
                 for number, line in enumerate(lines, 1):
@@ -179,7 +169,7 @@ def _values(name: str, lines: Iterator[str]) -> Iterator[tuple[str, Any] | Skipp
         except (ValueError, RecursionError) as error:
             if not whole_lines or first.endswith("["):
                 place = f"{name}:{getattr(error, 'lineno', 1)}"
-                raise InvalidInput(f"{place}: {_cause(error)} Correct it there.") from error
+                raise InvalidInput(f"{place}: {_cause(error)}", "Correct it there.") from error
         else:
             yield from ((f"{name}:{number}", value) for number, value in values)
             return
@@ -224,13 +214,13 @@ def _cause(error: Exception) -> str:
     return "This is not JSON that byheart can read (a number is too long)."
 
 
-def header(head: list[str]) -> tuple[int, str] | None:
+def _header(head: list[str]) -> tuple[int, str] | None:
     """The index of the header among a file's first lines, and its delimiter."""
     best, found = (0, False), None
     for index, line in enumerate(head):
         for delimiter in _DELIMITERS:
             names = {plain_name(cell) for cell in line.split(delimiter)}
-            has_text = not names.isdisjoint({*_TEXT_NAMES, "from_memory_id"})
+            has_text = not names.isdisjoint(("text", *_OTHER_NAMES["text"], "from_memory_id"))
             # A header that lacks the text must win too, or a row with the kind `fact` would.
             if has_text or len(names & _KNOWN_NAMES) > 1:
                 # A title above the header may be a column's name too, such as "Notes".
@@ -248,7 +238,7 @@ def read_table(name: str, lines: Iterator[str]) -> Items:
     head = list(islice(lines, 30))
     if not any(map(str.strip, head)):
         return
-    if not (found := header(head)):
+    if not (found := _header(head)):
         raise InvalidInput(
             f"{name} has no column named `text`.",
             "Add a header row that names it, and save the file as CSV.",
@@ -300,7 +290,7 @@ def _table_row(place: str, names: list[str], cells: list[str], delimiter: str) -
     return Item(place, {name or f"column_{n}": cell for n, (name, cell) in pairs if cell.strip()})
 
 
-def read_dump(name: str, lines: Iterator[str], tables: Collection[str]) -> Items:
+def read_dump(name: str, lines: Iterator[str]) -> Items:
     table, found = None, False
     names: list[str] = []
     for number, line in enumerate(lines, 1):
@@ -308,10 +298,10 @@ def read_dump(name: str, lines: Iterator[str], tables: Collection[str]) -> Items
         if table is None:
             if copy := _COPY.match(line):
                 table, names = copy[1], [column.strip(' "') for column in copy[2].split(",")]
-                found = found or table in tables
+                found = found or table in _DUMPED
         elif line.rstrip() == "\\.":
             table = None
-        elif table in tables and line:
+        elif table in _DUMPED and line:
             cells = line.split("\t")
             if len(cells) == len(names):
                 yield Item(place, dict(zip(names, map(_dump_cell, cells), strict=True)))
@@ -319,7 +309,7 @@ def read_dump(name: str, lines: Iterator[str], tables: Collection[str]) -> Items
                 yield Skipped(place, "The row does not match its table's columns. Dump it again.")
     if not found:
         raise InvalidInput(
-            f"{name} has no COPY rows of {' or '.join(tables)}.",
+            f"{name} has no COPY rows of {' or '.join(_DUMPED)}.",
             "Run pg_dump again, without --inserts and --schema-only.",
         )
     if table is not None:

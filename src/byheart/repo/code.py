@@ -127,7 +127,7 @@ class Code:
 
 def definition(path: str, text: str, symbol: str) -> str | None:
     """A symbol may be nested, as in `Cart.total`. In markdown it is a heading."""
-    if path.lower().endswith((".md", ".markdown")):
+    if path.lower().endswith(files.MARKDOWN):
         return _section(text.split("\n"), symbol)
     names = re.split(r"\.|::|#", symbol.removesuffix("()"))
     if names[-1] not in text:

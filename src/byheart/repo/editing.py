@@ -56,7 +56,7 @@ class Editor:
             escapes.body(content.body or "", bool(content.title)),
         )
         entry = "\n\n".join(filter(None, parts)) + "\n"
-        self._save(self._file.text + self._file.gap + entry.replace("\n", self._file.newline))
+        self._save(self._file.appended(entry))
 
     def change(self, entry: Entry, content: Content) -> None:
         if content.title not in (None, entry.title):
@@ -150,8 +150,8 @@ class Editor:
 
 def _has(entry: Entry, content: Content) -> bool:
     """A line that is removed may uncover a second one with its key."""
-    held = {key: field.value for key, field in entry.fields.items()}
-    return all(value or not held.get(key) for key, value in content.fields.items())
+    values = {key: field.value for key, field in entry.fields.items()}
+    return all(value or not values.get(key) for key, value in content.fields.items())
 
 
 def _said(document: Document) -> list[tuple[str, str, str]]:

@@ -55,11 +55,11 @@ class Text(Struct, frozen=True):
         found = re.search(r"\r\n?|\n", self.text)
         return found[0] if found else "\n"
 
-    @property
-    def gap(self) -> str:
-        """What leaves one blank line before text that is appended."""
-        ends = len(self.text) - len(self.text.rstrip("\r\n"))
-        return self.newline * (2 - ends // len(self.newline)) if self.text else ""
+    def appended(self, more: str) -> str:
+        """The text, one blank line, then `more` with the file's line endings."""
+        newline, ends = self.newline, len(self.text) - len(self.text.rstrip("\r\n"))
+        gap = newline * (2 - ends // len(newline)) if self.text else ""
+        return self.text + gap + more.replace("\n", newline)
 
 
 def inside(root: Path, path: Path) -> Path | None:
@@ -113,13 +113,6 @@ def read(root: Path, name: str) -> Text:
         raise BadFile(name, line, "This is not UTF-8 text. Save the file as UTF-8.") from error
 
 
-def unwritable(path: Path, error: OSError) -> StoreError:
-    return StoreError(
-        f"Cannot write {label(str(path))}: {error.strerror}.",
-        "Check its permissions and the free disk space.",
-    )
-
-
 class _Edit(Struct):
     path: Path
     scratch: Path
@@ -145,7 +138,7 @@ class FileTransaction:
     """
 
     def __init__(self) -> None:
-        self._held = ExitStack()
+        self._locks = ExitStack()
         self._folders: list[Path] = []
         self._edits: dict[Path, _Edit] = {}
         self._staged = False
@@ -156,9 +149,9 @@ class FileTransaction:
     def lock(self, folder: Path) -> None:
         """Keep other writers out of the folder until the end. Call it before reading to edit."""
         if folder not in self._folders:
-            self._held.enter_context(_locked(folder))
+            self._locks.enter_context(_locked(folder))
             self._folders.append(folder)
-            self._held.callback(_remove_scratch, folder / _SCRATCH)
+            self._locks.callback(_remove_scratch, folder / _SCRATCH)
 
     def read(self, root: Path, name: str) -> Text:
         edit = self._edits.get(root / name) or self._edits.get(resolve(root, name))
@@ -226,7 +219,7 @@ class FileTransaction:
             )
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
-        with self._held:
+        with self._locks:
             if kind:
                 return self._undo()
             try:
@@ -237,10 +230,9 @@ class FileTransaction:
             try:
                 self._put_in_place(last=True)
             except StoreError as error:
-                raise StoreError(
-                    f"The memory is saved in its new scope, but its entry is still in the file. "
-                    f"{error} Then remove the entry by hand."
-                ) from error
+                saved = "The memory is saved in its new scope, but its entry is still in the file."
+                error.reword(before=saved, fix=f"{error.fix} Then remove the entry by hand.")
+                raise
 
 
 def sweep(folder: Path) -> None:
@@ -286,7 +278,8 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise unwritable(path, error) from error
+        cause = f"Cannot write {label(str(path))}: {error.strerror}."
+        raise StoreError(cause, "Check its permissions and the free disk space.") from error
 
 
 @contextmanager

@@ -42,6 +42,6 @@ def init(folder: Path) -> dict[str, Outcome]:
         for name in missing(root):
             old = files.read(root, name)
             outcomes[name] = "updated" if os.path.exists(root / name) else "created"
-            text = old.text + old.gap + added[name].replace("\n", old.newline)
+            text = old.appended(added[name])
             transaction.write(root, name, files.Text(text, old.start))
     return outcomes

@@ -10,7 +10,6 @@ from byheart import times
 from byheart.access import projects, scopes
 from byheart.formats import items, jsonl, lines, spreadsheet
 from byheart.formats.items import FORMAT_VERSION
-from byheart.formats.lines import MARKDOWN_HEADERS
 from byheart.memory import reading
 from byheart.memory.call import Call
 from byheart.model import limits
@@ -61,9 +60,8 @@ def _lines(
         spaces = {space.id: space for space in chosen}
         seqs = sorted(memories.matching(tx, chosen, where) if hits is None else hits)
         yield {"type": "byheart", "version": FORMAT_VERSION}
-        yield from _projects(
-            tx, call.caller, {spaces[id].project for id in memories.count(tx, chosen, where)}
-        )
+        used = {spaces[id].project for id in memories.count(tx, chosen, where)}
+        yield from _projects(tx, call.caller, used)
         for start in range(0, len(seqs), _BATCH):
             batch = seqs[start : start + _BATCH]
             history = memories.history(tx, batch)
@@ -105,7 +103,7 @@ def _write_markdown(exported: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     yield b"# Memory\n"
     for line in items.memories_of(exported):
         memory = lines.to_stored(lines.parse_memory(line), "", 0)
-        more = {key: escapes.line(line.get(key) or "") for key in MARKDOWN_HEADERS}
+        more = {key: escapes.line(line.get(key) or "") for key in lines.MARKDOWN_HEADERS}
         header = items.filled(mapping.content(memory).fields | more)
         title = f"\n## {escapes.line(memory.title)}" if memory.title else ""
         fields = "".join(f"**{key.capitalize()}:** {value}\n" for key, value in header.items())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from byheart.access import memory_folders, projects, scopes
 from byheart.errors import NotFound
@@ -14,11 +14,10 @@ from byheart.formats import lines
 from byheart.formats.items import Item
 from byheart.memory import writing
 from byheart.memory.call import Call
-from byheart.model import fields as model_fields
-from byheart.model import ids, secrets
+from byheart.model import fields, ids, secrets
+from byheart.model.arguments import Import
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Stored
-from byheart.records import Change
 from byheart.search import passages
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -36,16 +35,14 @@ class Address(Struct, frozen=True):
 
 
 class Placer:
-    def __init__(self, call: Call, scope: str | None, project: str | None, dry_run: bool) -> None:
-        self._call, self._caller, self._here, self._dry_run = (
-            call,
-            call.caller,
-            call.project,
-            dry_run,
-        )
-        self._scope = scope and scopes.choose(call.caller, self._here, scope)
+    """Decides which project and space each imported memory goes to."""
+
+    def __init__(self, call: Call, args: Import) -> None:
+        self._call, self._caller, self._dry_run = call, call.caller, args.dry_run
+        self._here = call.project
+        self._scope = args.scope and scopes.choose(call.caller, self._here, args.scope)
         # A scope or a project that the user asks for wins over the file's.
-        self._all_here = bool(scope or project)
+        self._all_here = bool(args.scope or args.project)
         self._projects: dict[str | None, str] = {}
 
     def declare(self, line: lines.ProjectLine) -> None:
@@ -76,35 +73,21 @@ class Placer:
                 projects.add(tx, caller, id, line.name)
             for entry in checkouts:
                 if all(entry.marker != row[0] for row in matches):
-                    tx.run(
-                        "set_checkout",
-                        marker=entry.marker,
-                        project=id,
-                        path=entry.path,
-                        origin=entry.origin,
-                        **whose,
-                    )
+                    tx.run("set_checkout", project=id, **asdict(entry), **whose)
 
     def address(self, line: lines.MemoryLine, *, private: bool = False) -> Address:
         if line.scope == "outcome":  # a record of a tool's use, which recall must never cover
             return Address("outcome")
         scope = self._scope or line.scope or ("project" if line.project else None)
-        if scopes.is_shared(scope):
+        if scope == "repo" or scopes.is_shared(scope):
+            filed = scope == "repo" and not private
             if self._scope and not private:
                 in_project = scope == "team" and self._here
-                return Address(self._scope, self._project(None) if in_project else "")
-            # Nothing is shared unless that scope was asked for.
-            here = None if self._all_here else line.project
-            if here or (self._all_here and self._here):
-                return Address("project", self._project(here))
-            return Address("user")
-        if scope == "repo":
-            if self._scope and not private:
-                return Address("repo", filed=True)
-            # Nothing goes into a repository unless that scope was asked for.
-            elsewhere = None if self._all_here else line.project
-            if elsewhere or self._here:
-                return Address("project", self._project(elsewhere), filed=not private)
+                return Address(self._scope, self._project(None) if in_project else "", filed=filed)
+            # Nothing is shared, or goes into a repository, unless that scope was asked for.
+            named = None if self._all_here else line.project
+            if named or (self._here and (self._all_here or scope == "repo")):
+                return Address("project", self._project(named), filed=filed)
             return Address("user")
         if scope == "session" and line.session and not self._scope:
             return Address(scope, place=line.session)
@@ -141,46 +124,50 @@ class Placer:
         return [s.id for s in found] + [id for id, whose, _ in folders if whose == address.project]
 
 
-class Entry(Struct, gc=False):
+class Incoming(writing.New, kw_only=True):
     place: str
     line_id: str | None
     address: Address
-    memory: Stored
-    passages: list[passages.Passage]
-    history: list[Change]
     dated: bool
     """Whether the line gave a time. If not, `at` is only the time of this import."""
 
 
-def prepare(item: Item, caller: Caller, placer: Placer, now: int) -> Entry:
+def prepare(call: Call, item: Item, placer: Placer) -> Incoming:
     """All the work that needs no lock."""
-    line = lines.parse_memory(item.line)
-    memory = lines.to_stored(line, caller.member, now)
+    caller, line = call.caller, lines.parse_memory(item.line)
+    memory = lines.to_stored(line, caller.member, call.now)
     if not ids.is_native(memory.id):
         memory.id, memory.foreign_id = ids.new(), memory.foreign_id or line.id
-    model_fields.validate(
+    fields.validate(
         memory,
         history=line.history,
         session=line.session,
         anchors=line.anchors,
         superseded_by=line.superseded_by,
     )
-    history = lines.to_history(line) if line.history else [writing.first_change(memory)]
+    history = lines.to_history(line) if line.history else []
     address = placer.address(line, private=item.private)
     if scopes.is_shared(address.scope):
         # A file cannot speak for another member, and its history stays private.
         memory.author = caller.member if address.scope == "team" else caller.full_name
-        memory.version, memory.anchors = 1, {}
-        history = [writing.first_change(memory)]
+        memory.version, memory.anchors, history = 1, {}, []
     dated = bool(line.at or line.created_at)
-    return Entry(item.place, line.id, address, memory, passages.split(memory), history, dated)
+    return Incoming(
+        memory,
+        passages.split(memory),
+        history,
+        place=item.place,
+        line_id=line.id,
+        address=address,
+        dated=dated,
+    )
 
 
-class Twins:
+class Matcher:
     """The stored memories that the lines of one batch may already be."""
 
     def __init__(
-        self, tx: Transaction, caller: Caller, batch: Sequence[Entry], spaces: list[int]
+        self, tx: Transaction, caller: Caller, batch: Sequence[Incoming], spaces: list[int]
     ) -> None:
         self._tx = tx
         self._named = scopes.lookup(
@@ -198,7 +185,7 @@ class Twins:
                 self._by_foreign_id[memory.foreign_id].append(memory)
 
     def find(
-        self, entry: Entry, spaces: list[int], planned: list[Stored], id_seen: bool
+        self, entry: Incoming, spaces: list[int], planned: list[Stored], id_seen: bool
     ) -> Stored | None:
         """`planned` are the earlier lines of this digest that are not stored yet."""
         memory, named = entry.memory, self._named.get(entry.memory.id)
@@ -212,25 +199,21 @@ class Twins:
             memory.id, memory.foreign_id = ids.new(), memory.id  # another memory has that id
         elif entry.line_id == memory.id:
             return None
+        # A file keeps no foreign id and no partition, so a fresh clone knows neither.
+        bare = replace(memory, partition="", key=None) if entry.address.filed else None
         for other in alike:
-            same = model_fields.identity(other, entry.dated) == model_fields.identity(
-                memory, entry.dated
-            )
+            said = fields.identity(other, entry.dated)
+            same = said == fields.identity(memory, entry.dated)
             if same and memory.foreign_id in (None, other.foreign_id):
                 return other
-            # A file keeps no foreign id and no partition, so a fresh clone knows neither.
-            bare = replace(memory, partition="", key=None)
-            filed = entry.address.filed and not other.foreign_id
-            if filed and model_fields.identity(other, entry.dated) == model_fields.identity(
-                bare, entry.dated
-            ):
+            if bare and not other.foreign_id and said == fields.identity(bare, entry.dated):
                 return other
         for other in self._by_foreign_id.get(memory.foreign_id or "", ()):
             if other.space in spaces and self._is_edit(entry, other):
                 return other
         return None
 
-    def _is_edit(self, entry: Entry, other: Stored) -> bool:
+    def _is_edit(self, entry: Incoming, other: Stored) -> bool:
         """Whether one was edited, here or in the source. An id such as `1` alone proves nothing."""
         memory = entry.memory
         if entry.dated and (memory.created_at, memory.source) == (other.created_at, other.source):
@@ -241,24 +224,24 @@ class Twins:
         return any(memory.text == w.get("text", other.text) for w in was if w.keys() & _CONTENT)
 
 
-def news(tx: Transaction, entry: Entry, twin: Stored) -> dict[str, Any]:
-    """The fields in which the line is a later edit of its twin."""
+def later_edits(tx: Transaction, entry: Incoming, stored: Stored) -> dict[str, Any]:
+    """The fields in which the line is a later edit of the stored memory."""
     memory = entry.memory
-    fields = model_fields.differing(memory, twin, model_fields.IMPORTED)
-    if memory.id == twin.id:
-        return fields if memory.version > 1 and memory.updated_at > twin.updated_at else {}
-    if twin.superseded_by and memory.superseded_by:  # the store names it by an id of its own
-        fields.pop("superseded_by", None)
-    if not memory.superseded_by or "superseded_by" not in fields:
-        fields.pop("ended_at", None)
-    if not (fields and twin.seq and memory.foreign_id and memory.foreign_id == twin.foreign_id):
+    edits = fields.differing(memory, stored, fields.IMPORTED)
+    if memory.id == stored.id:
+        return edits if memory.version > 1 and memory.updated_at > stored.updated_at else {}
+    if stored.superseded_by and memory.superseded_by:  # the store names it by an id of its own
+        edits.pop("superseded_by", None)
+    if not memory.superseded_by or "superseded_by" not in edits:
+        edits.pop("ended_at", None)
+    if not (edits and stored.seq and memory.foreign_id and memory.foreign_id == stored.foreign_id):
         return {}
     # Another tool's edit is taken unless the user has changed the memory here, or the line is
     # older than what an earlier import brought.
-    changes = memories.history(tx, [twin.seq])[twin.seq][1:]
+    changes = memories.history(tx, [stored.seq])[stored.seq][1:]
     if any(change.action != "imported" for change in changes):
         return {}
-    if memory.updated_at < twin.updated_at and not changes and entry.dated:
+    if memory.updated_at < stored.updated_at and not changes and entry.dated:
         return {}
     earlier = (change.was for change in changes)
-    return {} if any(w and w.items() <= fields.items() for w in earlier) else fields
+    return {} if any(w and w.items() <= edits.items() for w in earlier) else edits
