@@ -104,3 +104,26 @@ def test_any_value_gives_a_reply_or_a_byheart_error(memory, operation, data):
         assert str(error).endswith(".")
     else:
         assert type(reply).__name__ in byheart.__all__
+
+
+def test_a_date_is_read_as_people_write_it(memory):
+    dates = {
+        "25 March 2026": "2026-03-25T00:00:00Z",
+        "Wed, Sept 2nd, 2026 at 3:05 p.m.": "2026-09-02T15:05:00Z",
+        "02-Jan-2026 12:30 AM +02:00": "2026-01-01T22:30:00Z",
+        "01.02.2026": "2026-02-01T00:00:00Z",
+        "3/25/2026 9:30": "2026-03-25T09:30:00Z",
+        "25/3/2026": "2026-03-25T00:00:00Z",
+        "2026/1/2 9:30 UTC": "2026-01-02T09:30:00Z",
+        "2026年1月2日": "2026-01-02T00:00:00Z",
+    }
+    for written, meant in dates.items():
+        assert memory.show(memory.remember(written, at=written).id).at == meant
+
+
+def test_a_date_that_needs_a_guess_is_refused(memory):
+    with pytest.raises(byheart.InvalidInput, match="Write it as 2026-02-01 or 2026-01-02"):
+        memory.remember("x", at="01/02/2026")
+    for written in ("March 2026", "25 March", "25/03/26", "1/2026/2", "25 March 2026 9:30 EST"):
+        with pytest.raises(byheart.InvalidInput, match="`at` is not a date"):
+            memory.remember("x", at=written)

@@ -22,7 +22,7 @@ def decode(data: bytes, errors: str = "strict") -> str:
 
 def encode(text: str, like: bytes, errors: str = "strict") -> bytes:
     """In the encoding of a file that starts with `like`, and with its mark if it has one."""
-    encoding = encoding_of(like)
+    encoding: str = encoding_of(like)
     if encoding in ("utf-16", "utf-32"):  # these would write this machine's byte order
         text, encoding = f"\ufeff{text}", encoding + ("-le" if like[0] == 0xFF else "-be")
     return text.encode(encoding, errors)
