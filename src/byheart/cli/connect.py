@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from byheart import dialects
+from byheart import dialects, features, remote
 from byheart.api.pipeline import logged_in
 from byheart.cli import context, display
 from byheart.model.client_names import TITLES
 from byheart.quoting import label
+from byheart.repo import checkout
 
-if TYPE_CHECKING:
-    from byheart.remote.login import Login
+if TYPE_CHECKING:  # each is imported at its first use
+    import byheart.remote.login  # noqa: F401
 
 
 @click.command()
@@ -42,30 +43,30 @@ def setup(print_rules: bool, **options: Any) -> None:
     \b
     Clients: claude-code, claude-desktop, codex, cursor, vscode, gemini, opencode, devin
     """
-    from byheart.cli import setup as cli_setup
+    from byheart.cli.setup import Request, run, show_rules
 
     if print_rules:
-        cli_setup.print_rules(options["dialect"])
-    elif not cli_setup.run(cli_setup.Request(**options)):
+        show_rules(options["dialect"])
+    elif not run(Request(**options)):
         sys.exit(1)
 
 
 @click.command()
 @context.json_option
-def doctor(as_json: bool) -> None:
+def doctor() -> None:
     """Name whatever keeps memory from working, with its fix. Exits with 1 if there is any."""
     from byheart.clients.doctor import Doctor
     from byheart.clients.known import Machine
-    from byheart.features import health
-    from byheart.remote import joining
-    from byheart.repo import checkout
 
     core, caller = context.open_core(), context.caller()
     repo = checkout.find(caller.folder) if caller.folder else None
     clients = Doctor(Machine.current(), repo.root if repo else None, core.store.location)
-    findings, server = health.examine(core, caller), ["team server"] * logged_in(core, caller)
-    findings += [*(joining.examine(core) if server else ()), *clients.findings()]
-    if as_json:
+    findings, server = (
+        features.health.examine(core, caller),
+        ["team server"] * logged_in(core, caller),
+    )
+    findings += [*(remote.joining.examine(core) if server else ()), *clients.findings()]
+    if context.wants_json():
         click.echo(msgspec.json.encode({"clients": clients.examined, "findings": findings}))
     else:
         for subject in dict.fromkeys(["store", "search", *server, *clients.examined]):
@@ -103,10 +104,9 @@ def init(dialect: str | None) -> None:
     Writes .byheart.toml, the memory rules into AGENTS.md, and a pointer to them into CLAUDE.md.
     """
     from byheart.dialects.memento import setting_up as memento
-    from byheart.features import repo_setup
 
     folder = context.caller().folder
-    outcomes = memento.init(folder) if dialect and folder else repo_setup.init(folder)
+    outcomes = memento.init(folder) if dialect and folder else features.repo_setup.init(folder)
     for name, outcome in outcomes.items():
         click.echo(f"{outcome.capitalize():<10}{label(name)}")
     if dialect:
@@ -117,17 +117,15 @@ def init(dialect: str | None) -> None:
 
 @click.command()
 @context.json_option
-def check(as_json: bool) -> None:
+def check() -> None:
     """Lint this repository's memory files, for CI and pre-commit.
 
     Prints broken entries, duplicate ids, dangling links, secrets and stale anchors as file:line,
     and exits with 1 if there are any.
     """
-    from byheart.features import repo_setup
-
-    checked = repo_setup.check(context.caller().folder)
-    context.report(checked, as_json, lambda _: "\n".join(map(str, checked.problems)))
-    if not as_json:
+    checked = features.repo_setup.check(context.caller().folder)
+    context.report(checked, "\n".join(map(str, checked.problems)))
+    if not context.wants_json():
         problems = display.count(len(checked.problems), "problem", "problems")
         summary = f"Checked {display.count(checked.memories)}: {problems}."
         click.echo(summary, err=bool(checked.problems))
@@ -152,13 +150,10 @@ def login(url: str, projects: tuple[str, ...], private: bool | None) -> None:
     It asks for your key, or reads it from standard input. Other projects send the server nothing:
     run it again in each one that should use it.
     """
-    from byheart.remote import joining
-    from byheart.remote.login import check_url
-
-    core, url = context.open_core(), check_url(url)
-    before = joining.present(core)
+    core, url = context.open_core(), remote.login.check_url(url)
+    before = remote.joining.present(core)
     key = _read_key(has_one=bool(before and before.url == url))
-    made, read_only = joining.log_in(core, context.caller(), url, key, projects, private)
+    made, read_only = remote.joining.log_in(core, context.caller(), url, key, projects, private)
     if before and before.url != url:
         click.echo(f"Logged out of {before.url}.")
     who = made.member + ", who may only read" * read_only
@@ -168,30 +163,24 @@ def login(url: str, projects: tuple[str, ...], private: bool | None) -> None:
 def _read_key(has_one: bool) -> str:
     """Never an argument, which other users and the shell's history would see."""
     if not sys.stdin.isatty():
-        return sys.stdin.buffer.read(2000).decode("utf-8-sig", "replace").strip()
+        return context.read_input(2000).strip()
     prompt = "Key (Enter keeps the present one)" if has_one else "Key"
     default = "" if has_one else None
     return str(click.prompt(prompt, default, hide_input=True, show_default=False, err=True))
 
 
-def _use(login: "Login") -> str:
-    from byheart.remote import joining
-
+def _use(login: "remote.login.Login") -> str:
     private = "New ones go to the server, from those places" if login.private else "On this machine"
-    return (
-        f"Used in: {', '.join(joining.places(login)) or 'no project'}\nPrivate memories: {private}"
-    )
+    return f"Used in: {', '.join(remote.joining.places(login)) or 'no project'}\nPrivate memories: {private}"
 
 
 @click.command()
 @click.option("--project", "projects", multiple=True, help="Stop using it only there. Repeatable.")
 def logout(projects: tuple[str, ...]) -> None:
     """Stop using the team server, and delete its key from this machine."""
-    from byheart.remote import joining
-
     core = context.open_core()
-    before, had_file = joining.present(core), core.settings.login_path.exists()
-    if left := joining.log_out(core, context.caller(), projects):
+    before, had_file = remote.joining.present(core), core.settings.login_path.exists()
+    if left := remote.joining.log_out(core, context.caller(), projects):
         click.echo(context.printable(_use(left)))
     elif before:
         click.echo(

@@ -1,23 +1,35 @@
 """What commands share: the core, the caller, flags, output and progress bars."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from typing import Any, Literal
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 import msgspec
 from msgspec import Struct
 
-from byheart import settings
-from byheart.api.pipeline import Api
+from byheart import files, settings
+from byheart.api.pipeline import A, Api, Operation, R
+from byheart.errors import InvalidInput
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import parameters
 from byheart.model.caller import Caller, local_caller
 from byheart.model.parameters import Parameter
 from byheart.quoting import visible
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the reply as JSON.")
+if TYPE_CHECKING:
+    import rich.progress
+
+json_option = click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update(json=value),
+    help="Print the reply as JSON.",
+)
 
 _SINGULAR = {"tags": "tag", "files": "file", "ids": "id"}
 _METAVARS = {"integer": "N", "number": "X", "object": "JSON"}
@@ -37,11 +49,24 @@ def api(project: str | None = None) -> Api:
     return Api(open_core(), caller(project))
 
 
-def report(reply: Any, as_json: bool, describe: Callable[[Any], str]) -> None:
-    if as_json:
+def read_input(most: int = -1) -> str:
+    """Standard input. Bytes that are not UTF-8 are kept, for the core to name the argument."""
+    try:
+        return files.decode(sys.stdin.buffer.read(most), "surrogateescape")
+    except UnicodeDecodeError as error:
+        raise InvalidInput("Standard input is not text.", "Send it as UTF-8.") from error
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("json"))
+
+
+def report(reply: Any, text: str) -> None:
+    """Prints the text, or with --json the reply."""
+    if wants_json():
         click.echo(visible(msgspec.json.encode(reply).decode()))
         return
-    if text := describe(reply):
+    if text:
         click.echo(text)
     if note := getattr(reply, "note", None):
         click.secho(printable(note), dim=True, err=True)
@@ -63,25 +88,25 @@ def progress_bars(*, shown: bool = True) -> Iterator[Progress]:
     if not shown or not sys.stderr.isatty():
         yield no_progress
         return
-    from rich import console, progress
+    with ExitStack() as stack:
 
-    bars = progress.Progress(console=console.Console(stderr=True), redirect_stdout=False)
-    tasks: dict[str, progress.TaskID] = {}
+        @cache
+        def bars() -> "rich.progress.Progress":
+            from rich import console, progress
 
-    def update(step: str, done: int, total: int) -> None:
-        if step not in tasks:
-            bars.start()
-            tasks[step] = bars.add_task(step)
-        bars.update(tasks[step], completed=done, total=total)
+            screen = console.Console(stderr=True)
+            return stack.enter_context(progress.Progress(console=screen, redirect_stdout=False))
 
-    try:
-        yield update
-    finally:
-        if tasks:
-            bars.stop()
+        task = cache(lambda step: bars().add_task(step))
+        yield lambda step, done, total: bars().update(task(step), completed=done, total=total)
 
 
-def derive(arguments: type[Struct], positional: Collection[str] = ()) -> list[click.Parameter]:
+def run(operation: Operation[A, R], given: A | Mapping[str, Any], project: str | None = None) -> R:
+    with progress_bars() as progress:
+        return api(project).run(operation, given, progress=progress)
+
+
+def flags(arguments: type[Struct], positional: Collection[str] = ()) -> list[click.Parameter]:
     """Values stay text here. The core reads them, so every surface gives the same errors."""
     described = parameters.describe(arguments)
     return [

@@ -2,12 +2,22 @@
 
 import textwrap
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 from byheart.cli.context import printable
 from byheart.quoting import label, visible
 from byheart.records import Forgotten, Memory, Rated, Recalled, Remembered, Revised, Shown, Status
+
+if TYPE_CHECKING:
+    from byheart.features.entities import EntityGraph
+    from byheart.features.outcomes import Recommendations
+    from byheart.features.preferences import PreferenceList
+    from byheart.features.tidy import Tidied
+    from byheart.features.transfer.importing import Imported
+    from byheart.features.walk import Walked
 
 
 def count(number: int, one: str = "memory", many: str = "memories") -> str:
@@ -92,13 +102,12 @@ def revised(reply: Revised) -> str:
 
 
 def forgotten(reply: Forgotten, erased: bool) -> str:
-    done = count(len(reply.forgotten))
+    done = f"{'Erased' if erased else 'Archived'} {count(len(reply.forgotten))}."
     if reply.proposed:
-        verb = "Erased" if erased else "Archived"
-        return printable(f"{verb} {done}. Proposed for {listed(reply.proposed)}.")
+        return f"{done} Proposed for {listed(reply.proposed)}."
     if erased or not reply.forgotten:
-        return f"{'Erased' if erased else 'Archived'} {done}."
-    return f"Archived {done}. To restore one: byheart revise ID --state active"
+        return done
+    return f"{done} To restore one: byheart revise ID --state active"
 
 
 def rated(reply: Rated) -> str:
@@ -114,14 +123,11 @@ def status(reply: Status) -> str:
         "Projects": listed(reply.projects) or "none yet",
         "Search": reply.search + ("" if reply.search == "keyword" else f", with {reply.model}"),
         "Store": reply.store,
+        "Server": reply.server,
+        "Member": reply.member,
+        "Rooms": listed(reply.rooms),
     }
-    lines = [f"{name:<10}{value}" for name, value in rows.items()]
-    if reply.server:
-        lines.append(f"Server    {reply.server}")
-    if reply.member:
-        lines.append(f"Member    {reply.member}")
-    if reply.rooms:
-        lines.append(f"Rooms     {listed(reply.rooms)}")
+    lines = [f"{name:<10}{value}" for name, value in rows.items() if value]
     lines += (
         f"Proposal  {p.id}: {p.action} {label(p.memory)}, by {label(p.proposer)}"
         for p in reply.proposals
@@ -133,12 +139,84 @@ def status(reply: Status) -> str:
     if reply.recoverable:
         lines.append(f"Recover   {listed(reply.recoverable)}")
     for client, did in reply.clients.items():
-        recalls, saves = (
-            count(did["recalls"], "recall", "recalls"),
-            count(did["saves"], "save", "saves"),
-        )
-        lines.append(
-            f"Client    {label(client)}: {recalls}, {saves}, "
-            f"{did['injected']:,} characters from hooks"
-        )
+        recalls = count(did["recalls"], "recall", "recalls")
+        saves, injected = count(did["saves"], "save", "saves"), f"{did['injected']:,} characters"
+        lines.append(f"Client    {label(client)}: {recalls}, {saves}, {injected} from hooks")
     return printable("\n".join(lines))
+
+
+def outline(reply: Any) -> str:
+    """Any reply that has no wording of its own."""
+    import yaml
+
+    text = yaml.safe_dump(msgspec.to_builtins(reply), allow_unicode=True, sort_keys=False)
+    return printable(text.strip())
+
+
+def walked(reply: "Walked") -> str:
+    lines = []
+    for node in reply.nodes:
+        link = (node.via.source, node.via.type, node.via.target) if node.via else ()
+        via = f"[{' '.join(map(label, link))}] " if link else ""
+        text = " ".join(node.memory.text.split())[:100]
+        lines.append(
+            f"{'  ' * node.depth}{label(node.memory.id)}  {via}{text}  ({node.links_in} in, "
+            f"{node.links_out} out)"
+        )
+    lines += ["There is more: raise --limit, or narrow the walk."] * reply.truncated
+    return printable("\n".join(lines))
+
+
+def entities(reply: "EntityGraph") -> str:
+    found = [
+        f"{visible(e.name)}  ({label(e.type)}; in {listed(e.memories)})" for e in reply.entities
+    ]
+    relations = [visible(f"{r.source} --{r.relation}--> {r.target}") for r in reply.relations]
+    return "\n".join([*found, "", *relations]).strip() or "No entity matches."
+
+
+def preferences(reply: "PreferenceList") -> str:
+    lines = (
+        f"{label(p.key)} = {visible(p.value)}  ({'stated' if p.stated else 'learned'}; "
+        f"{listed(p.sources)})"
+        for p in reply.preferences
+    )
+    return "\n".join(lines) or "No preferences yet."
+
+
+def recommendations(reply: "Recommendations") -> str:
+    lines = (
+        f"{t.score:.2f}  {visible(t.tool)}  {t.success_rate:.0%} of {t.tries} "
+        f"{'similar' if t.similar else 'other'} tasks"
+        for t in reply.tools
+    )
+    return "\n".join(lines) or "No outcomes are recorded yet."
+
+
+def tidied(reply: "Tidied") -> str:
+    lines = [f"{count(reply.memories)} in the scope {reply.scope}.", *reply.insights]
+    for name, total in reply.found.items():
+        if total:
+            lines.append(f"\n{name.replace('_', ' ').capitalize()}: {total:,}")
+        for finding in getattr(reply, name):
+            for number, item in enumerate(finding.memories):
+                text = " ".join(item.text.split())
+                lines.append(f"{'    ' if number else '  - '}{label(item.id)}  {text}")
+            lines += [f"    Draft: {finding.draft}"] * bool(finding.draft)
+    if reply.restored:
+        lines.append(f"\nRestored {count(reply.restored)}.")
+    if reply.run:
+        lines.append(f"\nMerged {count(reply.merged)}. To undo: byheart tidy --undo {reply.run}")
+    return printable("\n".join(lines))
+
+
+def imported(reply: "Imported") -> str:
+    counts = {
+        "link" if reply.links == 1 else "links": reply.links,
+        "updated": reply.updated,
+        "already known": reply.known,
+        "skipped": len(reply.skipped),
+    }
+    verb = "Would import" if reply.dry_run else "Imported"
+    rest = "".join(f", {number:,} {name}" for name, number in counts.items() if number)
+    return f"{verb} {count(reply.imported)} from {reply.format}{rest}."

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from byheart import dialects, settings
 from byheart.api import operations
-from byheart.api.pipeline import Api
 from byheart.cli import context, display
 from byheart.clients import config_files, known, launch, parts
+from byheart.clients.entries import Json
 from byheart.clients.known import Client, Machine
 from byheart.clients.plan import Change, Plan
 from byheart.dialects.memento import setting_up as memento
@@ -20,20 +20,16 @@ from byheart.errors import ByheartError, ModelError
 from byheart.features import upkeep
 from byheart.features.repo_setup import root_of
 from byheart.formats import discovery
-from byheart.memory.core import Core
-from byheart.model import agent_rules
+from byheart.model import agent_rules, secrets
 from byheart.model.arguments import Import
 from byheart.model.client_names import TITLES
 from byheart.quoting import visible
 from byheart.repo import checkout
 
-_BY_HAND = {
-    "codex": "Codex skips new hooks until you trust them: start it and type /hooks.",
-    "gemini": "Gemini CLI starts servers only in folders that you trust.",
-}
-
 
 class Request(Struct, kw_only=True):
+    """One run, with the command's arguments."""
+
     names: tuple[str, ...]
     yes: bool
     here: bool
@@ -56,23 +52,21 @@ def run(request: Request) -> bool:
         if (client.name in request.names if request.names else request.remove or client.installed())
     ]
     extras = {"--remind": request.remind, "--outcomes": request.outcomes}
-    choices = parts.Choices(
+    options = parts.Options(
         launch=launch.SHARED if repo else launch.personal(home),
         system=machine.system,
-        here=request.here,
+        repo=repo,
         approve=request.approve,
         dialect=request.dialect,
         extras={flag: wanted for flag, wanted in extras.items() if wanted is not None},
     )
 
     def planned() -> Plan:
-        plan = Plan(home, choices, repo)
-        (plan.remove if request.remove else plan.add)(clients)
-        return plan
+        return Plan(home, options, clients, removing=request.remove)
 
     plan = planned()
     _show(plan, clients, request, machine.home)
-    sources = [] if request.remove else _offer_imports(machine.home, request.bring)
+    sources = [] if request.remove else _list_imports(machine.home, request.bring)
     changes = any(plan.by_client.values())
     # What Memento's own `init` writes belongs to the team, so removal leaves it.
     protocol = repo if request.dialect == "memento" and not request.remove else None
@@ -96,8 +90,8 @@ def run(request: Request) -> bool:
     if request.remove:
         click.echo(f"Your memories stay in {home}." if changes else "There is nothing to remove.")
         return not plan.problems
-    complete = _finish(choices.launch, sources if request.bring else [])
-    _advise([c for c in clients if c.name not in plan.problems], choices, not clients)
+    complete = _finish(options.launch, sources if request.bring else [])
+    _advise([c for c in clients if c.name not in plan.problems], options, not clients)
     return complete and not plan.problems
 
 
@@ -122,14 +116,11 @@ def _show(plan: Plan, clients: list[Client], request: Request, home: Path) -> No
     if not request.remove and any(approvals):
         click.echo(
             f"Approvals let {', '.join(parts.harmless(request.dialect))} run without a prompt; "
-            "none of them can "
-            "erase. --no-approve leaves them out."
+            "none of them can erase. --no-approve leaves them out."
         )
 
 
 def _difference(change: Change) -> str:
-    from byheart.model import secrets
-
     old, new = (
         config_files.decode(change.path, d).splitlines() for d in (change.before, change.after)
     )
@@ -137,7 +128,7 @@ def _difference(change: Change) -> str:
     return secrets.redact("\n".join(f"    {line[:400]}" for line in lines if line[0] != "@"))
 
 
-def _offer_imports(home: Path, wanted: bool) -> list[tuple[Path, str]]:
+def _list_imports(home: Path, wanted: bool) -> list[tuple[Path, str]]:
     repo = checkout.find(Path.cwd())
     # Agents read their instruction files anyway, and those hold byheart's own rules.
     sources = [
@@ -170,7 +161,7 @@ def _finish(how: launch.Launch, sources: list[tuple[Path, str]]) -> bool:
             click.echo("The search models are ready.")
         except ModelError as error:
             click.secho(f"Search goes by keywords until the models are there. {error}", err=True)
-    imported = [_import(core, path, name) for path, name in sources]
+    imported = [_import(path, name) for path, name in sources]
     command = how.command
     if how == launch.SHARED:
         command = (found,) if (found := shutil.which("byheart")) else launch.running()
@@ -184,13 +175,9 @@ def _finish(how: launch.Launch, sources: list[tuple[Path, str]]) -> bool:
     return all(imported)
 
 
-def _import(core: Core, path: Path, name: str) -> bool:
-
+def _import(path: Path, name: str) -> bool:
     try:
-        with context.progress_bars() as progress:
-            reply = Api(core, context.caller()).run(
-                operations.IMPORT, Import(path=path, format=name), progress=progress
-            )
+        reply = context.run(operations.IMPORT, Import(path=path, format=name))
     except ByheartError as error:
         click.echo(context.printable(str(error)), err=True)
         return False
@@ -200,19 +187,17 @@ def _import(core: Core, path: Path, name: str) -> bool:
     return not reply.skipped
 
 
-def _advise(clients: list[Client], choices: parts.Choices, none_found: bool) -> None:
-    how, option = choices.launch, ["--dialect", choices.dialect] if choices.dialect else []
+def _advise(clients: list[Client], options: parts.Options, none_found: bool) -> None:
+    how, option = options.launch, ["--dialect", options.dialect] if options.dialect else []
     if none_found:
-        entry = {"command": how.command[0], "args": [*how.command[1:], "serve", *option]}
-        servers = {
-            _tools(choices.dialect).server: entry
-            | ({"env": how.variables} if how.variables else {})
-        }
+        entry: Json = {"command": how.command[0], "args": [*how.command[1:], "serve", *option]}
+        entry |= {"env": how.variables} if how.variables else {}
+        servers = {dialects.tools(options.dialect).server: entry}
         click.echo("No client was found. Paste this into the MCP settings of yours:")
         click.echo(json.dumps({"mcpServers": servers}, indent=2, ensure_ascii=False))
     for client in clients:
-        if client.name in _BY_HAND:
-            click.echo(_BY_HAND[client.name])
+        if client.advice:
+            click.echo(client.advice)
     fileless = [TITLES[c.name] for c in clients if c.servers and not c.rules]
     click.echo(
         f"For {', '.join([*fileless, 'Claude on the web'])} and ChatGPT, `byheart setup "
@@ -222,11 +207,7 @@ def _advise(clients: list[Client], choices: parts.Choices, none_found: bool) -> 
         click.echo("Restart your clients. `byheart doctor` checks them at any time.")
 
 
-def _tools(dialect: str | None) -> agent_rules.Tools:
-    return dialects.tools(dialect) if dialect else agent_rules.NATIVE
-
-
-def print_rules(dialect: str | None) -> None:
-    click.echo(agent_rules.long(_tools(dialect)))
+def show_rules(dialect: str | None) -> None:
+    click.echo(agent_rules.long(dialects.tools(dialect)))
     places = [*agent_rules.WEB_PLACES.values(), "Cursor: Settings > Rules > User Rules"]
     click.echo("Paste the text above into:" + "".join(f"\n  {place}" for place in places), err=True)

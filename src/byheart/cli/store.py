@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from byheart import settings
+from byheart import features, settings
 from byheart.api import operations
 from byheart.cli import context, display
 from byheart.model import arguments
 from byheart.quoting import visible
 
-if TYPE_CHECKING:
-    from byheart.features.transfer.importing import Imported
+if TYPE_CHECKING:  # imported at its first use
+    import byheart.features.upkeep  # noqa: F401
 
 
 @click.command("import")
@@ -23,40 +23,22 @@ if TYPE_CHECKING:
 @click.option("--project", help="Put project memories in this project.")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
 @context.json_option
-def import_(path: str, as_json: bool, **options: Any) -> None:
+def import_(path: str, **options: Any) -> None:
     """Add the memories of a file or a folder. Repeating it adds nothing.
 
     It reads byheart's exports, CSV, markdown, decision records, instruction files such as
     CLAUDE.md, and the stores of other memory servers. It names all that it skips, and exits with
     1 if any of that needs mending, after importing the rest.
     """
-
     gc.set_threshold(100_000)  # or the collector walks each batch many times, and frees nothing
-    with context.progress_bars() as progress:
-        given = arguments.Import(path=settings.expand(path), **options)
-        reply = context.api().run(operations.IMPORT, given, progress=progress)
-    if not as_json:
-        for item in reply.skipped:
-            click.echo(visible(f"{item.place}: {item.reason}"), err=True)
-    context.report(reply, as_json, _summary)
+    reply = context.run(operations.IMPORT, arguments.Import(path=settings.expand(path), **options))
+    for item in () if context.wants_json() else reply.skipped:
+        click.echo(visible(f"{item.place}: {item.reason}"), err=True)
+    context.report(reply, display.imported(reply))
     sys.exit(0 if all(item.harmless for item in reply.skipped) else 1)
 
 
-def _summary(reply: "Imported") -> str:
-    counts = {
-        "link" if reply.links == 1 else "links": reply.links,
-        "updated": reply.updated,
-        "already known": reply.known,
-        "skipped": len(reply.skipped),
-    }
-    parts = [f"{'Would import' if reply.dry_run else 'Imported'} {display.count(reply.imported)}"]
-    parts[0] += f" from {reply.format}"
-    return (
-        ", ".join(parts + [f"{number:,} {name}" for name, number in counts.items() if number]) + "."
-    )
-
-
-@click.command(params=context.derive(arguments.Filters))
+@click.command(params=context.flags(arguments.Filters))
 @click.option("--all", is_flag=True, expose_value=False, help="Everything. This is the default.")
 @click.option(
     "--format",
@@ -83,26 +65,22 @@ def export(format: str, **filters: Any) -> None:
 @click.argument("path", required=False)
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @context.json_option
-def backup(path: str | None, force: bool, as_json: bool) -> None:
+def backup(path: str | None, force: bool) -> None:
     """Copy the whole store to a file, even while agents write.
 
     PATH is a file, or a folder to put a dated file in. Default: `backups` in BYHEART_HOME.
     """
-    from byheart.features import upkeep
-
-    reply = upkeep.backup(context.open_core(), path, force=force)
-    context.report(reply, as_json, lambda r: f"Backed up {display.count(r.memories)} to {r.path}")
+    reply = features.upkeep.backup(context.open_core(), path, force=force)
+    context.report(reply, f"Backed up {display.count(reply.memories)} to {reply.path}")
 
 
 @click.command()
 @click.argument("path")
 @context.json_option
-def restore(path: str, as_json: bool) -> None:
+def restore(path: str) -> None:
     """Replace the whole store with a backup. The present one is kept, so this can be undone."""
-    from byheart.features import upkeep
-
-    reply = upkeep.restore(context.open_core(), settings.expand(path))
-    context.report(reply, as_json, lambda r: f"Restored {display.count(r.memories)}.")
+    reply = features.upkeep.restore(context.open_core(), settings.expand(path))
+    context.report(reply, f"Restored {display.count(reply.memories)}.")
 
 
 @click.group()
@@ -113,13 +91,11 @@ def models() -> None:
 @models.command()
 def pull() -> None:
     """Download or repair the models now, and embed what is waiting."""
-    from byheart.features import upkeep
-
     core = context.open_core()
-    for name in upkeep.pull_models(core):
+    for name in features.upkeep.pull_models(core):
         click.echo(f"{name} is ready.")
     with context.progress_bars() as progress:
-        upkeep.embed_backlog(core, progress)
+        features.upkeep.embed_backlog(core, progress)
 
 
 @models.command()
@@ -133,9 +109,7 @@ def use(name: str, url: str | None, key_variable: str | None) -> None:
     byheart models use multilingual
     byheart models use nomic-embed-text --url http://localhost:11434/v1
     """
-    from byheart.features import upkeep
-
-    full_name = upkeep.use_model(context.open_core(), name, url, key_variable)
+    full_name = features.upkeep.use_model(context.open_core(), name, url, key_variable)
     click.echo(
         f"This store now uses {full_name}. A running server embeds the memories again in the "
         "background; `byheart models pull` does it now."
@@ -145,12 +119,10 @@ def use(name: str, url: str | None, key_variable: str | None) -> None:
 @click.command()
 def reindex() -> None:
     """Rebuild the search index from the memories."""
-    from byheart.features import upkeep
-
     core = context.open_core()
     with context.progress_bars() as progress:
-        upkeep.rebuild_index(core, progress)
-        note = upkeep.embed_backlog(core, progress)
+        features.upkeep.rebuild_index(core, progress)
+        note = features.upkeep.embed_backlog(core, progress)
     click.echo(" ".join(filter(None, ["The index is rebuilt.", note])))
 
 

@@ -4,22 +4,20 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from byheart.access import audit, quota
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.cli import context
 from byheart.cli.context import json_option, open_core, printable, report
 from byheart.errors import InvalidInput
 from byheart.memory.core import Core
+from byheart.model.caller import Caller
 from byheart.quoting import visible
-
-if TYPE_CHECKING:
-    from byheart.model.caller import Caller
-    from byheart.team.members import Member, Removed
-
+from byheart.team import members, vault
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 
@@ -39,117 +37,100 @@ def team() -> None:
 
 
 @team.command()
-@click.argument("name", metavar="ORG/MEMBER")
+@_member_argument
 @click.option("--admin", is_flag=True, help="They decide on any proposal of the organisation.")
 @click.option("--read-only", is_flag=True, help="The key cannot write, nor can a new member.")
 @click.option("--returning", is_flag=True, help="A removed member gets their private memory back.")
 @json_option
-def add(name: str, admin: bool, read_only: bool, returning: bool, as_json: bool) -> None:
+def add(name: str, admin: bool, read_only: bool, returning: bool) -> None:
     """Create a member, and print a key once. A present member gets a further key."""
     from byheart.team import keys, members
 
-    core, (org, member) = context.open_core(), members.split(name)
+    core, (org, member) = open_core(), members.split(name)
     members.add(core, org, member, admin=admin, read_only=read_only, returning=returning)
-    reply = {
-        "member": f"{org}/{member}",
-        "key": keys.create(core, org, member, read_only=read_only),
-    }
-    report(reply, as_json, "The key of {member}, shown only this once:\n{key}".format_map)
+    key = keys.create(core, org, member, read_only=read_only)
+    text = f"The key of {org}/{member}, shown only this once:\n{key}"
+    report({"member": f"{org}/{member}", "key": key}, text)
 
 
 @team.command("list")
 @click.argument("org", required=False)
 @click.option("--removed", is_flag=True, help="Also those who have left.")
 @json_option
-def list_members(org: str | None, removed: bool, as_json: bool) -> None:
+def list_members(org: str | None, removed: bool) -> None:
     """List the members of every organisation, or of one."""
-    from byheart.team import members
-
-    core = context.open_core()
-    found = members.list_all(core, org and _operator(core, org).org, removed=removed)
-    report({"members": found}, as_json, lambda _: "\n".join(map(_member, found)) or "No members.")
+    core = open_core()
+    found = members.list_all(core, org and members.operator(core, org).org, removed=removed)
+    report({"members": found}, "\n".join(map(_member, found)) or "No members.")
 
 
-def _member(member: "Member") -> str:
+def _member(member: members.Member) -> str:
     marks = {"admin": member.admin, "read-only": member.read_only, "removed": member.removed_at}
     return "  ".join([f"{member.org}/{member.member}", *(mark for mark in marks if marks[mark])])
 
 
 @team.command()
-@click.argument("name", metavar="ORG/MEMBER")
+@_member_argument
 @click.argument("switch", type=click.Choice(["on", "off"]))
 def admin(name: str, switch: str) -> None:
     """Make a member an admin, or end that."""
-    from byheart.team import members
-
-    members.set_admin(context.open_core(), *members.split(name), switch == "on")
+    members.set_admin(open_core(), *members.split(name), switch == "on")
     click.echo(f"{name} is {'an' if switch == 'on' else 'not an'} admin.")
 
 
 @team.command()
-@click.argument("name", metavar="ORG/MEMBER")
+@_member_argument
 @click.option("--erase-private", is_flag=True, help="Erase their private memories, unread.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
 @json_option
-def remove(name: str, erase_private: bool, yes: bool, as_json: bool) -> None:
+def remove(name: str, erase_private: bool, yes: bool) -> None:
     """End a member's keys, grants, invites and seats. What they shared stays."""
-    from byheart.team import members
-
     org, member = members.split(name)
     if erase_private and not yes:
         click.confirm(
             f"Erase the private memories of {org}/{member} for good?", abort=True, err=True
         )
-    removed = members.remove(context.open_core(), org, member, erase_private=erase_private)
-    report(removed, as_json, _removed)
+    removed = members.remove(open_core(), org, member, erase_private=erase_private)
+    report(removed, _removed(removed))
 
 
-def _removed(reply: "Removed") -> str:
+def _removed(reply: members.Removed) -> str:
     rooms = f"pass to {reply.heir}" if reply.heir else "are archived until there is an admin"
     private = "were erased" if reply.erased else "stay, unread; --erase-private erases them"
     lines = [f"Removed {reply.member}.", f"Their private memories {private}."]
     return "\n".join(lines + [f"Their rooms {rooms}."] * bool(reply.rooms))
 
 
-def _operator(core: "Core", org: str) -> "Caller":
-    from byheart.team import members
-
-    return members.operator(core, org.strip().lower())
+def _operator(org: str) -> tuple[Core, Caller]:
+    core = open_core()
+    return core, members.operator(core, org)
 
 
 @team.command()
 @click.argument("org")
 @click.argument("switch", type=click.Choice(["on", "off"]), required=False)
 @json_option
-def memory(org: str, switch: str | None, as_json: bool) -> None:
+def memory(org: str, switch: str | None) -> None:
     """Turn an organisation's memory off or on, or say which it is. The data stays."""
-    from byheart.team import members
-
-    core = context.open_core()
-    operator = _operator(core, org)
+    core, operator = _operator(org)
     if switch:
         members.turn_memory(core, operator, switch == "on")
     state = "on" if members.memory_is_on(core, operator.org) else "off"
-    report(
-        {"org": operator.org, "memory": state}, as_json, "Memory is {memory} for {org}.".format_map
-    )
+    report({"org": operator.org, "memory": state}, f"Memory is {state} for {operator.org}.")
 
 
 @team.command("quota")
 @click.argument("org")
 @click.argument("size", required=False)
 @json_option
-def show_quota(org: str, size: str | None, as_json: bool) -> None:
+def show_quota(org: str, size: str | None) -> None:
     """Show an organisation's storage, or set its quota to a SIZE such as 500MB, or none."""
-    from byheart.access import quota
-
-    core = context.open_core()
-    operator = _operator(core, org)
+    core, operator = _operator(org)
     if size is not None:
         quota.set_limit(core.store, operator, _bytes(size))
     usage = quota.usage(core.store, operator)
     limit = "no limit" if usage.quota is None else f"a quota of {usage.quota:,}"
-    report(usage, as_json, lambda _: f"{usage.used:,} bytes used, with {limit}.")
+    report(usage, f"{usage.used:,} bytes used, with {limit}.")
 
 
 def _bytes(size: str) -> int | None:
@@ -165,74 +146,14 @@ def _bytes(size: str) -> int | None:
 @click.option("--limit", type=click.IntRange(1, 10**6), default=100, help="Default 100.")
 @click.option("--before", type=click.IntRange(1, 2**62), help="Only events before this number.")
 @json_option
-def show_audit(org: str, limit: int, before: int | None, as_json: bool) -> None:
+def show_audit(org: str, limit: int, before: int | None) -> None:
     """List who did what, newest first. It holds no memory's text."""
-    from byheart.access import audit
-
-    core = context.open_core()
-    events = audit.list_all(core.store, _operator(core, org), limit=limit, before=before)
+    core, operator = _operator(org)
+    events = audit.list_all(core.store, operator, limit=limit, before=before)
     lines = (
         f"{e.seq}  {e.at[:19]}Z  {e.actor or '(server)'}  {e.action}  {e.subject}" for e in events
     )
-    report({"events": events}, as_json, lambda _: "\n".join(map(visible, lines)))
-
-
-@click.group("vault")
-def vault_group() -> None:
-    """Note where secrets are kept, so that an agent can find them. Never give a value."""
-
-
-_member_option = click.option(
-    "--member", metavar="ORG/MEMBER", help="On a team server's machine: that member's vault."
-)
-
-
-def _vault_of(member: str | None) -> Api:
-    from byheart.team import members
-
-    core = context.open_core()
-    return Api(core, members.require(core, *members.split(member)) if member else context.caller())
-
-
-@vault_group.command("add")
-@click.argument("alias")
-@click.argument("location")
-@click.option("--context", help="What it is for.")
-@click.option("--concept", "concepts", multiple=True, help="A word to find it by. Repeatable.")
-@_member_option
-@json_option
-def add_secret(member: str | None, as_json: bool, **given: Any) -> None:
-    """Note a secret's LOCATION under an ALIAS.
-
-    \b
-    byheart vault add stripe-live env:STRIPE_KEY --context "Payments in production"
-    """
-
-    secret = _vault_of(member).run(operations.VAULT_ADD, given)
-    report(secret, as_json, lambda _: printable(f"Added {secret.alias}."))
-
-
-@vault_group.command("list")
-@_member_option
-@json_option
-def list_secrets(member: str | None, as_json: bool) -> None:
-    """List the aliases, and where each secret is kept."""
-    from byheart.team import vault
-
-    found = _vault_of(member).read(vault.list_all)
-    lines = "\n".join(f"{s.alias}  {s.location}  {s.context}".strip() for s in found)
-    report(vault.Vault(found), as_json, lambda _: printable(lines) or "The vault is empty.")
-
-
-@vault_group.command("remove")
-@click.argument("alias")
-@_member_option
-@json_option
-def remove_secret(alias: str, member: str | None, as_json: bool) -> None:
-    """Remove an alias. The secret itself stays where it is."""
-
-    _vault_of(member).run(operations.VAULT_REMOVE, {"alias": alias})
-    report({"removed": alias}, as_json, lambda _: printable(f"Removed {alias}."))
+    report({"events": events}, "\n".join(map(visible, lines)))
 
 
 @team.command()
@@ -257,26 +178,23 @@ def serve(**options: Any) -> None:
     os._exit(0)  # every answered save is stored, and a model may still be loading
 
 
-@team.command()
+@team.command("key")
 @_member_argument
 @click.option("--read-only", is_flag=True, help="The key can recall, and not write.")
 @json_option
-def key(name: str, read_only: bool, as_json: bool) -> None:
+def add_key(name: str, read_only: bool) -> None:
     """Make another key for a member, and print it once."""
     from byheart.team import keys
 
     core, org, member = _existing(name)
-    reply = {
-        "member": f"{org}/{member}",
-        "key": keys.create(core, org, member, read_only=read_only),
-    }
-    report(reply, as_json, lambda reply: reply["key"])
+    key = keys.create(core, org, member, read_only=read_only)
+    report({"member": f"{org}/{member}", "key": key}, key)
 
 
 @team.command("keys")
 @_member_argument
 @json_option
-def list_keys(name: str, as_json: bool) -> None:
+def list_keys(name: str) -> None:
     """List a member's keys, and the clients that they connected."""
     from byheart.team import keys
 
@@ -284,27 +202,27 @@ def list_keys(name: str, as_json: bool) -> None:
         rights = "read-only" if key.read_only else "read-write"
         return printable(f"{key.id}  {key.created_at[:10]}  {rights:10}  {key.client or 'key'}")
 
-    reply = {"keys": keys.list_all(*_existing(name))}
-    report(reply, as_json, lambda reply: "\n".join(map(line, reply["keys"])) or "No keys.")
+    found = keys.list_all(*_existing(name))
+    report({"keys": found}, "\n".join(map(line, found)) or "No keys.")
 
 
 @team.command()
 @_member_argument
 @click.argument("id")
 @json_option
-def revoke(name: str, id: str, as_json: bool) -> None:
+def revoke(name: str, id: str) -> None:
     """End a key or a connected client at once. ID comes from `team keys`, or is the key."""
     from byheart.team import keys
 
-    reply = {"revoked": keys.revoke(*_existing(name), id)}
-    report(reply, as_json, lambda reply: f"Revoked {reply['revoked']}.")
+    revoked = keys.revoke(*_existing(name), id)
+    report({"revoked": revoked}, f"Revoked {revoked}.")
 
 
 @team.command()
 @_member_argument
 @_public_url_option
 @json_option
-def link(name: str, public_url: str | None, as_json: bool) -> None:
+def link(name: str, public_url: str | None) -> None:
     """Print a one-time link at which a member sets their password."""
     with _team_extra():
         from byheart.team import passwords
@@ -312,14 +230,11 @@ def link(name: str, public_url: str | None, as_json: bool) -> None:
 
     url = site.normalise_url(public_url or f"http://127.0.0.1:{_PORT}")
     core, org, member = _existing(name)
-    secret = passwords.create_link(core, org, member)
-    reply = {"member": f"{org}/{member}", "link": f"{url}/password?token={secret}"}
-    report(reply, as_json, lambda reply: reply["link"])
+    link = f"{url}/password?token={passwords.create_link(core, org, member)}"
+    report({"member": f"{org}/{member}", "link": link}, link)
 
 
 def _existing(name: str) -> tuple[Core, str, str]:
-    from byheart.team import members
-
     core = open_core()
     org, member = members.split(name)
     members.require(core, org, member)
@@ -334,6 +249,58 @@ def _team_extra() -> Iterator[None]:
         raise InvalidInput(
             f"The team server needs {error.name}, which is missing.", "Install `byheart[team]`."
         ) from error
+
+
+@click.group("vault")
+def vault_group() -> None:
+    """Note where secrets are kept, so that an agent can find them. Never give a value."""
+
+
+_member_option = click.option(
+    "--member", metavar="ORG/MEMBER", help="On a team server's machine: that member's vault."
+)
+
+
+def _vault_of(member: str | None) -> Api:
+    core = open_core()
+    return Api(core, members.require(core, *members.split(member)) if member else context.caller())
+
+
+@vault_group.command("add")
+@click.argument("alias")
+@click.argument("location")
+@click.option("--context", help="What it is for.")
+@click.option("--concept", "concepts", multiple=True, help="A word to find it by. Repeatable.")
+@_member_option
+@json_option
+def add_secret(member: str | None, **given: Any) -> None:
+    """Note a secret's LOCATION under an ALIAS.
+
+    \b
+    byheart vault add stripe-live env:STRIPE_KEY --context "Payments in production"
+    """
+    secret = _vault_of(member).run(operations.VAULT_ADD, given)
+    report(secret, printable(f"Added {secret.alias}."))
+
+
+@vault_group.command("list")
+@_member_option
+@json_option
+def list_secrets(member: str | None) -> None:
+    """List the aliases, and where each secret is kept."""
+    found = _vault_of(member).read(vault.list_all)
+    lines = "\n".join(f"{s.alias}  {s.location}  {s.context}".strip() for s in found)
+    report(vault.Vault(found), printable(lines) or "The vault is empty.")
+
+
+@vault_group.command("remove")
+@click.argument("alias")
+@_member_option
+@json_option
+def remove_secret(alias: str, member: str | None) -> None:
+    """Remove an alias. The secret itself stays where it is."""
+    _vault_of(member).run(operations.VAULT_REMOVE, {"alias": alias})
+    report({"removed": alias}, printable(f"Removed {alias}."))
 
 
 COMMANDS = (team, vault_group)

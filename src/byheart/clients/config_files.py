@@ -1,8 +1,6 @@
-"""Reading and replacing a file without changing its encoding, its mode or the link to it."""
+"""Reads and edits other programs' config files, so that only byheart's own part changes."""
 
-import os
 import re
-import stat
 import tomllib
 from collections.abc import MutableMapping
 from contextlib import suppress
@@ -15,7 +13,8 @@ from byheart import files
 from byheart.clients import jsonc
 from byheart.errors import InvalidInput
 
-_MARK = "\ufeff"
+_LEGACY = "surrogateescape"
+"""Bytes of a legacy code page pass through unchanged."""
 
 Table = dict[str, Any]
 
@@ -29,29 +28,23 @@ def read(path: Path) -> bytes | None:
         raise files.unreadable(path, error) from error
 
 
-def _codec(data: bytes) -> str:
-    """One that leaves a byte order mark in the text."""
-    name = files.encoding_of(data).removesuffix("-sig")
-    if name in ("utf-16", "utf-32"):
-        return f"{name}-le" if data.startswith(b"\xff") else f"{name}-be"
-    return name
-
-
 def decode(path: Path, data: bytes | None) -> str:
     try:
-        # Bytes of a legacy code page pass through unchanged.
-        return (data or b"").decode(_codec(data or b""), "surrogateescape").removeprefix(_MARK)
+        return files.decode(data or b"", _LEGACY)
     except UnicodeDecodeError as error:
         raise InvalidInput(f"{path} is not text.", "Save it as UTF-8.") from error
 
 
 def encode(text: str, like: bytes | None) -> bytes:
-    codec = _codec(like or b"")
-    mark = _MARK if like and like.startswith(_MARK.encode(codec)) else ""
-    return (mark + text).encode(codec, "surrogateescape")
+    return files.encode(text, like or b"", _LEGACY)
 
 
-def parse(path: Path, text: str) -> dict[str, Any]:
+def text_of(path: Path | None) -> str:
+    """A missing file is empty."""
+    return decode(path, read(path)) if path else ""
+
+
+def parse(path: Path, text: str) -> Table:
     syntax, name = (tomllib, "TOML") if path.suffix == ".toml" else (jsonc, "JSON")
     try:
         value = syntax.loads(text)
@@ -62,12 +55,12 @@ def parse(path: Path, text: str) -> dict[str, Any]:
     return value
 
 
-def load(path: Path) -> dict[str, Any]:
+def load(path: Path | None) -> Table:
     """A config's values. A missing file has none."""
-    return parse(path, decode(path, read(path)))
+    return parse(path, text_of(path)) if path else {}
 
 
-def rewrite(path: Path, text: str, value: dict[str, Any]) -> str:
+def rewrite(path: Path, text: str, value: Table) -> str:
     syntax, edit = (tomllib, rewrite_toml) if path.suffix == ".toml" else (jsonc, jsonc.rewrite)
     with suppress(ValueError):
         if syntax.loads(changed := edit(text, value)) == value:
@@ -75,26 +68,6 @@ def rewrite(path: Path, text: str, value: dict[str, Any]) -> str:
     raise InvalidInput(
         f"{path} is written in a form that byheart cannot edit safely.", "Edit it by hand."
     )
-
-
-def write(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """All or nothing. `path` has its links resolved, and `mode` is for a new file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
-    before = path.stat() if path.exists() else None
-    try:
-        draft.touch(0o600 if before else mode)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if before:
-            draft.chmod(stat.S_IMODE(before.st_mode))
-            with suppress(OSError, AttributeError):
-                os.chown(draft, before.st_uid, before.st_gid)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def rewrite_toml(text: str, value: Table) -> str:

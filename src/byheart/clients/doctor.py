@@ -12,8 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from byheart.clients import config_files, known, launch, parts
-from byheart.clients import entries as clients_entries
+from byheart.clients import config_files, entries, known, launch, parts
 from byheart.clients.known import Client, Machine
 from byheart.errors import InvalidInput
 from byheart.features.health import Finding
@@ -24,10 +23,10 @@ class _Subject(Struct):
 
     name: str
     levels: list[Client]
-    entries: list[tuple[Client, clients_entries.Json]]
+    servers: list[tuple[Client, entries.Json]]
 
     def problem(self, check: str, what: str, fix: str | None = None) -> Finding:
-        here = " --here" if self.entries and self.entries[0][0] is not self.levels[0] else ""
+        here = " --here" if self.servers and self.servers[0][0] is not self.levels[0] else ""
         return Finding(self.name, check, what, fix or f"Run `byheart setup {self.name}{here}`.")
 
 
@@ -64,14 +63,12 @@ class Doctor:
 
     def _examine(self, subject: _Subject) -> Iterator[Finding]:
         for client in subject.levels:
-            if client.servers and (
-                entry := clients_entries.find_server(client, config_files.load(client.servers))[1]
-            ):
-                subject.entries.append((client, entry))
-        if not subject.entries and any(map(_has_plugin, subject.levels)):
+            if entry := entries.installed_server(client):
+                subject.servers.append((client, entry))
+        if not subject.servers and any(map(_has_plugin, subject.levels)):
             yield from self._run(subject, subject.levels[0], "serve", ["byheart", "serve"], {})
             return
-        if not subject.entries:
+        if not subject.servers:
             where = subject.levels[0].servers
             yield subject.problem("not-registered", f"byheart is not registered in {where}.")
             return
@@ -80,17 +77,15 @@ class Doctor:
             yield from check(subject)
 
     def _commands(self, subject: _Subject) -> Iterator[Finding]:
-        for client, entry in subject.entries:
-            if not clients_entries.is_remote(entry):
+        for client, entry in subject.servers:
+            if not entries.is_remote(entry):
                 words, variables = (
-                    clients_entries.server_words(entry),
-                    clients_entries.server_variables(entry),
+                    entries.server_words(entry),
+                    entries.server_variables(entry),
                 )
                 yield from self._run(subject, client, "serve", words, variables)
         for client in subject.levels:
-            for hook in dict.fromkeys(
-                tuple(h.words) for h in clients_entries.installed_hooks(client)
-            ):
+            for hook in dict.fromkeys(tuple(h.words) for h in entries.installed_hooks(client)):
                 flags = dict(pairwise(hook))
                 variables = {n: flags[f] for n, f in launch.SETTINGS.items() if f in flags}
                 yield from self._run(subject, client, "hook", hook, variables)
@@ -113,7 +108,7 @@ class Doctor:
         store, cause = None, "" if shutil.which(command[0]) else "there is no such program"
         if client is subject.levels[0]:  # a repository's config may be a stranger's: never run
             if (key := repr((command, variables))) not in self._answers:
-                self._answers[key] = launch.status(command, variables)
+                self._answers[key] = launch.try_status(command, variables)
             store, cause = self._answers[key]
         if cause:
             what = f"The command `{' '.join(command)} {verb}` does not work: {cause.rstrip('.')}."
@@ -123,7 +118,7 @@ class Doctor:
 
 
 def _has_plugin(client: Client) -> bool:
-    data = config_files.load(client.hooks) if client.name == "claude-code" and client.hooks else {}
+    data = config_files.load(client.hooks) if client.name == "claude-code" else {}
     plugins = data.get("enabledPlugins")
     return isinstance(plugins, dict) and any(
         on for name, on in plugins.items() if name.startswith("byheart@")
@@ -131,17 +126,13 @@ def _has_plugin(client: Client) -> bool:
 
 
 def _switched_off(subject: _Subject) -> Iterator[Finding]:
-    for client, entry in subject.entries:
+    for client, entry in subject.servers:
         if entry.get("enabled") is False or entry.get("disabled") is True:
             yield subject.problem(
                 "disabled", "The server is switched off.", f"Switch it on in {client.servers}."
             )
     for client in subject.levels:
-        data = (
-            config_files.load(client.hooks)
-            if client.hooks and client.hook_style == "nested"
-            else {}
-        )
+        data = config_files.load(client.hooks) if client.hook_style == "nested" else {}
         if data.get("disableAllHooks") or data.get("hooksConfig") == {"enabled": False}:
             yield subject.problem(
                 "disabled", "All hooks are switched off.", f"Switch them on in {client.hooks}."
@@ -151,14 +142,10 @@ def _switched_off(subject: _Subject) -> Iterator[Finding]:
 def _rules(subject: _Subject) -> Iterator[Finding]:
     found = []
     for client in subject.levels:
-        text = (
-            config_files.decode(client.rules, config_files.read(client.rules))
-            if client.rules
-            else ""
-        )
+        text = config_files.text_of(client.rules)
         if parts.BEGIN in text:
             found.append((client.rules, parts.always_on(client, text), client.frontmatter))
-    if not found and (expected := subject.entries[0][0].rules):
+    if not found and (expected := subject.servers[0][0].rules):
         yield subject.problem("rules-missing", f"The rules are missing from {expected}.")
     if found and not any(on for _, on, _ in found):
         path, _, line = found[0]
@@ -170,23 +157,23 @@ def _rules(subject: _Subject) -> Iterator[Finding]:
 
 
 def _hooks(subject: _Subject) -> Iterator[Finding]:
-    expected = subject.entries[0][0].hooks
-    if expected and not any(map(clients_entries.installed_hooks, subject.levels)):
+    expected = subject.servers[0][0].hooks
+    if expected and not any(map(entries.installed_hooks, subject.levels)):
         yield subject.problem("hooks-missing", f"The hooks are missing from {expected}.")
 
 
 def _codex_trust(subject: _Subject) -> Iterator[Finding]:
-    if subject.name != "codex" or not (config := subject.levels[0].servers):
+    if subject.name != "codex":
         return
-    hooks = config_files.load(config).get("hooks")
+    hooks = config_files.load(subject.levels[0].servers).get("hooks")
     states = hooks.get("state", {}) if isinstance(hooks, dict) else {}
     untrusted = []
     for client in subject.levels:
-        for handler in clients_entries.installed_hooks(client):
+        for handler in entries.installed_hooks(client):
             event = re.sub(r"\B(?=[A-Z])", "_", handler.event).lower()
             paths = (client.hooks, os.path.realpath(str(client.hooks)))
             keys = (f"{path}:{event}:{handler.group}:{handler.position}" for path in paths)
-            state: clients_entries.Json = next(filter(None, map(states.get, keys)), {})
+            state: entries.Json = next(filter(None, map(states.get, keys)), {})
             if (
                 state.get("trusted_hash") != _codex_hash(event, handler)
                 or state.get("enabled") is False
@@ -200,7 +187,7 @@ def _codex_trust(subject: _Subject) -> Iterator[Finding]:
         )
 
 
-def _codex_hash(event: str, handler: clients_entries.Handler) -> str:
+def _codex_hash(event: str, handler: entries.Handler) -> str:
     """Codex trusts one definition of a hook, and skips it again once that changes."""
     definition = {"event_name": event, "hooks": [{"async": False, "timeout": 600} | handler.fields]}
     if handler.matcher is not None:

@@ -1,4 +1,4 @@
-"""byheart's entry among a client's MCP servers."""
+"""byheart's entries in a client's config: one among its MCP servers, and its hooks."""
 
 import json
 import re
@@ -70,6 +70,10 @@ def find_server(client: Client, data: Json) -> tuple[str, Json]:
     }
     name = NAME if NAME in ours else next(iter(ours), NAME)
     return name, ours.get(name, {})
+
+
+def installed_server(client: Client) -> Json:
+    return find_server(client, config_files.load(client.servers))[1]
 
 
 def _options(entry: Json) -> list[str]:
@@ -175,11 +179,9 @@ def plugin(words: Sequence[str]) -> str:
 
 
 def installed_hooks(client: Client) -> list[Handler]:
-    if client.hooks is None:
-        return []
-    if client.hook_style != "plugin":
+    if client.hooks is None or client.hook_style != "plugin":
         return list(_handlers(client, config_files.load(client.hooks)))
-    for line in config_files.decode(client.hooks, config_files.read(client.hooks)).splitlines():
+    for line in config_files.text_of(client.hooks).splitlines():
         if line.startswith(_PLUGIN_LINE):
             value = config_files.parse(client.hooks, f'{{"words": {line[len(_PLUGIN_LINE) :]}}}')
             return [Handler(name, 0, 0, value["words"]) for name in EVENTS[client.name].values()]

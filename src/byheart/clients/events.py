@@ -1,4 +1,4 @@
-"""What each client calls the moments of a conversation. Setup registers these; hooks read them."""
+"""Each client's hook events: what it calls them, what it sends, and the reply it understands."""
 
 import os
 import re

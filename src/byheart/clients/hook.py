@@ -1,5 +1,6 @@
 """`byheart hook`: one event in, context out. Whatever happens, it exits 0 and soon."""
 
+import json
 import os
 import sys
 import threading
@@ -116,12 +117,11 @@ def _tools(dialect: str | None) -> agent_rules.Tools:
 
 
 def _decode(data: bytes) -> dict[str, Any]:
-    text = data.decode(files.encoding_of(data), "replace")
+    text = files.decode(data, "replace")
     try:
         return msgspec.json.decode(text, type=dict[str, Any])
     except msgspec.DecodeError:
-        import json  # it also takes half an emoji, which a client that cuts text may send
-
+        # This parser also takes half an emoji, which a client that cuts text may send.
         with suppress(ValueError):
             if isinstance(event := json.loads(text), dict):
                 mended = json.dumps(event, ensure_ascii=False).encode(errors="replace")

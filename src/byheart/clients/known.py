@@ -3,7 +3,7 @@
 import os
 import platform
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -37,7 +37,7 @@ class Machine(Struct, frozen=True):
 class Client(Struct, kw_only=True):
     """One client's files: the user's, or one repository's."""
 
-    name: str = ""
+    name: str
     signs: tuple[Path | str, ...] = ()
     """Folders, and names of programs, that show that it is installed."""
     servers: Path | None
@@ -47,11 +47,16 @@ class Client(Struct, kw_only=True):
     rules: Path | None = None
     frontmatter: str = ""
     """The line that keeps a rule file always on."""
+    lists_rules: bool = False
+    """Whether it reads the rule file only if its config names it."""
     hooks: Path | None = None
     hook_style: Literal["nested", "bare", "cursor", "copilot", "plugin"] = "nested"
     matcher: str = ""
     """The tools that read or edit a file, and byheart's own."""
     approvals: Path | None = None
+    approval_style: Literal["permissions", "entry", "policy"] = "permissions"
+    advice: str = ""
+    """What is left for the user to do after setup."""
 
     def installed(self) -> bool:
         return any(s.exists() if isinstance(s, Path) else shutil.which(s) for s in self.signs)
@@ -65,6 +70,7 @@ def _claude_code(machine: Machine, repo: Path | None) -> Client:
     state = machine.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
     folder = repo / ".claude" if repo else user
     return Client(
+        name="claude-code",
         signs=(user, state, "claude"),
         servers=repo / ".mcp.json" if repo else state,
         entry=_STDIO,
@@ -80,7 +86,11 @@ def _claude_desktop(machine: Machine, repo: Path | None) -> Client:
     if machine.system == "Windows":  # the Store's build has a private copy of that folder
         packages = machine.folder("LOCALAPPDATA", "AppData/Local") / "Packages"
         folder = min(packages.glob("Claude_*/LocalCache/Roaming/Claude"), default=folder)
-    return Client(signs=(folder,), servers=None if repo else folder / "claude_desktop_config.json")
+    return Client(
+        name="claude-desktop",
+        signs=(folder,),
+        servers=None if repo else folder / "claude_desktop_config.json",
+    )
 
 
 def _codex(machine: Machine, repo: Path | None) -> Client:
@@ -89,6 +99,7 @@ def _codex(machine: Machine, repo: Path | None) -> Client:
     override = (repo or user) / "AGENTS.override.md"  # it hides AGENTS.md
     overridden = not repo and override.is_file() and override.stat().st_size
     return Client(
+        name="codex",
         signs=(user, "codex"),
         servers=folder / "config.toml",
         servers_key="mcp_servers",
@@ -96,12 +107,15 @@ def _codex(machine: Machine, repo: Path | None) -> Client:
         hooks=folder / "hooks.json",
         matcher="^(Bash|apply_patch|mcp__.*__(recall|remember|show))$",
         approvals=folder / "config.toml",
+        approval_style="entry",
+        advice="Codex skips new hooks until you trust them: start it and type /hooks.",
     )
 
 
 def _cursor(machine: Machine, repo: Path | None) -> Client:
     folder = (repo or machine.home) / ".cursor"
     return Client(
+        name="cursor",
         signs=(machine.home / ".cursor", "cursor", "cursor-agent"),
         servers=folder / "mcp.json",
         entry=_STDIO,
@@ -116,6 +130,7 @@ def _vscode(machine: Machine, repo: Path | None) -> Client:
     user = machine.folder("COPILOT_HOME", ".copilot")
     folder = repo / ".github" if repo else user
     return Client(
+        name="vscode",
         signs=(user, machine.applications / "Code", machine.home / ".vscode", "code"),
         servers=repo / ".mcp.json" if repo else user / "mcp-config.json",
         entry=_STDIO if repo else _STDIO | {"tools": ["*"]},
@@ -130,12 +145,15 @@ def _gemini(machine: Machine, repo: Path | None) -> Client:
     user = machine.folder("GEMINI_CLI_HOME", "") / ".gemini"
     folder = repo / ".gemini" if repo else user
     return Client(
+        name="gemini",
         signs=(user, "gemini"),
         servers=folder / "settings.json",
         rules=(repo or user) / "GEMINI.md",
         hooks=folder / "settings.json",
         matcher="^(read_file|write_file|replace|mcp_.*_(recall|remember|show))$",
         approvals=None if repo else user / "policies/byheart.toml",
+        approval_style="policy",
+        advice="Gemini CLI starts servers only in folders that you trust.",
     )
 
 
@@ -146,11 +164,13 @@ def _opencode(machine: Machine, repo: Path | None) -> Client:
     # OpenCode reads the user's CLAUDE.md only while it has no AGENTS.md, so none is made then.
     borrowed = not repo and not agents.exists() and (machine.home / ".claude/CLAUDE.md").exists()
     return Client(
+        name="opencode",
         signs=(user, "opencode"),
         servers=commented if commented.exists() else folder / "opencode.json",
         servers_key="mcp",
         entry={"type": "local"},
         rules=user / "byheart.md" if borrowed else agents,
+        lists_rules=borrowed,
         hooks=(repo / ".opencode" if repo else user) / "plugins/byheart.js",
         hook_style="plugin",
     )
@@ -161,6 +181,7 @@ def _devin(machine: Machine, repo: Path | None) -> Client:
     user = (machine.applications if windows else machine.home / ".config") / "devin"
     folder = repo / ".devin" if repo else user
     return Client(
+        name="devin",
         signs=(user, "devin"),
         servers=folder / "mcp_config.json",
         rules=folder / ("rules/byheart.md" if repo else "AGENTS.md"),
@@ -171,22 +192,9 @@ def _devin(machine: Machine, repo: Path | None) -> Client:
     )
 
 
-_CLIENTS: dict[str, Callable[[Machine, Path | None], Client]] = {
-    "claude-code": _claude_code,
-    "claude-desktop": _claude_desktop,
-    "codex": _codex,
-    "cursor": _cursor,
-    "vscode": _vscode,
-    "gemini": _gemini,
-    "opencode": _opencode,
-    "devin": _devin,
-}
+_CLIENTS = (_claude_code, _claude_desktop, _codex, _cursor, _vscode, _gemini, _opencode, _devin)
 
 
 def clients(machine: Machine, repo: Path | None = None) -> list[Client]:
     """All of them, with the repository's files if one is given, else the user's."""
-    found = []
-    for name, describe in _CLIENTS.items():
-        found.append(describe(machine, repo))
-        found[-1].name = name
-    return found
+    return [describe(machine, repo) for describe in _CLIENTS]

@@ -1,4 +1,7 @@
-"""The command that clients run: it needs no PATH, and outlives the cache that setup ran from."""
+"""The command that clients run, and a trial of it as a client would run it.
+
+It needs no PATH, and outlives the cache that setup ran from.
+"""
 
 import json
 import os
@@ -26,7 +29,7 @@ _MODULE = ("-P", "-m", "byheart")
 SETTINGS = {"BYHEART_HOME": "--home", "BYHEART_MODELS": "--models", "BYHEART_SEARCH": "--search"}
 """What a client may not pass on, each with the flag that hands it to a hook."""
 
-_SECONDS = 120
+_TRIAL_SECONDS = 120
 _PASSED = ("HOME", "USER", "LANG", "TMPDIR", "USERPROFILE", "SYSTEMROOT", "APPDATA", "TEMP")
 _TEXT = "The setup check saved this: Đường → 完了 ✅"
 
@@ -142,6 +145,7 @@ def after(words: Sequence[str], command: str) -> list[str] | None:
 
 
 def _environment(variables: Mapping[str, str]) -> dict[str, str]:
+    """A client passes on no PATH to speak of, and few variables."""
     passed = {name: os.environ[name] for name in _PASSED if name in os.environ}
     return {**passed, "PATH": os.defpath, **variables}
 
@@ -150,7 +154,7 @@ def _last_line(output: bytes) -> str:
     return (output.decode(errors="replace").strip().splitlines() or ["it gave no reason"])[-1]
 
 
-def status(command: Sequence[str], variables: Mapping[str, str]) -> tuple[str | None, str]:
+def try_status(command: Sequence[str], variables: Mapping[str, str]) -> tuple[str | None, str]:
     """The store that the command opens. Else None, and what went wrong."""
     try:
         done = subprocess.run(
@@ -158,7 +162,7 @@ def status(command: Sequence[str], variables: Mapping[str, str]) -> tuple[str | 
             env=_environment(variables),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_SECONDS,
+            timeout=_TRIAL_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         return None, getattr(error, "strerror", None) or str(error)
@@ -171,17 +175,21 @@ def status(command: Sequence[str], variables: Mapping[str, str]) -> tuple[str | 
 def save_and_recall(command: Sequence[str], models: Path, search: str) -> None:
     """Over MCP, in a scratch store. Raises, with the cause, unless the memory comes back."""
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as errors:
-        variables = {"BYHEART_HOME": scratch, "BYHEART_MODELS": str(models)}
+        variables = {
+            "BYHEART_HOME": scratch,
+            "BYHEART_MODELS": str(models),
+            "BYHEART_SEARCH": search,
+        }
         try:
             with subprocess.Popen(
                 [*command, "serve"],
-                env=_environment(variables | {"BYHEART_SEARCH": search}),
+                env=_environment(variables),
                 cwd=scratch,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
             ) as server:
-                timer = threading.Timer(_SECONDS, server.kill)
+                timer = threading.Timer(_TRIAL_SECONDS, server.kill)
                 timer.start()
                 try:
                     _converse(server)

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart import dialects
-from byheart.api import operations
 from byheart.clients import config_files, entries
 from byheart.clients.entries import Json, child, prune
 from byheart.clients.known import Client
@@ -24,10 +23,11 @@ BEGIN, END = "<!-- byheart:begin -->", "<!-- byheart:end -->"
 _OF_INIT = "Memories of scope `repo`"
 
 
-class Choices(Struct, frozen=True, kw_only=True):
+class Options(Struct, frozen=True, kw_only=True):
     launch: Launch
     system: str
-    here: bool = False
+    repo: Path | None = None
+    """The repository whose config is written. With none, the user's is."""
     approve: bool = True
     extras: dict[str, bool] = {}
     """The optional hooks to switch on or off, by flag. The others stay as they are."""
@@ -43,47 +43,45 @@ class Part(Struct, frozen=True):
     """Gets the text, and the text that the file had before setup."""
 
 
-def of(client: Client, choices: Choices) -> Iterator[Part]:
+def of(client: Client, options: Options) -> Iterator[Part]:
     if client.servers is None:
         return
     config = config_files.load(client.servers)
     name, entry = (
-        entries.server_name(client, config, choices.dialect),
+        entries.server_name(client, config, options.dialect),
         entries.find_server(client, config)[1],
     )
-    dialect = choices.dialect or entries.dialect_of(entry)
+    dialect = options.dialect or entries.dialect_of(entry)
     yield _in_config(
         client.servers,
         "server",
-        lambda data: entries.add_server(client, data, choices.launch, choices.dialect),
+        lambda data: entries.add_server(client, data, options.launch, options.dialect),
         lambda data, original: entries.remove_server(client, data, original),
     )
     if client.rules:
         tools = replace(dialects.tools(dialect), server=name) if dialect else agent_rules.NATIVE
-        yield from _rules(client, client.rules, tools)
+        yield block(client, client.rules, tools)
+        if client.lists_rules:
+            yield _listed(client.servers, "rules", ("instructions",), [str(client.rules)])
     if client.hooks:
         # Hooks must open the store that a hand-written entry names.
-        inherited = {} if choices.here else entries.server_variables(entry)
-        how = Launch(choices.launch.command, inherited | choices.launch.variables)
-        yield _hooks(client, client.hooks, how, choices, dialect)
+        inherited = {} if options.repo else entries.server_variables(entry)
+        how = Launch(options.launch.command, inherited | options.launch.variables)
+        yield _hooks(client, client.hooks, how, options, dialect)
     if client.approvals:
         part = _approvals(client, client.approvals, name, harmless(dialect))
-        yield part if choices.approve else replace(part, add=lambda text: text)
+        yield part if options.approve else replace(part, add=lambda text: text)
 
 
 def harmless(dialect: str | None) -> list[str]:
     """The tools that cannot erase."""
-    if not dialect:
-        return [operation.name for operation in operations.CORE if operation.effect != "deletes"]
     listed = (tool.listing for tool in dialects.catalogue(dialect).tools)
     return [tool["name"] for tool in listed if not tool["annotations"].get("destructiveHint")]
 
 
 def set_up_by_hand(client: Client) -> bool:
     """Whether no command in the user's config has the absolute path that setup gives it."""
-    entry = (
-        entries.find_server(client, config_files.load(client.servers))[1] if client.servers else {}
-    )
+    entry = entries.installed_server(client)
     commands = [entries.server_words(entry), *(h.words for h in entries.installed_hooks(client))]
     return not any(words and os.path.isabs(words[0]) for words in commands)
 
@@ -143,15 +141,9 @@ def block(client: Client, path: Path, tools: agent_rules.Tools = agent_rules.NAT
     )
 
 
-def _rules(client: Client, path: Path, tools: agent_rules.Tools) -> Iterator[Part]:
-    yield block(client, path, tools)
-    if client.name == "opencode" and client.servers and path.name != "AGENTS.md":
-        yield _listed(client.servers, "rules", ("instructions",), [str(path)])
-
-
-def _hooks(client: Client, path: Path, how: Launch, choices: Choices, dialect: str | None) -> Part:
+def _hooks(client: Client, path: Path, how: Launch, options: Options, dialect: str | None) -> Part:
     present = {word for handler in entries.installed_hooks(client) for word in handler.words}
-    extras = [f for f in ("--outcomes", "--remind") if choices.extras.get(f, f in present)]
+    extras = [f for f in ("--outcomes", "--remind") if options.extras.get(f, f in present)]
     if dialect:
         extras += ["--dialect", dialect]
         own = f"show|{dialects.tools(dialect).remember})"
@@ -162,27 +154,26 @@ def _hooks(client: Client, path: Path, how: Launch, choices: Choices, dialect: s
     return _in_config(
         path,
         "hooks",
-        lambda data: entries.add_hooks(client, data, words, choices.system),
+        lambda data: entries.add_hooks(client, data, words, options.system),
         lambda data, original: entries.remove_hooks(client, data, original),
     )
 
 
 def _approvals(client: Client, path: Path, server: str, approved: list[str]) -> Part:
-    if client.name == "gemini":
+    if client.approval_style == "policy":
         names = [f"mcp_{server}_{tool}" for tool in approved]
         rule = {"toolName": names, "decision": "allow", "priority": 100}
         policy = config_files.rewrite(path, "", {"rule": [rule]})
         return _whole_file(path, "approvals", _GEMINI_POLICY + policy)
-    if client.name == "codex":
+    if client.approval_style == "entry":
 
         def add(data: Json) -> None:
             tools = child(data[client.servers_key][server], "tools")
             for tool in approved:
                 child(tools, tool).setdefault("approval_mode", "approve")
 
-        return _in_config(
-            path, "approvals", add, lambda data, original: None
-        )  # goes with the entry
+        # They go when the server's entry does.
+        return _in_config(path, "approvals", add, lambda data, original: None)
     names = [f"mcp__{server}__{tool}" for tool in approved]
     return _listed(path, "approvals", ("permissions", "allow"), names)
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from byheart.errors import InvalidInput
 from byheart.mcp import native
 from byheart.mcp.catalogue import Catalogue
-from byheart.model.agent_rules import Tools
+from byheart.model.agent_rules import NATIVE, Tools
 
 
 def _tools(
@@ -42,7 +42,10 @@ TOOLS = {
 NAMES = tuple(sorted(TOOLS))
 
 
-def tools(name: str) -> Tools:
+def tools(name: str | None) -> Tools:
+    """With no name, byheart's own."""
+    if not name:
+        return NATIVE
     if name not in TOOLS:
         raise InvalidInput(f"There is no dialect {name!r}.", f"Use one of: {', '.join(NAMES)}.")
     return TOOLS[name]

@@ -42,12 +42,12 @@ class Catalogue(Struct, frozen=True, kw_only=True):
     """Makes a result of that error's message, for a server that answers with one."""
 
     def capabilities(self) -> Json:
-        offered: Json = {"tools": {"listChanged": False}}
+        capabilities: Json = {"tools": {"listChanged": False}}
         if self.prompts:
-            offered["prompts"] = {"listChanged": False}
+            capabilities["prompts"] = {"listChanged": False}
         if self.resources:
-            offered["resources"] = {"listChanged": False, "subscribe": False}
-        return offered
+            capabilities["resources"] = {"listChanged": False, "subscribe": False}
+        return capabilities
 
     def listing(self, method: object) -> Json | None:
         """The result of a list request, or None if this is none that the server answers."""
@@ -64,10 +64,10 @@ class Catalogue(Struct, frozen=True, kw_only=True):
         return None
 
     def resource(self, uri: str) -> tuple[Endpoint, dict[str, str]] | None:
-        for offer in self.resources:
-            template = re.escape(offer.listing.get("uri") or offer.listing["uriTemplate"])
+        for endpoint in self.resources:
+            template = re.escape(endpoint.listing.get("uri") or endpoint.listing["uriTemplate"])
             if found := re.fullmatch(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", template), uri):
-                return offer, found.groupdict()
+                return endpoint, found.groupdict()
         return None
 
 

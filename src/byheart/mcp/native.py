@@ -23,14 +23,16 @@ from byheart.mcp.catalogue import (
 from byheart.model import agent_rules, parameters
 from byheart.version import VERSION
 
+_ALWAYS_LOADED = (operations.REMEMBER, operations.RECALL)
+"""Claude Code hides the others until they are asked for."""
+
 
 def catalogue(tools: str = "core") -> Catalogue:
-    offered = operations.tools(tools)
     return Catalogue(
         name="byheart",
         version=VERSION,
         instructions=instructions,
-        tools=[_tool(operation, advanced=tools == "all") for operation in offered],
+        tools=[_tool(operation, advanced=tools == "all") for operation in operations.tools(tools)],
         prompts=_PROMPTS,
         resources=_RESOURCES,
     )
@@ -46,8 +48,7 @@ def _tool(operation: Operation[Any, Any], *, advanced: bool) -> Endpoint:
         "inputSchema": parameters.schema(operation.arguments, advanced=advanced),
         "annotations": annotations(operation.effect, operation.idempotent),
     }
-    if operation in (operations.REMEMBER, operations.RECALL):
-        # Claude Code hides the others until they are asked for.
+    if operation in _ALWAYS_LOADED:
         listing["_meta"] = {"anthropic/alwaysLoad": True}
     return Endpoint(listing, call)
 

@@ -1,4 +1,4 @@
-"""A catalogue as a server of the official SDK, for any transport."""
+"""A catalogue as a server of the official SDK, for HTTP or for a stdio connection."""
 
 import asyncio
 import gc
@@ -22,12 +22,12 @@ from byheart.errors import ByheartError, InvalidInput, NotFound
 from byheart.mcp.catalogue import Catalogue, Endpoint, Json, text_result
 from byheart.mcp.wire import Wire
 from byheart.memory.core import Core
-from byheart.model import client_names, ids
+from byheart.model import client_names, ids, secrets
 from byheart.model.caller import Caller
 
 Context = ServerRequestContext[Any, Any]
 
-_REPLAYED = f"opening-{ids.new()}"
+_REPLAYED = f"handshake-{ids.new()}"
 
 
 def build(
@@ -37,12 +37,12 @@ def build(
     instructions: str | None,
     in_thread: Callable[..., Awaitable[Any]] = to_thread.run_sync,
 ) -> Server[Any]:
-    async def run(offer: Endpoint, context: Context, given: Mapping[str, Any]) -> Any:
-        return await in_thread(offer.handler, Api(core, identify(context)), given)
+    async def run(endpoint: Endpoint, context: Context, given: Mapping[str, Any]) -> Any:
+        return await in_thread(endpoint.handler, Api(core, identify(context)), given)
 
-    async def run_or_refuse(offer: Endpoint, context: Context, given: Mapping[str, Any]) -> Any:
+    async def run_or_refuse(endpoint: Endpoint, context: Context, given: Mapping[str, Any]) -> Any:
         try:
-            return await run(offer, context, given)
+            return await run(endpoint, context, given)
         except ByheartError as error:
             mistaken = isinstance(error, InvalidInput | NotFound)
             raise MCPError(
@@ -76,11 +76,11 @@ def build(
     async def get_prompt(
         context: Context, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        offer, given = _named(catalogue, "prompt", params.name), params.arguments or {}
-        for argument in offer.listing["arguments"]:
+        endpoint, given = _named(catalogue, "prompt", params.name), params.arguments or {}
+        for argument in endpoint.listing["arguments"]:
             if argument["required"] and not given.get(argument["name"], "").strip():
                 raise MCPError(types.INVALID_PARAMS, f"This prompt needs `{argument['name']}`.")
-        return types.GetPromptResult.model_validate(await run_or_refuse(offer, context, given))
+        return types.GetPromptResult.model_validate(await run_or_refuse(endpoint, context, given))
 
     async def read_resource(
         context: Context, params: types.ReadResourceRequestParams
@@ -117,24 +117,18 @@ def build(
 
 
 def _named(catalogue: Catalogue, what: Literal["tool", "prompt"], name: str) -> Endpoint:
-    offers = catalogue.tools if what == "tool" else catalogue.prompts
-    for offer in offers:
-        if offer.listing["name"] == name:
-            return offer
-    known = ", ".join(offer.listing["name"] for offer in offers)
-    from byheart.model import secrets
-
+    endpoints = catalogue.tools if what == "tool" else catalogue.prompts
+    for endpoint in endpoints:
+        if endpoint.listing["name"] == name:
+            return endpoint
+    known = ", ".join(endpoint.listing["name"] for endpoint in endpoints)
     message = f"Unknown {what}: {secrets.redact(name[:1000])[:100]}. The {what}s are: {known}."
     raise MCPError(catalogue.unknown_codes.get(what, types.INVALID_PARAMS), message)
 
 
 def client_name(context: Context) -> str | None:
-    params = context.session.client_params
-    return (
-        client_names.canonical(params.client_info.name[:100])
-        if params and params.client_info
-        else None
-    )
+    info = (params := context.session.client_params) and params.client_info
+    return client_names.canonical(info.name[:100]) if info else None
 
 
 class _Reply(msgspec.Struct):
@@ -179,7 +173,7 @@ class _Streams:
 def take_over(
     server: Server[Any], wire: Wire, handshake: Json | None, rest: Iterator[Json]
 ) -> None:
-    """Returns once `rest` has ended. Calls may still be running, so exit after it."""
+    """Gives the connection to the SDK until `rest` ends. Calls may still run, so exit after it."""
     logging.basicConfig(level=logging.WARNING, format="byheart: %(message)s")
     if handshake:
         initialized = {"jsonrpc": "2.0", "method": "notifications/initialized"}

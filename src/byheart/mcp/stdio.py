@@ -1,4 +1,7 @@
-"""`byheart serve`: MCP over standard input and output, for as long as the client is there."""
+"""`byheart serve`: MCP over standard input and output, for as long as the client is there.
+
+The SDK is slow to import, so a client's first requests are answered without it.
+"""
 
 import os
 import signal
@@ -29,10 +32,12 @@ _PATIENCE_SECONDS = 10.0
 
 
 class Handshake:
+    """Answers the greeting and the lists, as the SDK would."""
+
     def __init__(self, catalogue: Catalogue, instructions: Callable[[], str | None]) -> None:
         self._catalogue, self._instructions = catalogue, instructions
         self._info = {"name": catalogue.name, "version": catalogue.version}
-        self.handshake: Json | None = None
+        self.request: Json | None = None
         """The `initialize` request, which the SDK must see too."""
 
     def answer(self, request: Json) -> Json | None:
@@ -45,8 +50,8 @@ class Handshake:
         if f"{_META}protocolVersion" not in meta:
             if method == "ping":
                 return {}
-            return self._list(method, params) if self.handshake else None
-        if self.handshake or not _is_stateless(meta):
+            return self._list(method, params) if self.request else None
+        if self.request or not _is_stateless(meta):
             return None
         result = self._list(method, params)
         if method == "server/discover":
@@ -65,7 +70,7 @@ class Handshake:
                 "capabilities": {},
                 "clientInfo": {"name": str(), "version": str()},
             }:
-                self.handshake = request
+                self.request = request
                 revision = asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1]
                 return {"protocolVersion": revision, "serverInfo": self._info, **self._greeting()}
         return None
@@ -86,7 +91,7 @@ def _is_stateless(meta: dict[str, Any]) -> bool:
     )
 
 
-def client_of(request: Json) -> str | None:
+def _client_of(request: Json) -> str | None:
     """The name that a client gives for itself in a request, if it does."""
     params = request.get("params")
     if isinstance(params, dict) and isinstance(meta := params.get("_meta", {}), dict):
@@ -124,16 +129,16 @@ def _messages(core: Core, wire: Wire) -> Iterator[Json]:
 
 def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> None:
     instructions = cache(lambda: catalogue.instructions(Api(core, caller)))
-    opening = Handshake(catalogue, instructions)
+    handshake = Handshake(catalogue, instructions)
     messages = _messages(core, wire)
     client = None
     for message in messages:
-        if not client and (client := client_of(message)):
+        if not client and (client := _client_of(message)):
             core.activity.count(replace(caller, client=client), "connect")
         if "id" not in message and "method" in message:
             continue  # a notification, and no call is running that it could concern
         valid = message.get("jsonrpc") == "2.0" and type(message.get("id")) in (int, str)
-        if valid and (result := opening.answer(message)) is not None:
+        if valid and (result := handshake.answer(message)) is not None:
             wire.reply(message["id"], result=result)
             continue
         from byheart.mcp import server
@@ -144,7 +149,7 @@ def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> N
             lambda context: replace(caller, client=server.client_name(context)),
             instructions(),
         )
-        server.take_over(sdk_server, wire, opening.handshake, chain([message], messages))
+        server.take_over(sdk_server, wire, handshake.request, chain([message], messages))
         return
 
 

@@ -173,6 +173,7 @@ def _operator(org: str) -> Caller:
 
 def operator(core: Core, org: str) -> Caller:
     """Whoever runs the server, acting on an organisation: an admin with no name."""
+    org = org.strip().lower()
     if not _NAME.fullmatch(org) or not list_all(core, org, removed=True):
         raise NotFound(f"There is no organisation {org!r}.", "`byheart team list` shows them.")
     return _operator(org)
