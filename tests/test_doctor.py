@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from byheart import settings
-from byheart.features import health
+from byheart.features import health, hook_log
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from tests.support import posix_only
@@ -84,7 +84,7 @@ def test_each_silent_failure_of_the_store_is_named(memory, home, monkeypatch):
     memory.remember("Saved with no model")
     monkeypatch.delenv("BYHEART_SEARCH")
     for _ in range(3):
-        health.log_hook_failure(home, "codex", "Gave up")
+        hook_log.write(home, "codex", "Gave up")
     with closing(Core(settings.load(), "never")) as core:
         for client, event in (("zed", "connect"), ("codex", "connect"), ("codex", "recall")):
             core.activity.count(Caller(client=client), event)

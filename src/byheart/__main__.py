@@ -1,5 +1,6 @@
 """The `byheart` command."""
 
+import gc
 import os
 import sys
 
@@ -9,6 +10,8 @@ from byheart.errors import ByheartError
 def main() -> None:
     # numpy's products here are small, and its default is a busy thread for each core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A start creates many objects and frees few, so collecting as usual only costs time.
+    gc.set_threshold(20_000)
     command, words = sys.argv[1:2], sys.argv[2:]
     # Clients wait for the server and for every hook, so these skip loading the command line.
     if command == ["serve"] and (options := _plain_options(words)) is not None:

@@ -14,6 +14,9 @@ from byheart.quoting import label
 from byheart.repo import checkout
 
 if TYPE_CHECKING:  # each is imported at its first use
+    import byheart.features.health  # noqa: F401
+    import byheart.features.repo_setup  # noqa: F401
+    import byheart.remote.joining  # noqa: F401
     import byheart.remote.login  # noqa: F401
 
 
@@ -171,7 +174,8 @@ def _read_key(has_one: bool) -> str:
 
 def _use(login: "remote.login.Login") -> str:
     private = "New ones go to the server, from those places" if login.private else "On this machine"
-    return f"Used in: {', '.join(remote.joining.places(login)) or 'no project'}\nPrivate memories: {private}"
+    places = ", ".join(remote.joining.places(login)) or "no project"
+    return f"Used in: {places}\nPrivate memories: {private}"
 
 
 @click.command()

@@ -41,11 +41,15 @@ def _command(
         reply = context.run(operation, given, project)
         _finish(reply, describe(reply))
 
-    name, flags = operation.name.replace("_", "-"), context.flags(operation.arguments, positional)
+    name, flags = _name(operation), context.flags(operation.arguments, positional)
     command = click.Command(name, callback=run, params=flags, help=help or operation.description)
     if operation in operations.CORE and "project" not in described:
         _project_option(command)
     return context.json_option(command)
+
+
+def _name(operation: Operation[Any, Any]) -> str:
+    return operation.name.replace("_", "-")
 
 
 def _finish(reply: Any, text: str) -> None:
@@ -147,5 +151,6 @@ _WORDED = (
     _command(operations.RECOMMEND_TOOLS, display.recommendations),
     _command(operations.TIDY, display.tidied),
 )
-COMMANDS = (*map(_command, operations.EXTRA), *_WORDED, forget)
-"""Every tool is a command. Of two with one name, the later counts."""
+_NAMES = {command.name for command in _WORDED}
+_PLAIN = [operation for operation in operations.EXTRA if _name(operation) not in _NAMES]
+COMMANDS = (*_WORDED, forget, *map(_command, _PLAIN))

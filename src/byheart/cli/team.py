@@ -17,7 +17,7 @@ from byheart.errors import InvalidInput
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.quoting import visible
-from byheart.team import members, vault
+from byheart.team import keys, members, vault
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 
@@ -44,8 +44,6 @@ def team() -> None:
 @json_option
 def add(name: str, admin: bool, read_only: bool, returning: bool) -> None:
     """Create a member, and print a key once. A present member gets a further key."""
-    from byheart.team import keys, members
-
     core, (org, member) = open_core(), members.split(name)
     members.add(core, org, member, admin=admin, read_only=read_only, returning=returning)
     key = keys.create(core, org, member, read_only=read_only)
@@ -184,8 +182,6 @@ def serve(**options: Any) -> None:
 @json_option
 def add_key(name: str, read_only: bool) -> None:
     """Make another key for a member, and print it once."""
-    from byheart.team import keys
-
     core, org, member = _existing(name)
     key = keys.create(core, org, member, read_only=read_only)
     report({"member": f"{org}/{member}", "key": key}, key)
@@ -196,7 +192,6 @@ def add_key(name: str, read_only: bool) -> None:
 @json_option
 def list_keys(name: str) -> None:
     """List a member's keys, and the clients that they connected."""
-    from byheart.team import keys
 
     def line(key: keys.Key) -> str:
         rights = "read-only" if key.read_only else "read-write"
@@ -212,8 +207,6 @@ def list_keys(name: str) -> None:
 @json_option
 def revoke(name: str, id: str) -> None:
     """End a key or a connected client at once. ID comes from `team keys`, or is the key."""
-    from byheart.team import keys
-
     revoked = keys.revoke(*_existing(name), id)
     report({"revoked": revoked}, f"Revoked {revoked}.")
 

@@ -19,7 +19,7 @@ from byheart.api.pipeline import Api
 from byheart.clients import events
 from byheart.clients.events import Event
 from byheart.errors import InvalidInput
-from byheart.features import health, hook_context
+from byheart.features import hook_context, hook_log
 from byheart.features.conversation import Conversation, HookEvent
 from byheart.memory.core import Core
 from byheart.model import agent_rules
@@ -47,7 +47,7 @@ def main(words: Sequence[str]) -> NoReturn:
                 folder = settings.expand(home or "~/.byheart")
                 with suppress(InvalidInput):
                     folder = settings.load(home, "keyword").home
-                health.log_hook_failure(folder, options.get("--client", "unknown"), failure)
+                hook_log.write(folder, options.get("--client", "unknown"), failure)
         os._exit(0)
 
     def give_up() -> None:

@@ -4,14 +4,13 @@ import os
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from byheart.errors import ByheartError
+from byheart.features import hook_log
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.search import engine
@@ -39,9 +38,6 @@ _SYNCED = re.compile(
 _MARKERS = {".dropbox.cache": "Dropbox", ".stfolder": "Syncthing"}
 _MOUNT = re.compile(r"(?m)^(?>.+? on (?=/))(/.*?) (?:type (\S+) \(|\((\w+)[,)])")
 """A line of `mount`, on Linux or on macOS."""
-
-_LARGEST = 200_000
-_LINE = 500
 
 
 class Finding(Struct, frozen=True):
@@ -135,9 +131,9 @@ def _idle_clients(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
-    if len(lines := _recent_hook_failures(core.settings.home)) >= _FEW_FAILURES:
+    if len(lines := hook_log.last_day(core.settings.home)) >= _FEW_FAILURES:
         problem = f"{len(lines):,} hook calls failed in the last day. The last: {lines[-1]}"
-        fix = f"The causes are in {hook_log_path(core.settings.home)}. Delete it when mended."
+        fix = f"The causes are in {hook_log.location(core.settings.home)}. Delete it when mended."
         yield Finding("hooks", "hooks-failing", problem, fix)
 
 
@@ -179,31 +175,3 @@ def _network(folder: Path) -> str | None:
     kinds = {Path(at): linux or mac for at, linux, mac in _MOUNT.findall(os.fsdecode(listing))}
     kind = next((kinds[path] for path in (folder, *folder.parents) if path in kinds), "")
     return kind if _NETWORK.fullmatch(kind) else None
-
-
-def hook_log_path(home: Path) -> Path:
-    return home / "logs" / "hooks.log"
-
-
-def _stamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
-
-
-def log_hook_failure(home: Path, client: str, failure: str) -> None:
-    from byheart.model import secrets
-
-    path = hook_log_path(home)
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.parent.mkdir(exist_ok=True)
-    if path.exists() and path.stat().st_size > _LARGEST:
-        path.replace(path.with_suffix(".old"))
-    line = " ".join(secrets.redact(f"{client}: {failure}"[: 4 * _LINE]).split())[:_LINE]
-    with path.open("a", encoding="utf-8", errors="replace") as file:
-        file.write(f"{_stamp(time.time())} {line}\n")
-
-
-def _recent_hook_failures(home: Path) -> list[str]:
-    with suppress(OSError):
-        lines = hook_log_path(home).read_text(encoding="utf-8", errors="replace").splitlines()
-        return [line for line in lines if line >= _stamp(time.time() - 86_400)]
-    return []

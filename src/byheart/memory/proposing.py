@@ -1,7 +1,7 @@
 """Turns a change to another member's memory into a proposal, and lists those that wait."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -11,13 +11,15 @@ from byheart import times
 from byheart.access import audit, quota, rights, scopes
 from byheart.errors import InvalidInput, NotAllowed
 from byheart.memory.call import Call
-from byheart.memory.writing import Writer
-from byheart.model import fields, ids
+from byheart.model import ids
 from byheart.model.caller import Caller
 from byheart.model.rows import Space, Stored, StoredProposal
 from byheart.records import Remembered, Revised, Waiting
 from byheart.store import memories
 from byheart.store.base import Transaction
+
+if TYPE_CHECKING:  # every start lists the proposals, and must not load what writes
+    from byheart.memory.writing import Writer
 
 LIFE = 30 * times.DAY
 NOTE = "Nothing has changed yet. Its author or an admin decides, on the team server's dashboard."
@@ -25,7 +27,9 @@ _MOST_WAITING = 1000
 _CLOSED_KEPT = 1000
 
 
-def revision(writer: Writer, memory: Stored, values: dict[str, Any]) -> Revised:
+def revision(writer: "Writer", memory: Stored, values: dict[str, Any]) -> Revised:
+    from byheart.model import fields
+
     rights.require_reason(memory, writer.reason)
     values = {name: value for name, value in values.items() if getattr(memory, name) != value}
     if not values:
@@ -36,9 +40,11 @@ def revision(writer: Writer, memory: Stored, values: dict[str, Any]) -> Revised:
 
 
 def replacement(
-    writer: Writer, outdated: Sequence[Stored], new: Stored, scope: str | None
+    writer: "Writer", outdated: Sequence[Stored], new: Stored, scope: str | None
 ) -> Remembered:
     """The new memory is saved only by a merge, beside the one that it replaces."""
+    from byheart.model import fields
+
     tx, caller = writer.tx, writer.caller
     spaces = [scopes.space_of(tx, old) for old in outdated]
     for old, space in zip(outdated, spaces, strict=True):
@@ -61,7 +67,7 @@ def replacement(
 
 
 def propose(
-    writer: Writer,
+    writer: "Writer",
     targets: Sequence[Stored],
     action: str,
     values: dict[str, Any],

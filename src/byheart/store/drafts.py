@@ -5,7 +5,6 @@ that is, and is locked for as long as the draft is in use.
 """
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -62,6 +61,8 @@ def _locked(note: Path) -> Iterator[None]:
 
 
 def _remove(path: Path) -> None:
+    import shutil  # it loads the compression libraries
+
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
