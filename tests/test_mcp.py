@@ -28,7 +28,7 @@ def patched(code):
 
 
 WITHOUT_OPENING = patched(
-    "from byheart.mcp.opening import Opening\ndel Opening.answer; Opening.answer = lambda *_: None"
+    "from byheart.mcp.stdio import Handshake as H\ndel H.answer; H.answer = lambda *_: None"
 )
 
 
