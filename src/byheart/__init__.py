@@ -1,5 +1,7 @@
 """Lasting memory for AI agents. `byheart.open()` is the way in."""
 
+from typing import TYPE_CHECKING
+
 from byheart.errors import (
     ByheartError,
     InvalidInput,
@@ -10,7 +12,6 @@ from byheart.errors import (
     StoreError,
     VersionConflict,
 )
-from byheart.library import AsyncByheart, Byheart, open, open_async
 from byheart.records import (
     Change,
     Forgotten,
@@ -24,6 +25,22 @@ from byheart.records import (
     Status,
     Waiting,
 )
+
+if TYPE_CHECKING:
+    from byheart.library import AsyncByheart, Byheart, open, open_async
+else:
+
+    def __getattr__(name):
+        """Loads the library at its first use, since the command starts from here too."""
+        if name not in __all__:
+            raise AttributeError(f"module 'byheart' has no attribute {name!r}")
+        from byheart import library
+
+        return getattr(library, name)
+
+    def __dir__():
+        return list({*globals(), *__all__})
+
 
 __all__ = [
     "AsyncByheart",

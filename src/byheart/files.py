@@ -1,6 +1,5 @@
 """Reads text as editors and Windows save it, and writes a file whole or not at all."""
 
-import json
 import os
 import stat
 from collections.abc import Iterable
@@ -11,8 +10,12 @@ from byheart.errors import InvalidInput
 
 _LARGEST_IMPORT = 2 * 1024**3
 
-encoding_of = json.detect_encoding
-"""UTF-8, -16 or -32, by a file's first four bytes."""
+
+def encoding_of(start: bytes) -> str:
+    """UTF-8, -16 or -32, by a file's first four bytes."""
+    import json  # not at every start
+
+    return json.detect_encoding(start)
 
 
 def decode(data: bytes, errors: str = "strict") -> str:

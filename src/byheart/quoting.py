@@ -1,6 +1,5 @@
 """Puts what someone else wrote into a sentence, so that it cannot pass for the sentence."""
 
-import json
 import re
 
 _LONGEST_LABEL = 200
@@ -14,7 +13,8 @@ def quoted(text: str, most: int | None = None) -> str:
     """As a JSON string on one line, with what is invisible spelled out."""
     if most is not None and len(text) > most:
         text = text[: most - 1] + "…"
-    return visible(json.dumps(text, ensure_ascii=False))
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{visible(escaped)}"'
 
 
 def label(value: str) -> str:
@@ -29,6 +29,8 @@ def visible(text: str) -> str:
     """On one line, and with no character that drives a terminal or hides from a reader."""
     if text.isprintable():
         return text
+    import json
+
     return "".join(c if c.isprintable() or c in _KEPT else json.dumps(c)[1:-1] for c in text)
 
 

@@ -106,10 +106,13 @@ def init(dialect: str | None) -> None:
 
     Writes .byheart.toml, the memory rules into AGENTS.md, and a pointer to them into CLAUDE.md.
     """
-    from byheart.dialects.memento import setting_up as memento
-
     folder = context.caller().folder
-    outcomes = memento.init(folder) if dialect and folder else features.repo_setup.init(folder)
+    if dialect and folder:
+        from byheart.dialects.memento import setting_up as memento
+
+        outcomes = memento.init(folder)
+    else:
+        outcomes = features.repo_setup.init(folder)
     for name, outcome in outcomes.items():
         click.echo(f"{outcome.capitalize():<10}{label(name)}")
     if dialect:

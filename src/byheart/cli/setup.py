@@ -15,7 +15,6 @@ from byheart.clients import config_files, known, launch, parts
 from byheart.clients.entries import Json
 from byheart.clients.known import Client, Machine
 from byheart.clients.plan import Change, Plan
-from byheart.dialects.memento import setting_up as memento
 from byheart.errors import ByheartError, ModelError
 from byheart.features import upkeep
 from byheart.features.repo_setup import root_of
@@ -70,9 +69,12 @@ def run(request: Request) -> bool:
     changes = any(plan.by_client.values())
     # What Memento's own `init` writes belongs to the team, so removal leaves it.
     protocol = repo if request.dialect == "memento" and not request.remove else None
-    if protocol and (missing := memento.missing(protocol)):
-        click.echo(f"{click.style('Memento', bold=True)}\n  write  {', '.join(missing)}")
-        changes = True
+    if protocol:
+        from byheart.dialects.memento import setting_up as memento
+
+        if missing := memento.missing(protocol):
+            click.echo(f"{click.style('Memento', bold=True)}\n  write  {', '.join(missing)}")
+            changes = True
     if request.dry_run:
         click.echo("Nothing was changed.")
         return not plan.problems

@@ -1,6 +1,5 @@
 """`byheart hook`: one event in, context out. Whatever happens, it exits 0 and soon."""
 
-import json
 import os
 import sys
 import threading
@@ -117,15 +116,13 @@ def _tools(dialect: str | None) -> agent_rules.Tools:
 
 
 def _decode(data: bytes) -> dict[str, Any]:
-    text = files.decode(data, "replace")
-    try:
-        return msgspec.json.decode(text, type=dict[str, Any])
-    except msgspec.DecodeError:
-        # This parser also takes half an emoji, which a client that cuts text may send.
-        with suppress(ValueError):
-            if isinstance(event := json.loads(text), dict):
-                mended = json.dumps(event, ensure_ascii=False).encode(errors="replace")
-                return dict(json.loads(mended))
+    with suppress(ValueError):
+        return msgspec.json.decode(data, type=dict[str, Any])
+    import json  # it also takes half an emoji, which a client that cuts text may send
+
+    with suppress(ValueError):
+        if isinstance(event := json.loads(files.decode(data, "replace")), dict):
+            return dict(json.loads(json.dumps(event, ensure_ascii=False).encode(errors="replace")))
     raise InvalidInput("The event on standard input is not a JSON object.")
 
 

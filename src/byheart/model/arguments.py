@@ -1,5 +1,8 @@
 """The arguments of every operation. Tool schemas, command flags and routes derive from these."""
 
+# Evaluating every annotation would slow each start, and most are never read.
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal

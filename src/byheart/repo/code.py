@@ -1,6 +1,5 @@
 """The code that anchors point at: what a file or a symbol holds now, and where it has moved."""
 
-import hashlib
 import os
 import posixpath
 import re
@@ -10,7 +9,6 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 
 from byheart.repo import files, git
-from byheart.repo.entries import slug
 
 _FOLDER = "folder"
 _LARGEST = 16 * 2**20
@@ -77,6 +75,8 @@ class Code:
         return self._fingerprints[anchor]
 
     def _hash(self, path: str, symbol: str) -> str | None:
+        import hashlib  # not at every start
+
         real = files.inside(self.root, self.root / path)
         if not real or not real.is_file():
             return _FOLDER if real and real.is_dir() else None
@@ -219,6 +219,8 @@ def _indent(line: str) -> int:
 
 
 def _section(lines: list[str], heading: str) -> str | None:
+    from byheart.repo.entries import slug  # not at every start
+
     start, level, fenced = None, 0, False
     for number, line in enumerate(lines):
         fenced ^= line.lstrip().startswith(("```", "~~~"))
