@@ -1,7 +1,19 @@
 import os
+import re
 import subprocess
 
-from tests.support import BYHEART, cli, cli_json, make_repo, posix_only, write_lines
+import pytest
+
+from tests.support import (
+    BYHEART,
+    cli,
+    cli_json,
+    every_byte,
+    make_repo,
+    posix_only,
+    texts,
+    write_lines,
+)
 
 
 def test_the_operations_from_a_shell(repo):
@@ -30,6 +42,28 @@ def test_text_from_standard_input_cannot_drive_the_terminal():
     id = cli_json("remember", "-", input="Red \x1b[31m alert\n")["id"]
     assert cli_json("show", id)["text"] == "Red \x1b[31m alert"
     assert "Red \\x1b[31m alert" in cli("recall").stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_standard_input_is_read_as_windows_may_send_it(memory, encoding):
+    for words, text in ((["remember"], "A Đường\r\n"), (["remember-many"], '[{"text": "B 完了"}]')):
+        subprocess.run([*BYHEART, *words, "-"], input=text.encode(encoding), check=True)
+    assert sorted(texts(memory.recall())) == ["A Đường", "B 完了"]
+
+
+def test_forget_takes_an_id_with_its_project(repo, tmp_path, open_memory):
+    other = open_memory(project=(folder := make_repo(tmp_path / "other")))
+    private, filed = other.remember("Private").id, other.remember("In a file", scope="repo").id
+    assert cli_json("forget", private, "--project", "other")["forgotten"] == [private]
+    assert cli_json("forget", filed, "--project", folder, "--erase")["forgotten"] == [filed]
+    assert not other.recall().memories and b"In a file" not in every_byte(folder / "docs")
+    assert "either ids" in cli("forget", private, "--kind", "fact", code=2).stderr
+
+
+def test_every_tool_is_a_command(serve):
+    listed = serve("--tools", "all").request("tools/list")["result"]["tools"]
+    commands = set(re.findall(r"(?m)^  ([a-z-]+) ", cli("--help").stdout))
+    assert len(listed) > 7 and {tool["name"].replace("_", "-") for tool in listed} <= commands
 
 
 def test_a_bulk_erase_shows_its_count_and_asks(memory, tmp_path, open_memory):

@@ -273,3 +273,4 @@ def test_the_start_hook_loads_nothing_heavy(memory):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert PNPM in done.stdout and "sqlite3" in loaded
     assert not loaded & {"click", "numpy", "mcp", "logging", "subprocess", "yaml", "tomlkit"}
+    assert not loaded & {"json", "hashlib", "shutil", "Stemmer", "byheart.memory.writing"}

@@ -81,8 +81,16 @@ def test_the_quick_stateless_opening_answers_as_the_sdk_would(serve):
 
 def test_the_opening_needs_nothing_heavy(serve):
     heavy = ["mcp", "numpy", "click", "rich", "onnxruntime"]
+    heavy += ["json", "hashlib", "shutil", "Stemmer", "byheart.memory.writing"]
     blocked = f"import sys; sys.modules.update(dict.fromkeys({heavy}))"
     assert len(serve(command=patched(blocked)).request("tools/list")["result"]["tools"]) == 7
+
+
+def test_a_wrong_option_ends_the_server_with_its_cause_and_no_secret():
+    key = "ghp_" + "a1B2c3D4e5" * 4
+    done = subprocess.run([*BYHEART, "serve", "--dialect", key], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("byheart: There is no dialect") and key not in done.stderr
 
 
 def test_the_tool_list_is_small_flat_and_truthful(serve):
