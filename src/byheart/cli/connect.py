@@ -11,7 +11,6 @@ from byheart.api.pipeline import logged_in
 from byheart.cli import context, display
 from byheart.model.client_names import TITLES
 from byheart.quoting import label
-from byheart.repo import checkout
 
 if TYPE_CHECKING:  # each is imported at its first use
     import byheart.features.health  # noqa: F401
@@ -59,11 +58,9 @@ def setup(print_rules: bool, **options: Any) -> None:
 def doctor() -> None:
     """Name whatever keeps memory from working, with its fix. Exits with 1 if there is any."""
     from byheart.clients.doctor import Doctor
-    from byheart.clients.known import Machine
 
     core, caller = context.open_core(), context.caller()
-    repo = checkout.find(caller.folder) if caller.folder else None
-    clients = Doctor(Machine.current(), repo.root if repo else None, core.store.location)
+    clients = Doctor(core, caller)
     findings, server = (
         features.health.examine(core, caller),
         ["team server"] * logged_in(core, caller),
@@ -136,7 +133,7 @@ def check() -> None:
         summary = f"Checked {display.count(checked.memories)}: {problems}."
         click.echo(summary, err=bool(checked.problems))
     if checked.problems:
-        click.get_current_context().exit(1)
+        sys.exit(1)
 
 
 @click.command()

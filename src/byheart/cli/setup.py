@@ -12,7 +12,7 @@ from byheart import dialects, settings
 from byheart.api import operations
 from byheart.cli import context, display
 from byheart.clients import config_files, known, launch, parts
-from byheart.clients.entries import Json
+from byheart.clients.config_files import Table
 from byheart.clients.known import Client, Machine
 from byheart.clients.plan import Change, Plan
 from byheart.errors import ByheartError, ModelError
@@ -192,7 +192,7 @@ def _import(path: Path, name: str) -> bool:
 def _advise(clients: list[Client], options: parts.Options, none_found: bool) -> None:
     how, option = options.launch, ["--dialect", options.dialect] if options.dialect else []
     if none_found:
-        entry: Json = {"command": how.command[0], "args": [*how.command[1:], "serve", *option]}
+        entry: Table = {"command": how.command[0], "args": [*how.command[1:], "serve", *option]}
         entry |= {"env": how.variables} if how.variables else {}
         servers = {dialects.tools(options.dialect).server: entry}
         click.echo("No client was found. Paste this into the MCP settings of yours:")

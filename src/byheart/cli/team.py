@@ -82,7 +82,7 @@ def admin(name: str, switch: str) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
 @json_option
 def remove(name: str, erase_private: bool, yes: bool) -> None:
-    """End a member's keys, grants, invites and seats. What they shared stays."""
+    """End a member's keys, grants, invites and room memberships. What they shared stays."""
     org, member = members.split(name)
     if erase_private and not yes:
         click.confirm(

@@ -7,15 +7,19 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from byheart.clients import config_files, entries, known, launch, parts
+from byheart.clients.config_files import Table
 from byheart.clients.known import Client, Machine
 from byheart.errors import InvalidInput
 from byheart.features.health import Finding
+from byheart.memory.core import Core
+from byheart.model import agent_rules
+from byheart.model.caller import Caller
+from byheart.repo import checkout
 
 
 class _Subject(Struct):
@@ -23,7 +27,7 @@ class _Subject(Struct):
 
     name: str
     levels: list[Client]
-    servers: list[tuple[Client, entries.Json]]
+    servers: list[tuple[Client, Table]]
 
     def problem(self, check: str, what: str, fix: str | None = None) -> Finding:
         here = " --here" if self.servers and self.servers[0][0] is not self.levels[0] else ""
@@ -31,10 +35,12 @@ class _Subject(Struct):
 
 
 class Doctor:
-    def __init__(self, machine: Machine, repo: Path | None, store: str) -> None:
-        self._levels = [known.clients(machine), *([known.clients(machine, repo)] if repo else [])]
+    def __init__(self, core: Core, caller: Caller) -> None:
+        machine, repo = Machine.current(), caller.folder and checkout.find(caller.folder)
+        self._levels = [known.clients(machine)]
+        self._levels += [known.clients(machine, repo.root)] if repo else []
         self._users_of: dict[str, list[str]] = defaultdict(list)
-        self._users_of[os.path.realpath(store)].append("this shell")
+        self._users_of[os.path.realpath(core.store.location)].append("this shell")
         self._answers: dict[str, tuple[str | None, str]] = {}
         self.examined: list[str] = []
 
@@ -65,16 +71,15 @@ class Doctor:
         for client in subject.levels:
             if entry := entries.installed_server(client):
                 subject.servers.append((client, entry))
-        if not subject.servers and any(map(_has_plugin, subject.levels)):
-            yield from self._run(subject, subject.levels[0], "serve", ["byheart", "serve"], {})
-            return
-        if not subject.servers:
-            where = subject.levels[0].servers
-            yield subject.problem("not-registered", f"byheart is not registered in {where}.")
-            return
-        yield from self._commands(subject)
-        for check in _CHECKS:
-            yield from check(subject)
+        user = subject.levels[0]
+        if subject.servers:
+            yield from self._commands(subject)
+            for check in _CHECKS:
+                yield from check(subject)
+        elif any(map(_has_plugin, subject.levels)):
+            yield from self._run(subject, user, "serve", ["byheart", "serve"], {})
+        else:
+            yield subject.problem("not-registered", f"byheart is not registered in {user.servers}.")
 
     def _commands(self, subject: _Subject) -> Iterator[Finding]:
         for client, entry in subject.servers:
@@ -143,7 +148,7 @@ def _rules(subject: _Subject) -> Iterator[Finding]:
     found = []
     for client in subject.levels:
         text = config_files.text_of(client.rules)
-        if parts.BEGIN in text:
+        if agent_rules.BEGIN in text:
             found.append((client.rules, parts.always_on(client, text), client.frontmatter))
     if not found and (expected := subject.servers[0][0].rules):
         yield subject.problem("rules-missing", f"The rules are missing from {expected}.")
@@ -173,7 +178,7 @@ def _codex_trust(subject: _Subject) -> Iterator[Finding]:
             event = re.sub(r"\B(?=[A-Z])", "_", handler.event).lower()
             paths = (client.hooks, os.path.realpath(str(client.hooks)))
             keys = (f"{path}:{event}:{handler.group}:{handler.position}" for path in paths)
-            state: entries.Json = next(filter(None, map(states.get, keys)), {})
+            state: Table = next(filter(None, map(states.get, keys)), {})
             if (
                 state.get("trusted_hash") != _codex_hash(event, handler)
                 or state.get("enabled") is False

@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from byheart import dialects
 from byheart.clients import config_files, launch
+from byheart.clients.config_files import Table
 from byheart.clients.events import EVENTS
 from byheart.clients.known import Client
 from byheart.clients.launch import Launch
 
-Json = dict[str, Any]
 NAME = "byheart"
 
 _SECONDS = 5
@@ -23,7 +23,7 @@ _COMMAND_KEYS = ("command", "bash", "powershell")
 _PLUGIN_LINE = "const COMMAND = "
 
 
-def child(data: Json, key: str, kind: type = dict) -> Any:
+def child(data: Table, key: str, kind: type = dict) -> Any:
     """The object or list under this key, made if it is absent."""
     if data.get(key) is None:
         data[key] = kind()
@@ -32,13 +32,13 @@ def child(data: Json, key: str, kind: type = dict) -> Any:
     return data[key]
 
 
-def prune(data: Json, original: Any, key: str) -> None:
+def prune(data: Table, original: Any, key: str) -> None:
     """Drop a key that holds nothing any more, unless the user had it."""
     if key in data and not data[key] and not (isinstance(original, dict) and key in original):
         del data[key]
 
 
-def server_words(entry: Json) -> list[str]:
+def server_words(entry: Table) -> list[str]:
     command, arguments = entry.get("command") or [], entry.get("args") or []
     if isinstance(command, str):
         # Some write the whole line as the command, or hand it to a shell.
@@ -49,16 +49,16 @@ def server_words(entry: Json) -> list[str]:
     return launch.split(found[-1]) if found and " serve" in found[-1] else found
 
 
-def server_variables(entry: Json) -> dict[str, str]:
+def server_variables(entry: Table) -> dict[str, str]:
     found = entry.get("env") or entry.get("environment")
     return {name: str(value) for name, value in found.items()} if isinstance(found, dict) else {}
 
 
-def is_remote(entry: Json) -> bool:
+def is_remote(entry: Table) -> bool:
     return bool(entry.keys() & {"url", "httpUrl", "serverUrl"})
 
 
-def find_server(client: Client, data: Json) -> tuple[str, Json]:
+def find_server(client: Client, data: Table) -> tuple[str, Table]:
     """The name and the entry, whatever the user called it. The entry is empty if there is none."""
     table = data.get(client.servers_key)
     entries = table.items() if isinstance(table, dict) else ()
@@ -72,16 +72,16 @@ def find_server(client: Client, data: Json) -> tuple[str, Json]:
     return name, ours.get(name, {})
 
 
-def installed_server(client: Client) -> Json:
+def installed_server(client: Client) -> Table:
     return find_server(client, config_files.load(client.servers))[1]
 
 
-def _options(entry: Json) -> list[str]:
+def _options(entry: Table) -> list[str]:
     """The words after `serve`."""
     return launch.after(server_words(entry), "serve") or []
 
 
-def dialect_of(entry: Json) -> str | None:
+def dialect_of(entry: Table) -> str | None:
     found = re.search(r"(?:^| )--dialect[ =](\S+)", " ".join(_options(entry)))
     return found[1] if found and found[1] in dialects.NAMES else None
 
@@ -97,7 +97,7 @@ def _speaking(options: list[str], dialect: str) -> list[str]:
     return [*kept, "--dialect", dialect]
 
 
-def server_name(client: Client, data: Json, dialect: str | None) -> str:
+def server_name(client: Client, data: Table, dialect: str | None) -> str:
     """A dialect takes the original's place, so that rules and approvals that name it still hold."""
     name, entry = find_server(client, data)
     if not dialect or is_remote(entry):
@@ -109,7 +109,7 @@ def server_name(client: Client, data: Json, dialect: str | None) -> str:
     return usual if usual == dialect or dialect in " ".join(server_words(other)) else name
 
 
-def _take_over(table: Json, name: str, entry: Json) -> Json:
+def _take_over(table: Table, name: str, entry: Table) -> Table:
     """The entry that replaces the original's, whose variables and other keys stay."""
     other = table.get(name)
     if not isinstance(other, dict) or is_remote(other):
@@ -119,7 +119,7 @@ def _take_over(table: Json, name: str, entry: Json) -> Json:
     return merged | {key: both for key in ("env", "environment") if key in merged}
 
 
-def add_server(client: Client, data: Json, how: Launch, dialect: str | None = None) -> None:
+def add_server(client: Client, data: Table, how: Launch, dialect: str | None = None) -> None:
     """What the user added to an entry stays: its name, arguments, variables and other keys."""
     name, entry = find_server(client, data)
     if is_remote(entry):
@@ -142,7 +142,7 @@ def add_server(client: Client, data: Json, how: Launch, dialect: str | None = No
         child(entry, "environment" if client.name == "opencode" else "env").update(how.variables)
 
 
-def remove_server(client: Client, data: Json, original: Json) -> None:
+def remove_server(client: Client, data: Table, original: Table) -> None:
     name, entry = find_server(client, data)
     if not entry:
         return
@@ -161,7 +161,7 @@ class Handler(Struct):
     group: int
     position: int
     words: list[str]
-    fields: Json = {}
+    fields: Table = {}
     matcher: Any = None
 
 
@@ -188,7 +188,7 @@ def installed_hooks(client: Client) -> list[Handler]:
     return []
 
 
-def _table(client: Client, data: Json) -> Json:
+def _table(client: Client, data: Table) -> Table:
     table = data if client.hook_style == "bare" else data.get("hooks")
     return table if isinstance(table, dict) else {}
 
@@ -208,7 +208,7 @@ def _members(group: Any) -> list[Any]:
     return inner if isinstance(inner, list) else [group]
 
 
-def _handlers(client: Client, data: Json) -> Iterator[Handler]:
+def _handlers(client: Client, data: Table) -> Iterator[Handler]:
     for event, groups in _table(client, data).items():
         for number, group in enumerate(groups if isinstance(groups, list) else ()):
             for position, handler in enumerate(_members(group)):
@@ -216,9 +216,9 @@ def _handlers(client: Client, data: Json) -> Iterator[Handler]:
                     yield Handler(event, number, position, words, handler, group.get("matcher"))
 
 
-def _wanted(client: Client, words: list[str], system: str) -> dict[str, Json]:
+def _wanted(client: Client, words: list[str], system: str) -> dict[str, Table]:
     line = launch.join(words, system)
-    handler: Json = {"type": "command", "command": line, "timeout": _SECONDS}
+    handler: Table = {"type": "command", "command": line, "timeout": _SECONDS}
     if client.name == "gemini":
         handler |= {"name": "byheart", "timeout": _SECONDS * 1000}
     if client.hook_style == "copilot":
@@ -239,7 +239,7 @@ def _wanted(client: Client, words: list[str], system: str) -> dict[str, Json]:
     return wanted
 
 
-def add_hooks(client: Client, data: Json, words: list[str], system: str) -> None:
+def add_hooks(client: Client, data: Table, words: list[str], system: str) -> None:
     wanted = _wanted(client, words, system)
     if client.hook_style in ("cursor", "copilot"):
         data.setdefault("version", 1)
@@ -263,7 +263,7 @@ def _take_out(groups: list[Any]) -> None:
         members[:] = others
 
 
-def remove_hooks(client: Client, data: Json, original: Json) -> None:
+def remove_hooks(client: Client, data: Table, original: Table) -> None:
     events = {handler.event for handler in _handlers(client, data)}
     for event in events:
         _take_out(_table(client, data)[event])

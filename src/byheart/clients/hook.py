@@ -16,7 +16,6 @@ from byheart import files, settings
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.clients import events
-from byheart.clients.events import Event
 from byheart.errors import InvalidInput
 from byheart.features import hook_context, hook_log
 from byheart.features.conversation import Conversation, HookEvent
@@ -96,11 +95,13 @@ def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> b
     conversation = Conversation(core.settings.home, event.session, began, tools)
     if event.outcome and "--outcomes" in options:
         api.run(operations.RECORD_OUTCOME, event.outcome)
-    if event.moment == "stop":
-        due = "--remind" in options and not event.continued
-        text = hook_context.reminder(conversation) if due else ""
-    else:
-        text = _context(api, conversation, event)
+    conversation.note(event.moment, emptied=event.emptied, saved=event.saved)
+    text = ""
+    if event.moment in ("start", "prompt", "tool"):
+        asked = HookEvent(conversation, event.moment, event.prompt, event.paths, event.seen)
+        text = api.run(operations.HOOK, asked)
+    elif event.moment == "stop" and "--remind" in options and not event.continued:
+        text = hook_context.reminder(conversation)
     if not text:
         return b""
     api.count("injected", len(text))
@@ -124,24 +125,3 @@ def _decode(data: bytes) -> dict[str, Any]:
         if isinstance(event := json.loads(files.decode(data, "replace")), dict):
             return dict(json.loads(json.dumps(event, ensure_ascii=False).encode(errors="replace")))
     raise InvalidInput("The event on standard input is not a JSON object.")
-
-
-def _context(api: Api, conversation: Conversation, event: Event) -> str:
-    if event.moment == "compact" or event.emptied:
-        conversation.forget_all()
-    if event.moment == "start":
-        conversation.sweep_others()
-    if event.saved:
-        conversation.mark("saved")
-    if event.moment not in ("start", "prompt", "tool"):
-        return ""
-    return api.run(
-        operations.HOOK,
-        HookEvent(
-            conversation=conversation,
-            moment=event.moment,
-            prompt=event.prompt,
-            paths=event.paths,
-            seen=event.seen,
-        ),
-    )

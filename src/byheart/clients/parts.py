@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from byheart import dialects
 from byheart.clients import config_files, entries
-from byheart.clients.entries import Json, child, prune
+from byheart.clients.config_files import Table
+from byheart.clients.entries import child, prune
 from byheart.clients.known import Client
 from byheart.clients.launch import Launch
 from byheart.model import agent_rules
+from byheart.model.agent_rules import BEGIN, END
 
 _GEMINI_POLICY = "# Written by `byheart setup`: the tools that cannot erase run without a prompt.\n"
 
-BEGIN, END = "<!-- byheart:begin -->", "<!-- byheart:end -->"
 # `byheart init` adds this to the same block, which is then the repository's and not setup's.
 _OF_INIT = "Memories of scope `repo`"
 
@@ -87,9 +88,9 @@ def set_up_by_hand(client: Client) -> bool:
 
 
 def _in_config(
-    path: Path, what: str, add: Callable[[Json], None], remove: Callable[[Json, Json], None]
+    path: Path, what: str, add: Callable[[Table], None], remove: Callable[[Table, Table], None]
 ) -> Part:
-    def edit(text: str, change: Callable[[Json], None]) -> str:
+    def edit(text: str, change: Callable[[Table], None]) -> str:
         data = deepcopy(before := config_files.parse(path, text))
         change(data)
         return text if data == before else config_files.rewrite(path, text, data)
@@ -113,13 +114,13 @@ def _whole_file(path: Path, what: str, content: str) -> Part:
 
 
 def _listed(path: Path, what: str, keys: tuple[str, ...], items: list[str]) -> Part:
-    def add(data: Json) -> None:
+    def add(data: Table) -> None:
         for key in keys[:-1]:
             data = child(data, key)
         found = child(data, keys[-1], list)
         found += [item for item in items if item not in found]
 
-    def remove(data: Json, original: Json, keys: tuple[str, ...] = keys) -> None:
+    def remove(data: Table, original: Table, keys: tuple[str, ...] = keys) -> None:
         found, before = data.get(keys[0]), original.get(keys[0])
         if not found:
             return
@@ -167,7 +168,7 @@ def _approvals(client: Client, path: Path, server: str, approved: list[str]) -> 
         return _whole_file(path, "approvals", _GEMINI_POLICY + policy)
     if client.approval_style == "entry":
 
-        def add(data: Json) -> None:
+        def add(data: Table) -> None:
             tools = child(data[client.servers_key][server], "tools")
             for tool in approved:
                 child(tools, tool).setdefault("approval_mode", "approve")

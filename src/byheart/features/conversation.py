@@ -72,6 +72,15 @@ class Conversation:
             return sorted(os.listdir(self._folder)) if self._folder else []
         return []
 
+    def note(self, moment: str | None, *, emptied: bool, saved: bool) -> None:
+        """Record what an event says of the conversation. `emptied`: it has lost its context."""
+        if moment == "compact" or emptied:
+            self.forget_all()
+        if moment == "start":
+            self.sweep_others()
+        if saved:
+            self.mark("saved")
+
     def take(self, memory: Record) -> bool:
         """False if the conversation holds this memory, as it now reads, already."""
         name = _name(memory.id, edition(memory))
@@ -111,7 +120,7 @@ class Conversation:
                     os.rmdir(folder)
 
 
-class HookEvent(Struct, kw_only=True):
+class HookEvent(Struct):
     conversation: Conversation
     moment: str
     """start, prompt or tool."""

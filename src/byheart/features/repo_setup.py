@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from byheart.errors import InvalidInput
 from byheart.model import agent_rules, secrets
+from byheart.model.agent_rules import BEGIN, END
 from byheart.quoting import label
 from byheart.repo import checkout, files, folders, git
 from byheart.repo.code import Code
@@ -23,8 +24,6 @@ from byheart.repo.folders import Folder, scan
 from byheart.repo_index import mapping
 
 Outcome = Literal["created", "updated", "unchanged"]
-
-_BEGIN, _END = "<!-- byheart:begin -->", "<!-- byheart:end -->"
 
 
 def root_of(start: Path | None) -> Path:
@@ -67,16 +66,16 @@ def init(start: Path | None) -> dict[str, Outcome]:
 
 def _with_rules(file: files.Text, folder: str) -> str:
     block = (
-        f"{_BEGIN}\n{agent_rules.long()}\nMemories of scope `repo` are the markdown files in "
-        f"`{folder}`. Commit them with the code.\n{_END}"
+        f"{BEGIN}\n{agent_rules.long()}\nMemories of scope `repo` are the markdown files in "
+        f"`{folder}`. Commit them with the code.\n{END}"
     )
-    before, begin, rest = file.text.partition(_BEGIN)
+    before, begin, rest = file.text.partition(BEGIN)
     if not begin:
         return file.appended(block + "\n")
-    _, end, after = rest.partition(_END)
+    _, end, after = rest.partition(END)
     if not end:
         line = before.count("\n") + 1
-        raise BadFile("AGENTS.md", line, f"This block has no {_END}. Add it, or remove the block.")
+        raise BadFile("AGENTS.md", line, f"This block has no {END}. Add it, or remove the block.")
     return before + block.replace("\n", file.newline) + after
 
 

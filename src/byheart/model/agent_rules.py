@@ -4,6 +4,9 @@ from msgspec import Struct
 
 from byheart.model import client_names
 
+BEGIN, END = "<!-- byheart:begin -->", "<!-- byheart:end -->"
+"""Around the rules, in a file that holds other text too."""
+
 
 class Tools(Struct, frozen=True, kw_only=True):
     """The names that the rules use. A rule is left out if the server lacks what it needs."""

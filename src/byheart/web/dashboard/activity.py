@@ -6,13 +6,12 @@ from msgspec import Struct
 from starlette.responses import Response
 
 from byheart.api import operations
-from byheart.clients import doctor, known
+from byheart.clients import doctor
 from byheart.features import health, inspect
 from byheart.features.conversation import Conversation, HookEvent
 from byheart.features.health import Finding
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
-from byheart.repo import checkout
 from byheart.web.dashboard.visit import Visit
 
 _PERIODS = {"7": 7, "30": 30, "90": 90}
@@ -57,11 +56,7 @@ def _plot(used: inspect.Usage, measure: str) -> Plot:
 
 
 def _local_checks(core: Core, caller: Caller) -> list[Finding]:
-    repo = checkout.find(caller.folder) if caller.folder else None
-    clients = doctor.Doctor(
-        known.Machine.current(), repo.root if repo else None, core.store.location
-    )
-    return [*health.examine(core, caller), *clients.findings()]
+    return [*health.examine(core, caller), *doctor.Doctor(core, caller).findings()]
 
 
 def _team_checks(core: Core, caller: Caller) -> list[Finding]:
