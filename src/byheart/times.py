@@ -106,8 +106,11 @@ def _parse_written(text: str, name: str, end: bool) -> int:
     [year] = [part for part in parts if part.isdigit() and len(part) == 4]
     if len(parts) != 3 or (parts[1] == year and "".join(parts).isdigit()):
         raise ValueError(text)
-    # Where dots are the custom, so is the day first.
-    orders = [False] if parts[0] == year else [True] if "." in date else [True, False]
+    orders = [True, False]
+    if parts[0] == year or not "".join(parts).isdigit():
+        orders = [False]
+    elif "." in date:  # where dots are the custom, so is the day first
+        orders = [True]
     plain = f"{'/'.join(parts)} {clock} {half and half + 'M'} {zone}"
     moment, *others = (parser.parse(plain, dayfirst=order) for order in orders)
     if others and others[0] != moment:

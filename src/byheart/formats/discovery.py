@@ -75,12 +75,9 @@ def _settings(path: Path) -> dict[str, Any]:
 def _server_files(home: Path) -> Iterator[Path]:
     yield from filter(None, [_variable("MEMORY_FILE_PATH", home)])
     windows = _variable("LOCALAPPDATA", home)
-    for cache in (
-        _variable("npm_config_cache", home),
-        home / ".npm",
-        windows and windows / "npm-cache",
-    ):
-        yield from sorted(cache.glob(_SERVER_FILES)) if cache else ()
+    caches = (_variable("npm_config_cache", home), home / ".npm", windows and windows / "npm-cache")
+    for cache in filter(None, caches):
+        yield from sorted(cache.glob(_SERVER_FILES))
 
 
 def _basic_memory(home: Path) -> Iterator[Path]:

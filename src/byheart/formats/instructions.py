@@ -28,18 +28,16 @@ def claude_folder(home: Path) -> Path:
 
 def files(path: Path) -> list[Path]:
     """Without the rule files that `byheart setup` writes."""
-    return [file for file in _files(path) if file == path or file.stem != "byheart"]
-
-
-def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     if path == claude_folder(Path.home()) or path.name == ".claude":
-        return [*filter(Path.is_file, [path / "CLAUDE.md"]), *_rules(path / "rules")]
-    if path == claude_folder(Path.home()) / "rules":
-        return _rules(path)
-    found = filter(is_one, notes.walk(path, _FOLDERS))
-    return [file for file in found if "worktrees" not in file.relative_to(path).parts]
+        found = [*filter(Path.is_file, [path / "CLAUDE.md"]), *_rules(path / "rules")]
+    elif path == claude_folder(Path.home()) / "rules":
+        found = _rules(path)
+    else:
+        below = filter(is_one, notes.walk(path, _FOLDERS))
+        found = [file for file in below if "worktrees" not in file.relative_to(path).parts]
+    return [file for file in found if file.stem != "byheart"]
 
 
 def _rules(folder: Path) -> list[Path]:

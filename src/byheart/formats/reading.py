@@ -116,11 +116,8 @@ def _sources(path: Path, format: str) -> list[discovery.Source]:
     if format in _OF_PATHS:
         files = instructions.files(path) if format == "instructions" else notes.files(path)
         return [(path, format)] if files else []
-    return [(file, format) for file in sorted(path.iterdir()) if _is_data(file)]
-
-
-def _is_data(path: Path) -> bool:
-    return path.suffix.lower() in _DATA_SUFFIXES and not path.name.startswith(".")
+    files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in _DATA_SUFFIXES]
+    return [(file, format) for file in files if not file.name.startswith(".")]
 
 
 def _detect(path: Path) -> list[discovery.Source]:
@@ -131,13 +128,13 @@ def _detect(path: Path) -> list[discovery.Source]:
     if path.name in (".claude", ".cursor") or instructions.is_one(path / "any.md"):
         return _sources(path, "instructions")
     files = notes.files(path)
-    format = _format_of_notes(path)
+    format, votes = _format_of_notes(files)
     if any(os.path.exists(path / mark) for mark in _OF_A_PROJECT):
         found = discovery.in_repository(path)
         if (entries := path / "docs" / "memory").is_dir():
-            found.append((entries, _format_of_notes(entries)))
+            found.append((entries, _format_of_notes(notes.files(entries))[0]))
         # Notes or records may be a repository of their own.
-        mostly = _votes(files)[format] * 2 > len(files[:_SAMPLE])
+        mostly = votes * 2 > len(files[:_SAMPLE])
         if not mostly or (found and format != "basic-memory"):
             return found
     return [(path, format)] if files else _sources(path, "")
@@ -148,7 +145,7 @@ def _format_of_file(path: Path) -> str:
     if instructions.is_one(path):
         return "instructions"
     if path.suffix.lower() in notes.SUFFIXES:
-        return _format_of_notes(path)
+        return _format_of_notes([path])[0]
     if not path.is_file():  # a pipe can be read only once
         return ""
     with path.open("rb") as file:
@@ -160,7 +157,8 @@ def _format_of_file(path: Path) -> str:
     return "markdown" if prose or re.match(r"(# Memory\s+)?<!-- id:", text) else ""
 
 
-def _votes(files: list[Path]) -> Counter[str]:
+def _format_of_notes(files: list[Path]) -> tuple[str, int]:
+    """The commonest format among the first files, and how many of them have it."""
     votes: Counter[str] = Counter()
     for file in files[:_SAMPLE]:
         if isinstance(note := notes.read(file, file.name), Skipped):
@@ -169,12 +167,7 @@ def _votes(files: list[Path]) -> Counter[str]:
             votes["markdown" if "\n**Kind:**" in note.body else "memento"] += 1
         else:
             votes.update(islice((n for n, f in _OF_PATHS.items() if f.recognises(note)), 1))
-    return votes
-
-
-def _format_of_notes(path: Path) -> str:
-    votes = _votes(notes.files(path))
-    return votes.most_common(1)[0][0] if votes else "markdown"
+    return votes.most_common(1)[0] if votes else ("markdown", 0)
 
 
 def _open(path: Path, name: str, progress: records.Progress) -> tuple[str, Items]:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from byheart import files
+
 _MARKER_FILE = "byheart-id"
 
 
@@ -33,7 +35,7 @@ class Checkout(Struct, frozen=True):
 
     def mark(self, marker: str) -> None:
         with suppress(OSError):
-            (self.git / _MARKER_FILE).write_text(marker + "\n", encoding="utf-8")
+            files.write_atomic(self.git / _MARKER_FILE, f"{marker}\n".encode())
 
     def upstream(self) -> "Checkout":
         """The clone that this one was made from on the same disk, or itself."""
@@ -96,6 +98,6 @@ def _local_path(checkout: Checkout) -> Path | None:
 def _read(path: str) -> str:
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.readall().decode(errors="replace").replace("\r\n", "\n")
+            return files.decode(file.readall(), "replace").replace("\r\n", "\n")
     except (OSError, ValueError):
         return ""
