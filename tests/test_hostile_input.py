@@ -7,7 +7,7 @@ import pytest
 from byheart import unicode
 from byheart.clients import jsonc
 from byheart.formats import notes
-from byheart.repo import checkout, code, editing, entries
+from byheart.repo import checkout, code, entries
 from byheart.repo.editing import Content, Editor
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
@@ -21,14 +21,11 @@ def test_each_broken_marker_has_its_line():
     assert [entry.id for entry in document.entries] == ["a"]
 
 
-def test_sections_with_one_heading_keep_their_ids_when_the_first_goes(tmp_path):
-    put(tmp_path / "a.md", "".join(f"## Note\r\nText {n}\r\n" for n in range(200)))
-    with FileTransaction() as transaction:
-        editor = Editor(transaction, Folder(tmp_path, "."), "a.md")
-        first, *others = editor.document.entries
-        editor.remove(first)
-    left = editing.read(Folder(tmp_path, "."), "a.md").entries
-    assert [(e.id, e.body) for e in left] == [(e.id, e.body) for e in others]
+def test_sections_with_one_heading_keep_their_ids_when_the_first_goes(memory, repo):
+    put(repo / "docs/memory/a.md", "".join(f"## Note\r\nText {n}\r\n" for n in range(200)))
+    ids = {text: line["id"] for text, line in stored().items()}
+    memory.forget(ids.pop("Text 0"), erase=True)
+    assert len(ids) == 199 and {text: line["id"] for text, line in stored().items()} == ids
 
 
 def test_a_header_line_that_is_written_twice_can_be_cleared(tmp_path):

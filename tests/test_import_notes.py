@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from byheart.features import repo_setup
 from byheart.formats import discovery
 from tests.importing import bring, cli, cli_json, has, links, stored, write
 from tests.support import DATA, needs_data, posix_only
@@ -168,7 +167,7 @@ def test_a_repositorys_instructions_and_records(memory, repo):
         "records/0004-d.md": RECORDS["0004-d.md"],
     } | {f"docs/{n}.md": f"Hop {n}\n\n@{n + 1}.md" for n in range(1, 6)}
     write(repo, files)
-    repo_setup.init(repo)
+    cli("init")
     reply = bring(repo, "instructions, adr")
     assert [item["place"] for item in reply["skipped"]] == ["outside.md"]
     assert {text: line.get("title") for text, line in stored().items()} == {
