@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, Generic
 
 import click
 import msgspec
@@ -21,35 +22,39 @@ _project_option = click.option(
 )
 
 
-def _command(
-    operation: Operation[A, R],
-    describe: Callable[[R], str] = display.outline,
-    help: str = "",
-    prepare: Callable[[_Given], None] = lambda given: None,
-) -> click.Command:
-    """`prepare` does to the given arguments what only a shell needs."""
-    described = parameters.describe(operation.arguments)
-    positional = [
-        p.name
-        for p in described.values()
-        if (p.required and p.type != "boolean") or p.name == "query"
-    ]
+class _Command(click.Command, Generic[A, R]):
+    """An operation's command. `prepare` does to the given arguments what only a shell needs."""
 
-    def run(**values: Any) -> None:
-        project = None if "project" in described else values.pop("project", None)
-        prepare(given := context.given(values))
-        reply = context.run(operation, given, project)
-        _finish(reply, describe(reply))
+    def __init__(
+        self,
+        operation: Operation[A, R],
+        describe: Callable[[R], str] = display.outline,
+        help: str = "",
+        prepare: Callable[[_Given], None] = lambda given: None,
+    ) -> None:
+        name = operation.name.replace("_", "-")
+        super().__init__(name, callback=self._run, help=help or operation.description)
+        self.operation, self._describe, self._prepare = operation, describe, prepare
+        self._takes_project = "project" in operation.arguments.__struct_fields__
+        del self.params  # or every start would read the arguments of every command
 
-    name, flags = _name(operation), context.flags(operation.arguments, positional)
-    command = click.Command(name, callback=run, params=flags, help=help or operation.description)
-    if operation in operations.CORE and "project" not in described:
-        _project_option(command)
-    return context.json_option(command)
+    @cached_property
+    def params(self) -> list[click.Parameter]:  # type: ignore[override]
+        positional = [
+            p.name
+            for p in parameters.describe(self.operation.arguments).values()
+            if (p.required and p.type != "boolean") or p.name == "query"
+        ]
+        flagged = click.Command(None, params=context.flags(self.operation.arguments, positional))
+        if self.operation in operations.CORE and not self._takes_project:
+            _project_option(flagged)
+        return context.json_option(flagged).params
 
-
-def _name(operation: Operation[Any, Any]) -> str:
-    return operation.name.replace("_", "-")
+    def _run(self, **values: Any) -> None:
+        project = None if self._takes_project else values.pop("project", None)
+        self._prepare(given := context.given(values))
+        reply = context.run(self.operation, given, project)
+        _finish(reply, self._describe(reply))
 
 
 def _finish(reply: Any, text: str) -> None:
@@ -134,23 +139,22 @@ With nothing to change, it confirms that a stale memory still holds.
 _RATE = "Say whether memories helped: --helpful or --no-helpful."
 _STATUS = "Count the memories here, and name the project, store and search mode."
 
-_WORDED = (
-    _command(operations.REMEMBER, display.remembered, _REMEMBER, _read_text),
-    _command(operations.RECALL, display.recalled, _RECALL),
-    _command(operations.SHOW, display.shown, "Print one memory, with its history and links."),
-    _command(operations.REVISE, display.revised, _REVISE),
-    _command(operations.RATE, display.rated, _RATE, _require_verdict),
-    _command(operations.STATUS, display.status, _STATUS),
-    _command(operations.REMEMBER_MANY, prepare=_read_items),
-    _command(operations.REVERT, display.revised),
-    _command(operations.WALK, display.walked),
-    _command(operations.ENTITIES, display.entities),
-    _command(operations.ALIAS, display.remembered),
-    _command(operations.PREFER, display.remembered),
-    _command(operations.PREFERENCES, display.preferences),
-    _command(operations.RECOMMEND_TOOLS, display.recommendations),
-    _command(operations.TIDY, display.tidied),
+_WORDED: tuple[_Command[Any, Any], ...] = (
+    _Command(operations.REMEMBER, display.remembered, _REMEMBER, _read_text),
+    _Command(operations.RECALL, display.recalled, _RECALL),
+    _Command(operations.SHOW, display.shown, "Print one memory, with its history and links."),
+    _Command(operations.REVISE, display.revised, _REVISE),
+    _Command(operations.RATE, display.rated, _RATE, _require_verdict),
+    _Command(operations.STATUS, display.status, _STATUS),
+    _Command(operations.REMEMBER_MANY, prepare=_read_items),
+    _Command(operations.REVERT, display.revised),
+    _Command(operations.WALK, display.walked),
+    _Command(operations.ENTITIES, display.entities),
+    _Command(operations.ALIAS, display.remembered),
+    _Command(operations.PREFER, display.remembered),
+    _Command(operations.PREFERENCES, display.preferences),
+    _Command(operations.RECOMMEND_TOOLS, display.recommendations),
+    _Command(operations.TIDY, display.tidied),
 )
-_NAMES = {command.name for command in _WORDED}
-_PLAIN = [operation for operation in operations.EXTRA if _name(operation) not in _NAMES]
-COMMANDS = (*_WORDED, forget, *map(_command, _PLAIN))
+_PLAIN = set(operations.EXTRA) - {command.operation for command in _WORDED}
+COMMANDS = (*_WORDED, *map(_Command, _PLAIN), forget)

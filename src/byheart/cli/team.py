@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from byheart import team
 from byheart.access import audit, quota
 from byheart.api import operations
 from byheart.api.pipeline import Api
@@ -17,7 +18,11 @@ from byheart.errors import InvalidInput
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.quoting import visible
-from byheart.team import keys, members, vault
+
+if TYPE_CHECKING:  # each is imported at its first use
+    import byheart.team.keys  # noqa: F401
+    import byheart.team.members  # noqa: F401
+    import byheart.team.vault  # noqa: F401
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 
@@ -31,12 +36,12 @@ _public_url_option = click.option(
 )
 
 
-@click.group()
-def team() -> None:
+@click.group("team")
+def team_group() -> None:
     """Run a team server, and manage its members."""
 
 
-@team.command()
+@team_group.command()
 @_member_argument
 @click.option("--admin", is_flag=True, help="They decide on any proposal of the organisation.")
 @click.option("--read-only", is_flag=True, help="The key cannot write, nor can a new member.")
@@ -44,55 +49,57 @@ def team() -> None:
 @json_option
 def add(name: str, admin: bool, read_only: bool, returning: bool) -> None:
     """Create a member, and print a key once. A present member gets a further key."""
-    core, (org, member) = open_core(), members.split(name)
-    members.add(core, org, member, admin=admin, read_only=read_only, returning=returning)
-    key = keys.create(core, org, member, read_only=read_only)
+    core, (org, member) = open_core(), team.members.split(name)
+    team.members.add(core, org, member, admin=admin, read_only=read_only, returning=returning)
+    key = team.keys.create(core, org, member, read_only=read_only)
     text = f"The key of {org}/{member}, shown only this once:\n{key}"
     report({"member": f"{org}/{member}", "key": key}, text)
 
 
-@team.command("list")
+@team_group.command("list")
 @click.argument("org", required=False)
 @click.option("--removed", is_flag=True, help="Also those who have left.")
 @json_option
 def list_members(org: str | None, removed: bool) -> None:
     """List the members of every organisation, or of one."""
     core = open_core()
-    found = members.list_all(core, org and members.operator(core, org).org, removed=removed)
+    found = team.members.list_all(
+        core, org and team.members.operator(core, org).org, removed=removed
+    )
     report({"members": found}, "\n".join(map(_member, found)) or "No members.")
 
 
-def _member(member: members.Member) -> str:
+def _member(member: "team.members.Member") -> str:
     marks = {"admin": member.admin, "read-only": member.read_only, "removed": member.removed_at}
     return "  ".join([f"{member.org}/{member.member}", *(mark for mark in marks if marks[mark])])
 
 
-@team.command()
+@team_group.command()
 @_member_argument
 @click.argument("switch", type=click.Choice(["on", "off"]))
 def admin(name: str, switch: str) -> None:
     """Make a member an admin, or end that."""
-    members.set_admin(open_core(), *members.split(name), switch == "on")
+    team.members.set_admin(open_core(), *team.members.split(name), switch == "on")
     click.echo(f"{name} is {'an' if switch == 'on' else 'not an'} admin.")
 
 
-@team.command()
+@team_group.command()
 @_member_argument
 @click.option("--erase-private", is_flag=True, help="Erase their private memories, unread.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
 @json_option
 def remove(name: str, erase_private: bool, yes: bool) -> None:
     """End a member's keys, grants, invites and room memberships. What they shared stays."""
-    org, member = members.split(name)
+    org, member = team.members.split(name)
     if erase_private and not yes:
         click.confirm(
             f"Erase the private memories of {org}/{member} for good?", abort=True, err=True
         )
-    removed = members.remove(open_core(), org, member, erase_private=erase_private)
+    removed = team.members.remove(open_core(), org, member, erase_private=erase_private)
     report(removed, _removed(removed))
 
 
-def _removed(reply: members.Removed) -> str:
+def _removed(reply: "team.members.Removed") -> str:
     rooms = f"pass to {reply.heir}" if reply.heir else "are archived until there is an admin"
     private = "were erased" if reply.erased else "stay, unread; --erase-private erases them"
     lines = [f"Removed {reply.member}.", f"Their private memories {private}."]
@@ -101,10 +108,10 @@ def _removed(reply: members.Removed) -> str:
 
 def _operator(org: str) -> tuple[Core, Caller]:
     core = open_core()
-    return core, members.operator(core, org)
+    return core, team.members.operator(core, org)
 
 
-@team.command()
+@team_group.command()
 @click.argument("org")
 @click.argument("switch", type=click.Choice(["on", "off"]), required=False)
 @json_option
@@ -112,12 +119,12 @@ def memory(org: str, switch: str | None) -> None:
     """Turn an organisation's memory off or on, or say which it is. The data stays."""
     core, operator = _operator(org)
     if switch:
-        members.turn_memory(core, operator, switch == "on")
-    state = "on" if members.memory_is_on(core, operator.org) else "off"
+        team.members.turn_memory(core, operator, switch == "on")
+    state = "on" if team.members.memory_is_on(core, operator.org) else "off"
     report({"org": operator.org, "memory": state}, f"Memory is {state} for {operator.org}.")
 
 
-@team.command("quota")
+@team_group.command("quota")
 @click.argument("org")
 @click.argument("size", required=False)
 @json_option
@@ -139,7 +146,7 @@ def _bytes(size: str) -> int | None:
     return round(float(found[1]) * _UNITS[found[2]])
 
 
-@team.command("audit")
+@team_group.command("audit")
 @click.argument("org")
 @click.option("--limit", type=click.IntRange(1, 10**6), default=100, help="Default 100.")
 @click.option("--before", type=click.IntRange(1, 2**62), help="Only events before this number.")
@@ -154,7 +161,7 @@ def show_audit(org: str, limit: int, before: int | None) -> None:
     report({"events": events}, "\n".join(map(visible, lines)))
 
 
-@team.command()
+@team_group.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=_PORT, help=f"Default {_PORT}; 0 picks one."
@@ -176,42 +183,42 @@ def serve(**options: Any) -> None:
     os._exit(0)  # every answered save is stored, and a model may still be loading
 
 
-@team.command("key")
+@team_group.command("key")
 @_member_argument
 @click.option("--read-only", is_flag=True, help="The key can recall, and not write.")
 @json_option
 def add_key(name: str, read_only: bool) -> None:
     """Make another key for a member, and print it once."""
     core, org, member = _existing(name)
-    key = keys.create(core, org, member, read_only=read_only)
+    key = team.keys.create(core, org, member, read_only=read_only)
     report({"member": f"{org}/{member}", "key": key}, key)
 
 
-@team.command("keys")
+@team_group.command("keys")
 @_member_argument
 @json_option
 def list_keys(name: str) -> None:
     """List a member's keys, and the clients that they connected."""
 
-    def line(key: keys.Key) -> str:
+    def line(key: "team.keys.Key") -> str:
         rights = "read-only" if key.read_only else "read-write"
         return printable(f"{key.id}  {key.created_at[:10]}  {rights:10}  {key.client or 'key'}")
 
-    found = keys.list_all(*_existing(name))
+    found = team.keys.list_all(*_existing(name))
     report({"keys": found}, "\n".join(map(line, found)) or "No keys.")
 
 
-@team.command()
+@team_group.command()
 @_member_argument
 @click.argument("id")
 @json_option
 def revoke(name: str, id: str) -> None:
     """End a key or a connected client at once. ID comes from `team keys`, or is the key."""
-    revoked = keys.revoke(*_existing(name), id)
+    revoked = team.keys.revoke(*_existing(name), id)
     report({"revoked": revoked}, f"Revoked {revoked}.")
 
 
-@team.command()
+@team_group.command()
 @_member_argument
 @_public_url_option
 @json_option
@@ -229,8 +236,8 @@ def link(name: str, public_url: str | None) -> None:
 
 def _existing(name: str) -> tuple[Core, str, str]:
     core = open_core()
-    org, member = members.split(name)
-    members.require(core, org, member)
+    org, member = team.members.split(name)
+    team.members.require(core, org, member)
     return core, org, member
 
 
@@ -256,7 +263,10 @@ _member_option = click.option(
 
 def _vault_of(member: str | None) -> Api:
     core = open_core()
-    return Api(core, members.require(core, *members.split(member)) if member else context.caller())
+    return Api(
+        core,
+        team.members.require(core, *team.members.split(member)) if member else context.caller(),
+    )
 
 
 @vault_group.command("add")
@@ -281,9 +291,9 @@ def add_secret(member: str | None, **given: Any) -> None:
 @json_option
 def list_secrets(member: str | None) -> None:
     """List the aliases, and where each secret is kept."""
-    found = _vault_of(member).read(vault.list_all)
+    found = _vault_of(member).read(team.vault.list_all)
     lines = "\n".join(f"{s.alias}  {s.location}  {s.context}".strip() for s in found)
-    report(vault.Vault(found), printable(lines) or "The vault is empty.")
+    report(team.vault.Vault(found), printable(lines) or "The vault is empty.")
 
 
 @vault_group.command("remove")
@@ -296,4 +306,4 @@ def remove_secret(alias: str, member: str | None) -> None:
     report({"removed": alias}, printable(f"Removed {alias}."))
 
 
-COMMANDS = (team, vault_group)
+COMMANDS = (team_group, vault_group)
