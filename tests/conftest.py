@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, settings
 from msgspec.structs import replace
 
 import byheart
-from byheart.memory import core
+from byheart.memory import core as core_module
+from tests import teams
 from tests.support import MODELS, Clock, Server, make_repo
 
 pytest_plugins = ["tests.databases"]
@@ -20,6 +21,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"pulled_models", "cluster"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -60,9 +68,9 @@ def _use_postgres(url, home, monkeypatch):
     """Any other home stays on SQLite, so tests that move memories move them between the two."""
     home.mkdir(mode=0o700)
     monkeypatch.setenv("BYHEART_DATABASE", url)
-    open_store = core._open_store
+    open_store = core_module._open_store
     monkeypatch.setattr(
-        core,
+        core_module,
         "_open_store",
         lambda given: open_store(given if given.home == home else replace(given, database=None)),
     )
@@ -116,6 +124,13 @@ def memory(repo, open_memory):
 def smart(repo, models, open_memory):
     """Memory in a repository, searched with the real models."""
     return open_memory()
+
+
+@pytest.fixture
+def core(home, both_databases):
+    """A team server's core, for `teams.join`."""
+    with teams.open_core() as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -1,13 +1,11 @@
 """Runs the tests of behaviour on both databases. A pytest plugin, loaded by conftest.py.
 
-A test that uses one of `BOTH`, itself or through another fixture, runs twice, as do the team's and
-the server's. Mark it `sqlite_only` if it is about SQLite's files. `-k "not postgres"` leaves the
-second run out.
+A test runs twice if it is marked `both_databases`, or uses one of `BOTH`, itself or through another
+fixture. `sqlite_only` and `postgres_only` overrule that. Every run on PostgreSQL is `slow`.
 """
 
 import os
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -15,51 +13,22 @@ from benchmarks import postgres
 from byheart.store.postgres.store import PostgresStore
 
 BOTH = {"open_memory", "serve", "connect", "both_databases"}
-BOTH_PATHS = ("test_team", "team/", "web/")
-SQLITE_PATHS = ("test_backups", "test_doctor", "test_setup")
-SQLITE_TESTS = (
-    # About SQLite's files.
-    "test_erase_leaves_no_byte_behind",
-    "test_no_acknowledged_save_is_lost_to_a_kill",
-    "test_a_lock_that_is_never_released",
-    "test_a_newer_store_is_refused",
-    "test_a_damaged_store",
-    "test_a_migration_backs_up",
-    "test_a_writer_that_holds_the_lock",
-    # Slow, and what the database adds to them is in test_postgres.py and the benchmark.
-    "test_quality_",
-    "test_the_multilingual_model",
-    # About how a local process starts and ends.
-    "test_the_start_hook_loads_nothing_heavy",
-    "test_twenty_sessions",
-    "test_the_quick_",
-    "test_a_noisy_slow_model",
-)
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "sqlite_only: the test is about SQLite's files")
-    config.addinivalue_line("markers", "postgres_only: the test is about PostgreSQL")
 
 
 def pytest_generate_tests(metafunc):
-    test = metafunc.definition
-    path = test.path.relative_to(Path(__file__).parent).as_posix()
-    if test.get_closest_marker("postgres_only"):
-        metafunc.parametrize("database", ["postgres"], indirect=True)
-    elif (
-        test.get_closest_marker("sqlite_only")
-        or path.startswith(SQLITE_PATHS)
-        or test.name.startswith(SQLITE_TESTS)
-    ):
+    marked = metafunc.definition.get_closest_marker
+    on_postgres = pytest.param("postgres", marks=pytest.mark.slow)
+    if marked("postgres_only"):
+        metafunc.parametrize("database", [on_postgres], indirect=True)
+    elif marked("sqlite_only"):
         return
-    elif BOTH.intersection(metafunc.fixturenames) or path.startswith(BOTH_PATHS):
-        metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
+    elif marked("both_databases") or BOTH.intersection(metafunc.fixturenames):
+        metafunc.parametrize("database", ["sqlite", on_postgres], indirect=True)
 
 
 @pytest.fixture
 def both_databases():
-    """Asks for both runs in a test that needs none of the other fixtures."""
+    """The marker's equal for a fixture, which cannot be marked."""
 
 
 def require_postgres():

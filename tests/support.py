@@ -7,16 +7,14 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 import psycopg
 import pytest
 
-from byheart import settings
-from byheart.memory.core import Core
-from byheart.team import keys, members
+from tests import running, teams
 
 ROOT = Path(__file__).parent.parent
 MODELS = ROOT / ".cache" / "models"
@@ -29,32 +27,54 @@ needs_data = pytest.mark.skipif(
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes or permissions")
 
 
-def cli(*args, code=0, env=None, **options):
-    """Runs the command, and checks its exit code. Any other home is on SQLite."""
+def cli(*args, code=0, env=None, process=False, **options):
+    """Runs the command, and checks its exit code. Any other home is on SQLite.
+
+    It runs in this process, and so sees `clock` and other patches, unless it needs one of its own.
+    """
     if env and "BYHEART_HOME" in env:
         env = {"BYHEART_DATABASE": ""} | env
-    done = subprocess.run(
-        [*BYHEART, *map(str, args)],
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | (env or {}),
-        timeout=300,
-        **({"input": ""} | options),
-    )
+    args, env = [*map(str, args)], _environment(env)
+    if (
+        process
+        or (args[:1] in (["hook"], ["serve"]) and "--help" not in args)
+        or threading.current_thread() is not threading.main_thread()
+        or _needs_interpreter(env, options.keys() - {"input", "cwd"})
+    ):
+        options = {"input": "", "timeout": 300} | options
+        done = subprocess.run(
+            [*BYHEART, *args], capture_output=True, encoding="utf-8", env=env, **options
+        )
+    else:
+        done = running.in_process(args, env, **options)
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def _environment(changes):
+    return os.environ | {name: str(value) for name, value in (changes or {}).items()}
+
+
+def _python_variables(env):
+    return {name: value for name, value in env.items() if name.startswith(("PYTHON", "LC_"))}
+
+
+_STARTED_WITH = _python_variables(os.environ)
+
+
+def _needs_interpreter(env, other_options):
+    return bool(other_options) or _python_variables(env) != _STARTED_WITH
 
 
 def cli_json(*args, **options):
     return json.loads(cli(*args, "--json", **options).stdout)
 
 
-def member_key(org, member):
+def member_key(org, member, **rights):
     """Adds the member, and returns a key."""
-    with closing(Core(settings.load())) as core:
-        members.add(core, org, member)
-        return keys.create(core, org, member)
+    with teams.open_core() as core:
+        return teams.join(core, f"{org}/{member}", **rights).key()
 
 
 def git(folder, *args):
@@ -118,16 +138,27 @@ class Clock:
 
 
 class Server:
-    """`byheart serve`, spoken to line by line. Every line that it prints must be JSON-RPC."""
+    """`byheart serve`, spoken to line by line. Every line that it prints must be JSON-RPC.
 
-    def __init__(self, *args, command=BYHEART, env=None, handshake=True, client="test", **options):
-        self.process = subprocess.Popen(
-            [*command, "serve", *map(str, args)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | (env or {}),
-            **options,
-        )
+    It is a forked process with the SDK already imported. `process=True` starts a new interpreter.
+    """
+
+    def __init__(
+        self,
+        *args,
+        command=BYHEART,
+        env=None,
+        handshake=True,
+        client="test",
+        process=sys.platform != "linux",
+        **options,
+    ):
+        args, env = ["serve", *map(str, args)], _environment(env)
+        if process or command != BYHEART or _needs_interpreter(env, options.keys() - {"cwd"}):
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            self.process = subprocess.Popen([*command, *args], env=env, **pipes, **options)
+        else:
+            self.process = running.Forked(args, env, **options)
         self._lines = queue.Queue()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -137,6 +168,7 @@ class Server:
     def _read(self):
         for line in self.process.stdout:
             self._lines.put(line)
+        self._lines.put(None)
 
     def write(self, line):
         self.process.stdin.write(line + b"\n")
@@ -149,7 +181,9 @@ class Server:
         return self._last_id
 
     def receive(self):
-        message = json.loads(self._lines.get(timeout=120))
+        line = self._lines.get(timeout=120)
+        assert line is not None, "the server has ended"
+        message = json.loads(line)
         assert message["jsonrpc"] == "2.0"
         return message
 

@@ -1,10 +1,15 @@
-"""Members of a team server, who call the core as the server would for them."""
+"""A team server's insides, for tests that would otherwise need a server and a browser."""
+
+from contextlib import closing, contextmanager
 
 import msgspec
 from msgspec.structs import replace
 
+from byheart import settings
 from byheart.api import operations
-from byheart.team import members
+from byheart.api.pipeline import Api
+from byheart.memory.core import Core
+from byheart.team import keys, members
 
 
 class Agent:
@@ -14,7 +19,8 @@ class Agent:
         self.core, self.caller = core, caller
 
     def __getattr__(self, name):
-        return lambda **given: operations.run(self.core, self.caller, name, given)
+        operation = getattr(operations, name.upper())
+        return lambda **given: Api(self.core, self.caller).run(operation, given)
 
     def where(self, **fields):
         return Agent(self.core, replace(self.caller, **fields))
@@ -22,6 +28,13 @@ class Agent:
     @property
     def person(self):
         return replace(self.caller, person=True)
+
+    @property
+    def in_browser(self):
+        return self.where(person=True)
+
+    def key(self, **options):
+        return keys.create(self.core, self.caller.org, self.caller.member, **options)
 
     def save(self, text, scope=None, **given):
         return self.remember(text=text, scope=scope, **given).id
@@ -31,6 +44,13 @@ class Agent:
 
     def admit(self, guest, room, role="write"):
         return guest.join_room(code=self.invite_to_room(room=room, role=role).code)
+
+
+@contextmanager
+def open_core(*args):
+    """What a server works with, by default on the test's home. The `core` fixture gives one."""
+    with closing(Core(settings.load(*args))) as core:
+        yield core
 
 
 def join(core, name, **rights):

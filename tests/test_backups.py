@@ -9,6 +9,8 @@ from byheart.store import migrating
 from tests.importing import cli, cli_json, exported, stored
 from tests.support import every_byte, texts
 
+pytestmark = pytest.mark.sqlite_only
+
 
 def test_a_restore_reaches_running_processes_and_can_be_undone(memory, home):
     memory.remember("Alpha runs nightly")

@@ -19,7 +19,10 @@ from byheart.web import app
 from tests.browsing import MARKUP, chromium, local_dashboard, serious_findings, tab
 from tests.support import texts, write_lines
 
-pytestmark = pytest.mark.sqlite_only  # the tests without a browser cover both databases
+pytestmark = [
+    pytest.mark.sqlite_only,
+    pytest.mark.slow,
+]  # the tests without a browser cover both databases
 
 
 @pytest.fixture(scope="module")  # Playwright's event loop must not outlive these tests

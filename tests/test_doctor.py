@@ -13,7 +13,7 @@ from byheart.model.caller import Caller
 from tests.support import posix_only
 from tests.test_setup import read, run, user, write  # noqa: F401
 
-pytestmark = pytest.mark.usefixtures("user")
+pytestmark = [pytest.mark.usefixtures("user"), pytest.mark.sqlite_only]
 
 
 def findings(code=1):

@@ -71,6 +71,8 @@ def test_threads_share_one_handle(memory):
         assert all(pool.map(work, range(100)))
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.slow
 def test_no_acknowledged_save_is_lost_to_a_kill(home, open_memory):
     chance, acknowledged = random.Random(1), set()
     for number in range(50):
@@ -176,6 +178,7 @@ def test_a_read_only_folder_is_an_error(home, existing):
     assert "folder is writable" in done.stderr
 
 
+@pytest.mark.sqlite_only
 def test_a_lock_that_is_never_released_is_an_error(memory, home, monkeypatch):
     memory.remember("Before")
     monkeypatch.setattr("byheart.store.sqlite.store.LOCK_SECONDS", 0.2)
@@ -187,6 +190,7 @@ def test_a_lock_that_is_never_released_is_an_error(memory, home, monkeypatch):
     assert memory.remember("During").result == "saved"
 
 
+@pytest.mark.sqlite_only
 def test_a_newer_store_is_refused_untouched_even_by_a_running_process(memory, home):
     memory.remember("Before")
     with database(home) as db:
@@ -208,6 +212,7 @@ def test_a_newer_store_is_refused_untouched_even_by_a_running_process(memory, ho
         lambda data: data[:4096] + b"\xff" * len(data[4096:]),
     ],
 )
+@pytest.mark.sqlite_only
 def test_a_damaged_store_is_reported_and_kept(home, serve, damage):
     cli("remember", "Precious")
     path = home / "memory.db"
@@ -220,6 +225,7 @@ def test_a_damaged_store_is_reported_and_kept(home, serve, damage):
     assert path.read_bytes() == damaged
 
 
+@pytest.mark.sqlite_only
 def test_a_migration_backs_up_first_and_is_all_or_nothing(home, tmp_path, monkeypatch, open_memory):
     id = cli_json("remember", "Quixotic statement")["id"]
     script = tmp_path / "9999_next.sql"

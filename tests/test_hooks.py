@@ -249,6 +249,7 @@ def test_it_gives_up_on_input_that_never_ends(home):
     assert "Gave up" in (home / "logs/hooks.log").read_text(encoding="utf-8")
 
 
+@pytest.mark.sqlite_only
 def test_a_writer_that_holds_the_lock_does_not_stop_the_briefing(memory, home):
     memory.remember(PNPM, pin=True)
     with closing(sqlite3.connect(home / "memory.db")) as writer:
@@ -256,6 +257,8 @@ def test_a_writer_that_holds_the_lock_does_not_stop_the_briefing(memory, home):
         assert PNPM in context("SessionStart")
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.slow
 def test_twenty_sessions_with_hooks_leave_no_process(memory, home, serve):
     memory.remember(PNPM, pin=True)
     for _ in range(20):
@@ -267,6 +270,7 @@ def test_twenty_sessions_with_hooks_leave_no_process(memory, home, serve):
     assert not [p for p in others if (p.info["environ"] or {}).get("BYHEART_HOME") == str(home)]
 
 
+@pytest.mark.sqlite_only
 def test_the_start_hook_loads_nothing_heavy(memory):
     memory.remember(PNPM, pin=True)
     done = cli("hook", "--client", "codex", input=START, env={"PYTHONPROFILEIMPORTTIME": "1"})

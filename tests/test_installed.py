@@ -12,6 +12,8 @@ from mcp import Client, StdioServerParameters
 from benchmarks import sets
 from tests.support import DATA, ROOT, git, make_repo, write_lines
 
+pytestmark = pytest.mark.slow
+
 UV = os.environ.get("UV") or shutil.which("uv")
 CACHE = ROOT / ".cache" / "uv"
 

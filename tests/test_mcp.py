@@ -60,6 +60,7 @@ def test_the_sdk_client_uses_every_tool(repo, mode):
 
 
 @pytest.mark.parametrize("revision", [*version.HANDSHAKE_PROTOCOL_VERSIONS, "1999-01-01"])
+@pytest.mark.sqlite_only
 def test_the_quick_opening_answers_as_the_sdk_would(serve, revision):
     quick, sdk = serve(handshake=False), serve(handshake=False, command=WITHOUT_OPENING)
     assert quick.initialize(revision) == sdk.initialize(revision)
@@ -70,6 +71,7 @@ def test_the_quick_opening_answers_as_the_sdk_would(serve, revision):
     assert not quick.result("remember", text="Works")["isError"]
 
 
+@pytest.mark.sqlite_only
 def test_the_quick_stateless_opening_answers_as_the_sdk_would(serve):
     quick, sdk = serve(handshake=False), serve(handshake=False, command=WITHOUT_OPENING)
     lists = ("tools", "prompts", "resources", "resources/templates")
@@ -255,6 +257,8 @@ NOISY_SLOW_MODEL = patched(
 )
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.slow
 def test_a_noisy_slow_model_neither_reaches_stdout_nor_delays_the_exit(serve, tmp_path):
     log = tmp_path / "log"
     with log.open("wb") as stderr:
@@ -291,6 +295,8 @@ def test_a_server_that_is_ended_by_a_signal_keeps_its_counts(serve, name):
     assert [counts["recalls"] for counts in cli_json("status")["clients"].values()] == [1]
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.slow
 def test_twenty_sessions_leave_no_process(serve):
     for _ in range(20):
         server = serve()

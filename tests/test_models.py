@@ -151,6 +151,7 @@ def test_a_model_of_the_same_width_is_told_apart(own_models, tmp_path, repo, ope
     assert "tokenizer.json" in cli("models", "use", repo, code=1).stderr
 
 
+@pytest.mark.sqlite_only
 def test_the_multilingual_model_finds_across_languages(models, open_memory):
     memory = open_memory()
     for text in ("部署前必须先备份数据库", "Die Rechnungen werden am Monatsende verschickt", FACT):

@@ -173,6 +173,7 @@ def test_ids_that_do_not_exist(memory):
     assert memory.forget("nosuchid", erase=True).missing == ["nosuchid"]
 
 
+@pytest.mark.sqlite_only
 def test_erase_leaves_no_byte_behind(smart, open_memory, home):
     other = open_memory()
     doomed = []

@@ -22,6 +22,7 @@ def quality(memory, store, questions):
     ]
 
 
+@pytest.mark.sqlite_only
 def test_quality_and_silence_on_the_coding_set(smart, tmp_path):
     store = next(sets.coding_memory("tune"))
     load(tmp_path, store.items)
@@ -51,6 +52,7 @@ def test_questions_on_other_subjects_get_silence_and_answerable_ones_do_not(smar
     ("name", "floors"),
     [("locomo-turns", (0.75, 0.58)), ("xquad-th", (0.97, 0.9)), ("xquad-de", (0.95, 0.88))],
 )
+@pytest.mark.sqlite_only
 def test_quality_floors_on_public_samples(smart, tmp_path, name, floors):
     store = next(sets.catalogue(DATA)[name]())
     load(tmp_path, store.items)

@@ -21,6 +21,8 @@ from byheart.version import VERSION
 from tests import support
 from tests.support import posix_only
 
+pytestmark = pytest.mark.sqlite_only
+
 ALL = list(TITLES)
 JSON = """\
 // mine

@@ -19,6 +19,8 @@ from byheart.team import keys, members, proposals, vault
 from tests.support import every_byte, write_lines
 from tests.teams import as_json, join
 
+pytestmark = pytest.mark.both_databases
+
 WHY = {"reason": "It moved."}
 
 

@@ -14,19 +14,22 @@ SQLITE = FORMAT / "sqlite"
 
 
 @pytest.mark.parametrize("part", ["personal", "dialects", "team"])
-def test_a_store_shows_what_it_showed(part, machine, fixture, both_databases):
+@pytest.mark.both_databases
+def test_a_store_shows_what_it_showed(part, machine, fixture):
     assert replay(machine, fixture / f"{part}.jsonl") == []
     assert git(machine.shop, "status", "--porcelain") == ""
 
 
-def test_a_login_still_reaches_its_server(machine, fixture, both_databases):
+@pytest.mark.both_databases
+def test_a_login_still_reaches_its_server(machine, fixture):
     machine.log_in(fixture)
     assert replay(machine, fixture / "login.jsonl") == []
     id = machine.command("remember", "Saved after the upgrade", "--scope", "team")["id"]
     assert machine.command("show", id)["author"] == "ana"
 
 
-def test_a_store_takes_changes_ten_years_on(machine, facts, both_databases):
+@pytest.mark.both_databases
+def test_a_store_takes_changes_ten_years_on(machine, facts):
     machine.now += 3653 * DAY
     ids = facts["personal"]
 
@@ -70,7 +73,8 @@ def test_a_store_takes_changes_ten_years_on(machine, facts, both_databases):
     assert machine.refusal(facts["keys"]["access_token"], "status") == [401, "unauthenticated"]
 
 
-def test_passwords_sessions_grants_and_proposals_go_on(machine, facts, both_databases):
+@pytest.mark.both_databases
+def test_passwords_sessions_grants_and_proposals_go_on(machine, facts):
     keys, returning, browser = facts["keys"], machine.visitor(), machine.visitor()
     assert returning.get("/team").status_code != 200
     returning.cookies.update(keys["cookies"])
@@ -85,7 +89,8 @@ def test_passwords_sessions_grants_and_proposals_go_on(machine, facts, both_data
     assert machine.rest(tokens["access_token"], "status")["member"] == "acme/ana"
 
 
-def test_the_vectors_are_used_as_they_are(machine, facts, pulled_models, both_databases):
+@pytest.mark.both_databases
+def test_the_vectors_are_used_as_they_are(machine, facts, pulled_models):
     machine.variables = {"BYHEART_SEARCH": "fast", "BYHEART_MODELS": str(pulled_models)}
     status = machine.command("status")
     assert (status["pending"], status["search"]) == (0, "fast")
@@ -93,7 +98,8 @@ def test_the_vectors_are_used_as_they_are(machine, facts, pulled_models, both_da
     assert best["id"] == facts["personal"]["car"]
 
 
-def test_a_store_restores_as_a_backup(new_machine, database, tmp_path, both_databases):
+@pytest.mark.both_databases
+def test_a_store_restores_as_a_backup(new_machine, database, tmp_path):
     machine = new_machine(database, read_json(SQLITE / "facts.json")["time"])
     machine.unpack(SQLITE)
     machine.run("restore", shutil.move(machine.home / "memory.db", tmp_path / "backup.db"))
@@ -101,14 +107,16 @@ def test_a_store_restores_as_a_backup(new_machine, database, tmp_path, both_data
     assert replay(machine, SQLITE / "team.jsonl") == []
 
 
-def test_a_memory_folder_opens_in_a_new_store(new_machine, database, both_databases):
+@pytest.mark.both_databases
+def test_a_memory_folder_opens_in_a_new_store(new_machine, database):
     machine = new_machine(database, read_json(SQLITE / "facts.json")["time"])
     machine.clone(SQLITE / "shop")
     assert replay(machine, SQLITE / "folder.jsonl") == []
     assert git(machine.shop, "status", "--porcelain") == ""
 
 
-def test_an_export_comes_back_whole(new_machine, database, both_databases):
+@pytest.mark.both_databases
+def test_an_export_comes_back_whole(new_machine, database):
     machine = new_machine(database, read_json(SQLITE / "facts.json")["time"])
     machine.clone(SQLITE / "shop")
     machine.run("import", SQLITE / "export.jsonl")

@@ -3,13 +3,16 @@
 from contextlib import closing
 from functools import partial
 
+import pytest
+
 from tests import test_migrations as trial
 from tests.release.conftest import replay
 
 migrate = trial.migrate
 
 
-def test_a_store_survives_a_hard_migration(machine, fixture, migrate, both_databases):
+@pytest.mark.both_databases
+def test_a_store_survives_a_hard_migration(machine, fixture, migrate):
     query = partial(trial.run_sql, machine.home, machine.database)
     real_format = migrate(trial.TRIAL)
     with closing(trial.open_store(machine.home, machine.database)) as store, store.read():

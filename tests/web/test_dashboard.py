@@ -9,6 +9,8 @@ from tests.browsing import listed
 from tests.support import eventually
 from tests.web.support import PASSWORD
 
+pytestmark = pytest.mark.both_databases
+
 
 class Person:
     def __init__(self, team, name, **rights):

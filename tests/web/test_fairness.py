@@ -14,6 +14,8 @@ from byheart.team import keys, members
 from tests.support import eventually
 from tests.web.support import PASSWORD, Visitor
 
+pytestmark = pytest.mark.both_databases
+
 SAVES = {
     "rest": lambda who, text: who.post("/v1/remember", json={"text": text}),
     "mcp": lambda who, text: who.rpc(

@@ -13,6 +13,8 @@ from byheart.web.monitoring import JsonLines
 from tests.support import every_byte
 from tests.web.support import HELLO, error_of
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_rest_and_mcp_give_the_same_reply(ana):
     ana.call("remember", text="Deploys freeze on Fridays → 金曜")

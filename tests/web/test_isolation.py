@@ -21,6 +21,8 @@ from byheart.web import pages
 from byheart.web.dialects import mnemoverse
 from tests.web.support import HELLO, form_actions
 
+pytestmark = pytest.mark.both_databases
+
 WORDS = {"private": "amberword", "team": "birchword", "room": "cedarword"}
 """Each is in Ana's memories of one reach, and in no request."""
 MAY_READ = {

@@ -18,6 +18,8 @@ from byheart.team import keys
 from byheart.web.oauth_clients import Documents
 from tests.web.support import PASSWORD
 
+pytestmark = pytest.mark.both_databases
+
 CALLBACK = "http://127.0.0.1:4000/callback"
 VERIFIER = "v" * 50
 CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode()[:-1]

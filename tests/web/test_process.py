@@ -11,6 +11,8 @@ from byheart.team import members
 from tests.support import eventually, posix_only
 from tests.web.process import serving
 
+pytestmark = pytest.mark.both_databases
+
 
 @posix_only
 @pytest.mark.parametrize("workers", [1, 2])

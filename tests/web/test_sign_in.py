@@ -1,10 +1,13 @@
 import json
 
+import pytest
 from click.testing import CliRunner
 
 from byheart.cli.main import cli
 from tests.support import every_byte
 from tests.web.support import PASSWORD, error_of
+
+pytestmark = pytest.mark.both_databases
 
 
 def command(*args, code=0):
