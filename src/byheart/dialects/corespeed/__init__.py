@@ -5,9 +5,6 @@ from contextlib import suppress
 from functools import partial
 
 from byheart import dialects
-from byheart import times as times
-from byheart import unicode as unicode
-from byheart.access import rights as rights
 from byheart.access import scopes
 from byheart.api import operations
 from byheart.api.pipeline import Api, Effect
@@ -15,30 +12,11 @@ from byheart.dialects import dialect, records, uuids
 from byheart.dialects.corespeed import arguments, shapes
 from byheart.dialects.dialect import Dialect, Handler, renamed
 from byheart.errors import ByheartError, InvalidInput, NotFound
-from byheart.errors import NotAllowed as NotAllowed
-from byheart.errors import StoreError as StoreError
 from byheart.mcp.catalogue import Catalogue, Json, instructions, json_result
-from byheart.mcp.catalogue import prompt_result as prompt_result
-from byheart.mcp.catalogue import text_result as text_result
 from byheart.memory import views
-from byheart.model import agent_rules as agent_rules
 from byheart.model import limits
-from byheart.model import parameters as parameters
-from byheart.model import secrets as secrets
 from byheart.model.arguments import ById, Find, Forget, ForgetMatching, ListProposals, NoArguments
-from byheart.model.arguments import Edit as Edit
-from byheart.model.arguments import Id as Id
-from byheart.model.arguments import Pin as Pin
-from byheart.model.arguments import Reason as Reason
-from byheart.model.arguments import Score as Score
-from byheart.model.arguments import Selection as Selection
-from byheart.model.parameters import About as About
 from byheart.model.rows import EVERY_STATE
-from byheart.model.rows import Record as Record
-from byheart.quoting import body as body
-from byheart.quoting import label as label
-from byheart.quoting import quoted as quoted
-from byheart.quoting import visible as visible
 from byheart.records import Link
 from byheart.version import VERSION
 

@@ -12,19 +12,12 @@ import msgspec
 from msgspec.structs import asdict
 
 from byheart import dialects, times
-from byheart import unicode as unicode
-from byheart.access import rights as rights
-from byheart.access import scopes as scopes
-from byheart.api import operations as operations
 from byheart.api.pipeline import Api, Effect
 from byheart.dialects import dialect, uuids
-from byheart.dialects import records as records
 from byheart.dialects.dialect import Dialect, Handler, renamed
 from byheart.dialects.mnemoverse import domains, reading, schemas, writing
 from byheart.dialects.mnemoverse.domains import literal
 from byheart.errors import ByheartError, InvalidInput, NotFound
-from byheart.errors import NotAllowed as NotAllowed
-from byheart.errors import StoreError as StoreError
 from byheart.mcp.catalogue import (
     Catalogue,
     Json,
@@ -33,29 +26,10 @@ from byheart.mcp.catalogue import (
     prompt_result,
     text_result,
 )
-from byheart.mcp.catalogue import json_result as json_result
 from byheart.memory import views
 from byheart.model import agent_rules
-from byheart.model import limits as limits
-from byheart.model import parameters as parameters
-from byheart.model import secrets as secrets
-from byheart.model.arguments import ById as ById
-from byheart.model.arguments import Edit as Edit
-from byheart.model.arguments import Find as Find
-from byheart.model.arguments import Forget as Forget
-from byheart.model.arguments import Id as Id
-from byheart.model.arguments import ListProposals as ListProposals
 from byheart.model.arguments import NoArguments
-from byheart.model.arguments import Pin as Pin
-from byheart.model.arguments import Reason as Reason
-from byheart.model.arguments import Score as Score
-from byheart.model.arguments import Selection as Selection
-from byheart.model.parameters import About as About
-from byheart.model.rows import EVERY_STATE as EVERY_STATE
-from byheart.model.rows import Record as Record
 from byheart.quoting import body, label, visible
-from byheart.quoting import quoted as quoted
-from byheart.version import VERSION as VERSION
 
 # It gives no orders, which connector directories reject. `setup_memory` has the rules.
 _GUIDE = (
