@@ -4,7 +4,8 @@ import uuid
 import pytest
 from msgspec.structs import replace
 
-from byheart.team import proposals
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from tests.support import cli, write_lines
 from tests.web.support import HELLO
 
@@ -25,6 +26,11 @@ def remember(session, memory, **others):
 
 def search(session, query):
     return [row["memory"] for row in session.data("memory__search", query=query)["results"]]
+
+
+def merge(session, proposal):
+    person = Api(session.core, replace(session.caller, person=True))
+    person.run(operations.DECIDE, {"id": proposal, "merge": True})
 
 
 def code(session, tool, **arguments):
@@ -76,9 +82,13 @@ def test_every_tool_has_its_effect_under_both_names(connect):
     assert cs.data("manage__whoami").items() >= {"user": "ana", "organization": "acme"}.items()
 
     assert code(cs, "memory__clear_all_memory", confirm=False) == "invalid_input"
-    assert cs.data("memory__clear_all_memory", confirm=True)["deleted"] == 2
-    assert [row["id"] for row in cs.data("memory__list")["memories"]] == [bens]
-    cs.data("memory__delete", id=new, purge=True)
+    cs.data("memory__delete", id=old, purge=True)
+    assert code(cs, "memory__restore_memory", id=old) == "not_found"
+    private = remember(ben, "My desk is by the window")
+    cleared = cs.data("memory__clear_all_memory", confirm=True)
+    assert cleared["status"] == "cleared" and "1 that you shared" in cleared["note"]
+    assert cleared["deleted"] == 3  # with the deleted one, and the one that was shared from
+    assert {row["id"] for row in ben.data("memory__list")["memories"]} == {id, bens, private}
     assert code(cs, "memory__restore_memory", id=new) == "not_found"
     assert cs.unused() == set()
 
@@ -102,7 +112,7 @@ def test_a_teammates_memory_changes_only_when_a_person_merges(connect, clock):
     )
     assert search(ben, "deploys") == ["Deploys freeze on Friday"]
     assert len(ana.data("memory__list_proposals")["proposals"]) == 2
-    proposals.merge(ana.core, replace(ana.caller, person=True), update)
+    merge(ana, update)
     assert search(ben, "deploys") == ["Deploys never freeze"]
     assert (status(update), status(delete)) == ("merged", "outdated")
 
@@ -111,7 +121,7 @@ def test_a_teammates_memory_changes_only_when_a_person_merges(connect, clock):
     clock.advance(days=31)
     assert status(lapsing) == "expired"
     retire = propose("memory__archive_memory", superseded_by=successor)
-    proposals.merge(ana.core, replace(ana.caller, person=True), retire)
+    merge(ana, retire)
     assert ana.data("memory__get", id=id)["superseded_by"] == successor
 
 
@@ -139,6 +149,19 @@ def test_with_no_team_server_sharing_says_what_is_needed(connect):
     cs = connect("corespeed")
     assert "byheart login URL" in cs.error("memory__remember", memory="Ours", scope="shared")
     assert cs.data("memory__list")["memories"] == []
+
+
+@pytest.mark.sqlite_only
+def test_clearing_erases_every_private_memory_and_leaves_the_files(repo, connect):
+    cs, native = connect("corespeed"), connect("native")
+    remember(cs, "My desk is by the window")
+    native.json("remember", text="The staging host is slow", scope="project")
+    native.json("revise", id=native.json("remember", text="Tabs are banned")["id"], scope="repo")
+    cleared = cs.data("memory__clear_all_memory", confirm=True)
+    assert "1 in memory files" in cleared["note"]
+    assert [row["memory"] for row in cs.data("memory__list")["memories"]] == ["Tabs are banned"]
+    assert cs.data("memory__list", state="archived")["memories"] == []
+    assert any("Tabs are banned" in path.read_text(encoding="utf-8") for path in repo.rglob("*.md"))
 
 
 @pytest.mark.sqlite_only

@@ -1,17 +1,29 @@
 """The two dialects that share, on a machine that has logged in to a team server."""
 
+import re
+
 import pytest
 
 from tests.login import conftest as login
+from tests.support import git
 
 pytestmark = pytest.mark.sqlite_only
 server, member, patient, shop = login.server, login.member, login.patient, login.shop
+new_relay, relay, ana = login.new_relay, login.relay, login.ana
+
+
+def log_in(relay, ana, *flags):
+    login.run("login", relay.url, *flags, key=ana.key)
+
+
+def listed(session, **arguments):
+    return [row["memory"] for row in session.data("memory__list", **arguments)["memories"]]
 
 
 @pytest.fixture
-def ben(server, member, shop):
+def ben(relay, ana, member, shop):
     """Ana has logged in here, and Ben is elsewhere."""
-    login.run("login", server[0], key=member("ana").key)
+    log_in(relay, ana)
     return member("ben")
 
 
@@ -55,3 +67,108 @@ def test_corespeed_shares_and_proposes_through_the_server(ben, connect):
     proposal = ana.data("memory__update", **change)["proposal_id"]
     assert [waiting["id"] for waiting in ben.call("list_proposals")["proposals"]] == [proposal]
     assert ana.data("manage__approval_wait", approval_id=proposal)["status"] == "pending"
+
+
+def test_mnemoverse_supersedes_a_team_memory(ben, ana, connect):
+    ana.share("Deploys freeze on Friday")
+    ben.share("Lunch is at noon")
+    here = connect("mnemoverse")
+    bens, own = (item["memory_id"] for item in here.data("memory_list_recent")["items"])
+    assert here.resource(f"memory://item/{own}")["content"] == "Deploys freeze on Friday"
+    assert here.save("Deploys freeze on Thursday", supersedes=[own]).startswith("Stored")
+    assert ben.texts() == ["Lunch is at noon"]
+    assert "Friday" not in (found := here.find("deploys")) and "Thursday" in found
+    refused = here.error("memory_write", content="Lunch is at one", supersedes=[bens])
+    assert "API error 403" in refused and "ben" in refused
+
+
+def test_mnemoverse_sends_nothing_private_to_the_team(ben, relay, connect):
+    here = connect("mnemoverse")
+    here.save("My speech is weak", concepts=["speech", "stagefright"], domain="worries")
+    assert "My speech is weak" in here.find("speech")
+    sent = "".join(relay.requests)
+    assert "speech" in sent and not re.search("weak|stagefright|worries", sent)
+
+
+def test_after_a_private_login_both_save_on_the_server(relay, ana, shop, connect):
+    here = connect("mnemoverse")
+    for text in ("Basil wants sun", "Mint wants shade"):
+        here.save(text, domain="garden", concepts=["herbs", "light"])
+    log_in(relay, ana, "--private")
+    connect("corespeed").save("My desk is by the window")
+    here.save("Deploys need a review", domain="ops", concepts=["deploys", "herbs"])
+    assert ana.texts() == ["Deploys need a review", "My desk is by the window"]
+
+    stats = here.data("memory_stats")
+    assert (stats["memory_count"], stats["domains"]) == (4, ["garden", "general", "ops"])
+    assert len(here.data("memory_graph", seeds=["herbs"])["edges"]) == 2
+    assert "need a review" in here.find("deploys", domain="ops")
+    assert 'Did you mean "ops"' in here.find("deploys", domain="Ops")
+    words, cursor = [], None
+    for _ in range(4):
+        page = here.data("memory_list_recent", limit=1, cursor=cursor)
+        words += [item["content"].split()[0] for item in page["items"]]
+        cursor = page["next_cursor"]
+        assert cursor is None or re.fullmatch(r"[\w=-]+", cursor)
+    assert (words, cursor) == (["Deploys", "My", "Mint", "Basil"], None)
+    assert here.data("memory_delete_domain", domain="ops", confirm=True) == {"deleted": 1}
+    assert ana.texts() == ["My desk is by the window"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--private",)])
+def test_corespeed_clears_the_private_memories_of_both_sides(flags, relay, ana, shop, connect):
+    here = connect("corespeed")
+    here.save("My desk is by the window")
+    ana.call("remember", text="My review is in April", scope="user")
+    ana.call("forget", ids=[ana.call("remember", text="The staging host is slow")["id"]])
+    ana.share("Deploys freeze on Friday")
+    log_in(relay, ana, *flags)
+    cleared = here.data("memory__clear_all_memory", confirm=True)
+    assert (cleared["status"], cleared["deleted"]) == ("cleared", 3)
+    assert "1 that you shared" in cleared["note"]
+    assert ana.texts(scope="all") == listed(here) == ["Deploys freeze on Friday"]
+    assert ana.texts(scope="all", state="archived") == listed(here, state="archived") == []
+
+
+def test_corespeed_says_when_a_clear_did_not_reach_the_server(
+    ben, ana, relay, connect, tmp_path, monkeypatch
+):
+    here = connect("corespeed")
+    here.save("My desk is by the window")
+    ana.call("remember", text="My review is in April", scope="user")
+    relay.faults.append((503, b""))
+    cleared = here.data("memory__clear_all_memory", confirm=True)
+    assert (cleared["status"], cleared["deleted"]) == ("partial", 1)
+    assert relay.url in cleared["note"]
+
+    (other := tmp_path / "other").mkdir()
+    git(other, "init")
+    monkeypatch.chdir(other)
+    cleared = connect("corespeed").data("memory__clear_all_memory", confirm=True)
+    assert cleared["status"] == "partial" and "not used here" in cleared["note"]
+    assert ana.texts() == ["My review is in April"]
+
+
+@pytest.mark.parametrize("scope", ["private", "shared"])
+def test_corespeeds_idempotency_key_holds_on_the_server(scope, relay, ana, shop, connect):
+    log_in(relay, ana, "--private")
+    here, given = connect("corespeed"), {"scope": scope, "idempotency_key": "one"}
+    first, again = (here.data("memory__remember", memory="Lunch is at noon", **given) for _ in "12")
+    assert first == again and first["status"] == "saved"
+    assert "idempotency key" in here.error("memory__remember", memory="Tea is at four", **given)
+    assert ana.texts() == ["Lunch is at noon"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--private",)])
+def test_what_corespeed_shares_reaches_every_project(flags, relay, ana, member, shop, connect):
+    log_in(relay, ana, *flags)
+    here = connect("corespeed")
+    moved, old = (
+        here.data("memory__remember", memory=text)["id"]
+        for text in ("Deploys freeze on Friday", "Lunch is at noon")
+    )
+    here.data("memory__update", id=moved, scope="shared")
+    new = here.data("memory__remember", memory="Lunch is at one", scope="shared", supersedes=[old])
+    shared = ["Lunch is at one", "Deploys freeze on Friday"]
+    assert member("ben").texts(project="example.com/acme/other") == listed(here) == shared
+    assert here.data("memory__get", id=old)["superseded_by"] == new["id"]

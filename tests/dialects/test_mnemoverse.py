@@ -5,9 +5,10 @@ import uuid
 import pytest
 from mcp import MCPError
 
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.dialects import uuids
 from byheart.model.caller import local_caller
-from byheart.team import vault
 from tests.support import cli, write_lines
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
@@ -80,7 +81,8 @@ def test_every_tool_resource_and_prompt_has_its_effect(connect):
     stats = ana.text("memory_stats")
     assert stats.startswith("Memories: 2 (2 episodes, 0 prototypes)\nAssociations: 2 ")
     assert 'Domains: "general", "ops"' in stats and "Account: acme/ana" in stats
-    vault.add(ana.core, ana.caller, {"alias": "pay", "location": "env:PAY", "context": "Refunds"})
+    secret = {"alias": "pay", "location": "env:PAY", "context": "Refunds"}
+    Api(ana.core, ana.caller).run(operations.VAULT_ADD, secret)
     assert ana.text("vault_list").endswith("\n- pay — Refunds")
     assert guest.data("vault_list") == {"secrets": []}
 

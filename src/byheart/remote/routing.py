@@ -13,7 +13,7 @@ from byheart.errors import ByheartError, InvalidInput
 from byheart.features.preferences import PreferenceList, fitting
 from byheart.memory import proposing, views
 from byheart.memory.call import Call
-from byheart.memory.recall import Records
+from byheart.memory.recall import Found, Records
 from byheart.model.arguments import ById, Merge, NoArguments, Preferences
 from byheart.records import Status
 from byheart.remote import client, merge
@@ -37,7 +37,7 @@ def run(
     except InvalidInput as error:
         if needs_server:
             raise
-        return _noted(local(call, args), str(error))
+        return _without_server(local(call, args), str(error))
     if login is None:
         return local(call, args)
     if server := client.connect(call, login, named):
@@ -47,7 +47,15 @@ def run(
     if needs_server:
         _ = call.at(None if named == logins.EVERYWHERE else named).project  # it may be misspelt
         raise InvalidInput(f"Nothing was sent. {unused}", fix)
-    return _noted(local(call, args), f"{unused} {fix}" if reply is Status else None)
+    if reply is Status or getattr(args, "breadth", None) == "owned":
+        return _without_server(local(call, args), f"{unused} {fix}")
+    return local(call, args)
+
+
+def _without_server(reply: R, why: str) -> R:
+    if isinstance(reply, Found):
+        reply.partial = True
+    return _noted(reply, why)
 
 
 def on_server(both: Both[A, R], args: A) -> R:

@@ -126,16 +126,17 @@ def _associated(
 
 def recent(api: Api, args: schemas.Recent) -> Json:
     selection, admits = _filters(api, args)
-    if args.cursor and not re.fullmatch(r"(\.?-?[0-9]{1,18}_[0-9]{1,18}\.?){1,2}", args.cursor):
+    if args.cursor and not re.fullmatch(r"(=?-?[0-9]{1,18}_[0-9]{1,18}=?){1,2}", args.cursor):
         cause = "`cursor` is not one that a page gave."
         raise InvalidInput(cause, "Pass it unchanged, or omit it.")
-    selection.cursor = args.cursor or None
+    selection.cursor = args.cursor.replace("=", ".") if args.cursor else None
     found = list(islice(records.every(api, selection, admits), args.limit + 1))
     items = [_item(memory, args.domain) for memory in found[: args.limit]]
     count = views.fitting([(i["atom_id"], i["content"], i["concepts"]) for i in items], _PAGE)
     cursor = found[count - 1].cursor if count < len(found) else None
-    # This list has one order, so its cursors need no letter for that.
-    return {"items": items[:count], "next_cursor": cursor and cursor.replace("t", "")}
+    # This list has one order, so it needs no letter for that. The original's cursors have no dot.
+    cursor = cursor and cursor.replace("t", "").replace(".", "=")
+    return {"items": items[:count], "next_cursor": cursor}
 
 
 def get(api: Api, args: schemas.One) -> Json:
