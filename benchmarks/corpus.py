@@ -22,6 +22,7 @@ from benchmarks.systems.product import Home, pull_models
 from byheart.model import secrets
 from byheart.search import engine
 from byheart.search.models import spec
+from byheart.search.models.cache import ModelCache
 from byheart.search.models.embedder import Embedder
 from byheart.search.models.local import LocalEmbedder
 from byheart.search.models.spec import DEFAULT
@@ -136,7 +137,8 @@ def load_embedded(options: Options, home: Home, items: list[Item]) -> float:
     seconds = home.load(items, "keyword")
     with closing(SqliteStore(home.store / "memory.db")) as store:
         embedder = Embedder(DEFAULT, _KeptVectors(options))
-        engine.embed_all(store, embedder, lambda done, total: None, urgent=True)
+        search = engine.Engine(store, ModelCache(options.cache / "models", "never"), "fast")
+        search.embed_all(embedder, lambda done, total: None, urgent=True)
     return seconds
 
 

@@ -34,6 +34,18 @@ def test_quality_and_silence_on_the_coding_set(smart, tmp_path):
     assert off_topic.count("none") >= 0.9 * len(off_topic)
 
 
+@pytest.mark.parametrize(
+    ("mode", "floors"), [("keyword", (9, 9)), ("fast", (9, 9)), ("best", (9, 9))]
+)
+def test_quality_floors_on_the_held_out_half(request, repo, open_memory, tmp_path, mode, floors):
+    if mode != "keyword":
+        request.getfixturevalue("models")
+    store = next(sets.coding_memory("test"))
+    load(tmp_path, store.items)
+    share, mrr = quality(open_memory(search=mode), store, [q for q in store.questions if q.gold])
+    assert share >= floors[0] and mrr >= floors[1], (share, mrr)
+
+
 @needs_data
 def test_questions_on_other_subjects_get_silence_and_answerable_ones_do_not(smart, tmp_path):
     store = next(sets.locomo_facts(DATA))

@@ -127,3 +127,29 @@ def _part(part: str) -> str:
         return part if len(part) == 4 else str(int(part))
     [month] = [month for month in _MONTHS.split() if month.startswith(part) and len(part) > 2]
     return month
+
+    if "." in date or first > 12 or first == second:
+        return third, second, first
+    if second > 12:
+        return third, first, second
+    raise InvalidInput(
+        f"`{name}` is {date!r}, where the day or the month could be first.",
+        f"Write it as {third}-{second:02}-{first:02} or {third}-{first:02}-{second:02}.",
+    )
+
+
+class Deadline:
+    """The time that a series of attempts may take."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+
+    def left(self) -> float:
+        return self._end - time.monotonic()
+
+    def pause(self, seconds: float) -> bool:
+        """Waits before another attempt. False, at once, if no time would be left for one."""
+        if seconds >= self.left():
+            return False
+        time.sleep(seconds)
+        return True

@@ -1,8 +1,10 @@
-"""Checks of the store and its use, each with its fix. To add one, list it in `CHECKS`."""
+"""Checks of the store and its use, each with its fix. To add one, list it in `CHECKS`.
+
+A hook shows the user nothing, so it leaves its failures in a log for one of these checks.
+"""
 
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,9 +15,6 @@ from byheart.errors import ByheartError
 from byheart.features import hook_log
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
-from byheart.search import engine
-from byheart.store.sqlite import database
-from byheart.store.sqlite.store import SqliteStore
 
 _NOT_CALLS = ("connect", "injected", "record_outcome")
 """What is counted without the agent's doing."""
@@ -23,10 +22,6 @@ _LISTER = "mcp-test-client"
 """The name under which `gemini mcp list` connects."""
 _FEW_FAILURES = 3
 """A busy machine makes a hook give up now and then."""
-_WITHOUT = {
-    "fsync": "a power cut can lose saves",
-    "autovacuum": "its tables grow and searches slow down",
-}
 
 _NETWORK = re.compile(
     r"nfs4?|cifs|smb(?:3|fs)|afpfs|webdav|davfs|9p|afs|ceph|lustre|gpfs|vboxsf"
@@ -69,31 +64,7 @@ def _placed(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _intact(core: Core, caller: Caller) -> Iterator[Finding]:
-    if not isinstance(store := core.store, SqliteStore):
-        return
-    with store.read() as tx:
-        if faults := tx.all("sqlite_faults"):
-            raise database.damaged(store.path, faults[0][0].splitlines()[-1].rstrip("."))
-    if not all(os.access(path, os.W_OK) for path in (store.path, store.path.parent)):
-        problem = f"{store.path} is read-only, so every save fails."
-        yield Finding("store", "read-only", problem, "Make it and its folder writable.")
-
-
-def _database(core: Core, caller: Caller) -> Iterator[Finding]:
-    if not core.settings.database:
-        return
-    with core.store.read() as tx:
-        tables, unsafe = tx.all("own_tables"), tx.all("unsafe_settings")
-    for table in (name for name, _, protected in tables if not protected):
-        problem = f"Row-level security is not in force on the table {table}."
-        fix = (
-            f"Run `ALTER TABLE byheart.{table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL "
-            "SECURITY`, and put back its policy if that was dropped."
-        )
-        yield Finding("store", "unprotected-table", problem, fix)
-    for (name,) in unsafe:
-        problem = f"PostgreSQL runs with {name} off, so {_WITHOUT[name]}."
-        yield Finding("store", "unsafe-setting", problem, f"Set `{name} = on` on the server.")
+    return (Finding("store", *fault) for fault in core.store.faults())
 
 
 def _may_write(core: Core, caller: Caller) -> Iterator[Finding]:
@@ -113,7 +84,7 @@ def _models(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _backlog(core: Core, caller: Caller) -> Iterator[Finding]:
-    if core.settings.search != "keyword" and (count := sum(engine.backlog(core.store).values())):
+    if core.settings.search != "keyword" and (count := sum(core.search.backlog().values())):
         problem = f"The backlog of embeddings is {count:,}. Only keywords find those passages."
         yield Finding("search", "backlog", problem, "Run `byheart models pull`.")
 
@@ -140,7 +111,6 @@ def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
 CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _placed,
     _intact,
-    _database,
     _may_write,
     _models,
     _backlog,
@@ -150,7 +120,7 @@ CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
 
 
 def _hazard(folder: Path) -> str | None:
-    """What is wrong with the place, if that can be told, as words to follow "is"."""
+    """How other machines share the folder, if that can be told, as words to follow "is"."""
     folder = folder.resolve()
     if kind := _network(folder):
         return f"on a network drive ({kind})"
@@ -168,6 +138,8 @@ def _hazard(folder: Path) -> str | None:
 def _network(folder: Path) -> str | None:
     if sys.platform == "win32":  # resolving has turned a mapped drive into its share
         return folder.drive if folder.drive.startswith("\\\\") else None
+    import subprocess
+
     try:
         listing = subprocess.run(["mount"], capture_output=True, timeout=5).stdout
     except (OSError, subprocess.TimeoutExpired):

@@ -49,11 +49,11 @@ def embed_backlog(
     core: Core, progress: Progress = no_progress, *, urgent: bool = True
 ) -> str | None:
     """Give every waiting passage its vector. Returns a note if there is no model to do it."""
-    if not engine.backlog(core.store):
+    if not core.search.backlog():
         return None
     embedder, note = core.search.embedder(may_wait=True)
     if embedder:
-        engine.embed_all(core.store, embedder, partial(progress, "Embedding"), urgent=urgent)
+        core.search.embed_all(embedder, partial(progress, "Embedding"), urgent=urgent)
     return note
 
 
@@ -100,7 +100,7 @@ def _work(core: Core) -> None:
     forget.scrub(core)
     with core.store.read() as tx:
         outdated = engine.state(tx).terms < terms.VERSION
-    if not outdated and (core.search.mode == "keyword" or not engine.backlog(core.store)):
+    if not outdated and (core.search.mode == "keyword" or not core.search.backlog()):
         return
     with core.store.background_turn() as granted:
         if granted:

@@ -144,7 +144,11 @@ class Core:
         from byheart.search.models.cache import ModelCache
 
         models = ModelCache(self.settings.models, self._downloads)
-        return Engine(self.store, models, self.settings.search)
+        # Threads that arrive together get the same one, and so load each model once.
+        engine: Engine = vars(self).setdefault(
+            "search", Engine(self.store, models, self.settings.search)
+        )
+        return engine
 
     def close(self) -> None:
         self.activity.flush()

@@ -100,6 +100,6 @@ def _keep_private_links(tx: Transaction, caller: Caller, old: Stored, copy: Stor
         if {link.source_space, link.target_space} <= private:
             end = "source" if link.source == old.seq else "target"
             moved = replace(link, **{end: copy.seq})
-            tx.run("remove_link", source=link.source, target=link.target, type=link.type)
+            tx.run("delete_links", source=link.source, target=link.target, type=link.type)
             names = ("source", "target", "type", "weight", "created_at", "updated_at")
             tx.run("set_link", **{name: getattr(moved, name) for name in names})

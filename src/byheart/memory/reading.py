@@ -17,7 +17,7 @@ from byheart.memory.views import Viewer
 from byheart.model.arguments import Find, Selection
 from byheart.model.rows import EVERY_STATE, STRONG, Filter, Record, Space, Stored
 from byheart.records import Match, Memory
-from byheart.search import conflicts, engine, terms
+from byheart.search import conflicts, terms
 from byheart.search.query import RERANK_DEPTH, Hit, Query
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -121,7 +121,7 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
     embedder, note = (None, None) if args.by_words else search.embedder(may_wait=True)
     if embedder:
         with suppress(ModelError, StoreError):
-            engine.embed_some(call.core.store, embedder, spaces_in, _CATCH_UP, urgent=True)
+            search.embed_some(embedder, spaces_in, _CATCH_UP, urgent=True)
     with call.read() as tx:
         spaces = spaces_in(tx)
         if args.by_words:

@@ -119,15 +119,14 @@ class Connection:
                 sha256(retry_key.encode(errors="replace")).digest() if retry_key else os.urandom(16)
             )
             headers["Idempotency-Key"], pauses = key.hex(), list(_PAUSES)
-        body, deadline, unsure = msgspec.json.encode(given), time.monotonic() + seconds, False
+        body, deadline, unsure = msgspec.json.encode(given), times.Deadline(seconds), False
         while True:
             answer = self._post(name, body, headers, deadline)
             unsure |= answer.sent and (answer.status == 0 or answer.status >= 500)
             if not pauses or answer.status not in (0, *_PASSING):
                 break
-            if time.monotonic() + (pause := max(pauses.pop(0), answer.pause)) >= deadline:
+            if not deadline.pause(max(pauses.pop(0), answer.pause)):
                 break
-            time.sleep(pause)
         if answer.status == 200:
             with suppress(msgspec.DecodeError, UnicodeError):
                 return msgspec.json.decode(answer.body, type=reply)
@@ -136,7 +135,9 @@ class Connection:
             error.unsure, error.waited = unsure, answer.waited
         raise error
 
-    def _post(self, name: str, body: bytes, headers: dict[str, str], deadline: float) -> _Answer:
+    def _post(
+        self, name: str, body: bytes, headers: dict[str, str], deadline: times.Deadline
+    ) -> _Answer:
         """In a thread, since no timeout covers looking up a name, or a reply that trickles."""
         answers: list[_Answer] = []
         began = math.inf
@@ -165,7 +166,7 @@ class Connection:
                 asked = float(pause) if pause.isdecimal() else 0
                 answers.append(_Answer(response.status_code, response.content, asked))
 
-        if (seconds := deadline - time.monotonic()) <= 0:
+        if (seconds := deadline.left()) <= 0:
             return _Answer(sent=False)
         thread = threading.Thread(target=post, args=(seconds,), daemon=True)
         thread.start()

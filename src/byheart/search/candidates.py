@@ -1,13 +1,11 @@
 """Finds the passages worth ranking, with the evidence for each. Filters apply before any cut."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from byheart.model.rows import Space
 from byheart.search import indexing
 from byheart.search.mirror import Mirror
 from byheart.search.models.embedder import Floats, to_int8
@@ -49,55 +47,23 @@ def rarity(holders: NDArray[np.int64], searched: int) -> Floats:
     return np.log1p((searched - holders + 0.5) / (holders + 0.5)).astype(np.float32)
 
 
-class _Postings(Struct):
-    """Every occurrence of the query's lookups, in parallel arrays."""
+class Scan:
+    """The mirrors laid end to end: a position is a slot, plus the sizes of the mirrors before.
 
-    lookup: Ints
-    position: Ints
-    count: Ints
-
-
-class Finder:
-    """Scans mirrors of the spaces. The scan is exact: every vector is compared."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._epoch = ""
-        self._mirrors: dict[int, Mirror] = {}
-
-    def find(
-        self,
-        tx: Transaction,
-        epoch: str,
-        spaces: Sequence[Space],
-        query: Query,
-        allowed: Sequence[int] | None,
-    ) -> Candidates | None:
-        """`allowed` lists the memories that pass a filter. None stands for the active ones."""
-        with self._lock:
-            if epoch != self._epoch:
-                self._epoch, self._mirrors = epoch, {}
-            mirrors = []
-            for space in spaces:
-                if space.id not in self._mirrors:
-                    self._mirrors[space.id] = Mirror(space.id)
-                mirrors.append(self._mirrors[space.id])
-                mirrors[-1].sync(tx, space, vectors=query.vector is not None)
-            return _Scan(tx, mirrors, query, allowed).candidates()
-
-
-class _Scan:
-    """The mirrors laid end to end: a position is a slot, plus the sizes of the mirrors before."""
+    The scan is exact: every vector is compared.
+    """
 
     def __init__(
         self, tx: Transaction, mirrors: list[Mirror], query: Query, allowed: Sequence[int] | None
     ) -> None:
+        """`allowed` lists the memories that pass a filter. None stands for the active ones."""
         self._mirrors, self._query, self._lookups = mirrors, query, query.lookups()
         self._starts = np.cumsum([0, *(mirror.size for mirror in mirrors)])
         self._live = np.concatenate([mirror.passing(allowed) for mirror in mirrors])
-        self._postings = self._read_postings(tx)
+        self._lookup, self._position, self._count = self._read_postings(tx)
 
-    def _read_postings(self, tx: Transaction) -> _Postings:
+    def _read_postings(self, tx: Transaction) -> tuple[Ints, Ints, Ints]:
+        """Every occurrence of the query's lookups, in parallel arrays."""
         numbers = {term: number for number, term in enumerate(self._lookups)}
         lookups, positions, counts = [], [], []
         for mirror, start in zip(self._mirrors, self._starts, strict=False):
@@ -110,12 +76,12 @@ class _Scan:
             counts.append(entries & indexing.MOST_COUNT)
         lookup, position, count = map(np.concatenate, (lookups, positions, counts))
         live = self._live[position]
-        return _Postings(lookup[live], position[live], count[live])
+        return lookup[live], position[live], count[live]
 
     def candidates(self) -> Candidates | None:
         if not (searched := int(np.count_nonzero(self._live))):
             return None
-        holders = np.bincount(self._postings.lookup, minlength=len(self._lookups))
+        holders = np.bincount(self._lookup, minlength=len(self._lookups))
         pool = self._pool(self._rough_scores(holders, searched))
         if not len(pool):
             return None
@@ -147,13 +113,12 @@ class _Scan:
 
     def _rough_scores(self, holders: Ints, searched: int) -> Floats:
         """Near enough to the ranking's score to hold its best hits."""
-        query, postings = self._query, self._postings
+        query = self._query
         weights = rarity(holders, searched)
         weights *= 0.6 / max(float(weights[: len(query.terms)].sum()), 1e-6)
         weights[len(weights) - len(query.subjects) :] = 0.1
-        scores = np.bincount(postings.position, weights[postings.lookup], len(self._live)).astype(
-            np.float32
-        )
+        sums = np.bincount(self._position, weights[self._lookup], len(self._live))
+        scores = sums.astype(np.float32)
         if query.vector is not None and query.embedder:
             vector = to_int8(query.vector)
             scale = query.embedder.steepness / float(np.linalg.norm(vector.astype(np.float32)))
@@ -185,12 +150,10 @@ class _Scan:
         return np.sort(best)
 
     def _counts(self, pool: Ints) -> Floats:
-        postings = self._postings
         chosen = np.zeros(len(self._live), bool)
         chosen[pool] = True
-        inside = np.flatnonzero(chosen[postings.position])
+        inside = np.flatnonzero(chosen[self._position])
         counts = np.zeros((len(self._lookups), len(pool)), np.float32)
-        counts[postings.lookup[inside], np.searchsorted(pool, postings.position[inside])] = (
-            postings.count[inside]
-        )
+        columns = np.searchsorted(pool, self._position[inside])
+        counts[self._lookup[inside], columns] = self._count[inside]
         return counts

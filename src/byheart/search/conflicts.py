@@ -121,6 +121,7 @@ class Claim(Struct, frozen=True):
 
 @lru_cache(maxsize=4096)
 def read(text: str) -> Claim:
+    """What a statement says of what, by its words and their order."""
     lower = text.lower().replace("’", "'")
     tokens = [t.removesuffix("'s") for t in re.findall(r"\w+(?:[-./':,]\w+)*|[;:,.!?]", lower)]
     clause = tokens[: next((n for n, token in enumerate(tokens) if token in ";.!?"), len(tokens))]

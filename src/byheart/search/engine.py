@@ -18,13 +18,10 @@ from byheart.search.query import RERANK_DEPTH, Found, Hit, Query
 from byheart.search.terms import is_english
 from byheart.store import memories
 from byheart.store.base import Store, Transaction
-from byheart.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
-    from byheart.search.candidates import Finder
-    from byheart.search.mirror import DatabaseFinder
+    from byheart.search.mirror import MirrorCache
     from byheart.search.models.embedder import Embedder
-    from byheart.search.models.local import Reranker
 
 
 # A save embeds this much at once. The rest of a very long text joins the backlog.
@@ -40,7 +37,7 @@ _RERANK_FLOOR = -7.0
 # A hit this far behind the first does not catch up, so it is not worth reading.
 _RERANK_REACH = 0.45
 # It was trained on short questions. On pasted traces and long tasks it does harm.
-_RERANK_QUERY_LENGTH = 250
+_RERANK_LENGTH = 250
 
 _BATCH = 256
 
@@ -78,11 +75,10 @@ class Engine:
         self.store, self.models, self.mode = store, models, mode
 
     @cached_property
-    def _finder(self) -> "Finder | DatabaseFinder":
-        from byheart.search.candidates import Finder
-        from byheart.search.mirror import DatabaseFinder
+    def _mirrors(self) -> "MirrorCache":
+        from byheart.search.mirror import MirrorCache
 
-        return Finder() if isinstance(self.store, SqliteStore) else DatabaseFinder(self.store)
+        return MirrorCache(self.store)
 
     def model(self) -> ModelSpec:
         with self.store.read() as tx:
@@ -122,10 +118,9 @@ class Engine:
         embedder, _ = self.embedder(may_wait=False)
         if embedder:
             first = parts[:_PASSAGES_AT_ONCE]
+            texts = [passages.reading(memory, passage.start, passage.stop) for passage in first]
             try:
-                vectors = embedder.passages(
-                    [passages.reading(memory, p.start, p.stop) for p in first]
-                )
+                vectors = embedder.passages(texts)
             except ModelError:
                 return parts, None
             for passage, vector in zip(first, vectors, strict=True):
@@ -144,22 +139,36 @@ class Engine:
         """Ranks without the reranker. `tx` must be a read, since what it shows is kept."""
         if not spaces:
             return Found([], "none")
-        from byheart.search import ranking
+        from byheart.search import candidates, ranking
 
         index = state(tx)
         if query.embedder and query.embedder.spec != index.model:
             query = replace(query, embedder=None, vector=None)
         allowed = None if where == ACTIVE else memories.matching(tx, spaces, where)
-        candidates = self._finder.find(tx, index.epoch, spaces, query, allowed)
-        return ranking.rank(query, candidates, explain=explain) if candidates else Found([], "none")
+        mirrors = self._mirrors.snapshots(tx, index.epoch, spaces, query.vector)
+        found = candidates.Scan(tx, mirrors, query, allowed).candidates()
+        return ranking.rank(query, found, explain=explain) if found else Found([], "none")
 
     def rerank(self, query: Query, hits: Sequence[Hit], stored: Mapping[int, Stored]) -> str | None:
-        """In `best` mode, adds the reranker's part to the scores. Returns a note if it cannot."""
-        if self.mode == "best" and query.vector is not None:
-            try:
-                _rerank(self.models.reranker, query.text, hits, stored)
-            except ModelError as error:
-                return f"Ranked without the reranker. {error}"
+        """In `best` mode, a cross-encoder adds to the scores of the hits that could come first.
+
+        The rest keep their places. Returns a note if it cannot.
+        """
+        if self.mode != "best" or query.vector is None:
+            return None
+        near = [hit for hit in hits[:RERANK_DEPTH] if hits[0].score - hit.score < _RERANK_REACH]
+        texts = {hit: passages.reading(stored[hit.seq], hit.start, hit.stop) for hit in near}
+        readable = [hit for hit in near if is_english(texts[hit])]
+        if len(readable) < 2 or len(query.text) > _RERANK_LENGTH or not is_english(query.text):
+            return None
+        try:
+            logits = self.models.reranker().score(query.text, [texts[hit] for hit in readable])
+        except ModelError as error:
+            return f"Ranked without the reranker. {error}"
+        gains = _RERANK_WEIGHT * (logits.clip(min=_RERANK_FLOOR) - _RERANK_FLOOR)
+        read = dict(zip(readable, gains, strict=True))
+        for hit in near:
+            hit.add("reranker", float(read.get(hit, gains.mean())))
         return None
 
     def in_effect(self) -> tuple[str, str | None]:
@@ -182,78 +191,59 @@ class Engine:
                 tx.run("clear_vectors")
                 new_epoch(tx)
 
+    @acting_as(None)
+    def backlog(self) -> dict[int, int]:
+        """How many passages in the whole store wait for a vector, by space."""
+        with self.store.read() as tx:
+            return dict(tx.all("pending_by_space"))
+
+    def embed_some(
+        self,
+        embedder: "Embedder",
+        spaces_in: Callable[[Transaction], Sequence[Space]],
+        limit: int,
+        *,
+        urgent: bool,
+    ) -> int:
+        """Embed up to `limit` passages of the backlog, newest first. Returns how many."""
+        rows: list[tuple[int, int, int, int, int]] = []
+        with self.store.read() as tx:
+            for space in spaces_in(tx):
+                rows += tx.all("pending_passages", space=space.id, limit=limit - len(rows))
+            if not rows:
+                return 0
+            owners = memories.by_seq(tx, {row[2] for row in rows})
+            index = state(tx)
+        texts = [passages.reading(owners[seq], start, stop) for _, _, seq, start, stop in rows]
+        vectors = embedder.passages(texts, urgent=urgent)
+        with self.store.write(optional=limit < _BATCH) as tx:
+            if state(tx) != index or index.model != embedder.spec:
+                return 0
+            changed = {space: indexing.advance(tx, space)[1] for space in {row[0] for row in rows}}
+            tx.run_many(
+                "set_vector",
+                (
+                    {"space": space, "slot": slot, "vector": vector, "changed": changed[space]}
+                    for (space, slot, *_), vector in zip(rows, vectors, strict=True)
+                ),
+            )
+        return len(rows)
+
+    @acting_as(None)
+    def embed_all(
+        self, embedder: "Embedder", progress: Callable[[int, int], None], *, urgent: bool
+    ) -> None:
+        """It can stop and resume anywhere. `progress` gets the passages done and their total."""
+        waiting = self.backlog()
+        done, total = 0, sum(waiting.values())
+
+        def spaces_in(tx: Transaction) -> list[Space]:
+            return [Space(*row) for row in tx.all("spaces_by_id", ids=list(waiting))]
+
+        while count := self.embed_some(embedder, spaces_in, _BATCH, urgent=urgent):
+            done += count
+            progress(done, max(total, done))
+
 
 def _keywords_only(error: ModelError) -> str:
     return f"Searched by keywords only. {error}"
-
-
-def _rerank(
-    load: Callable[[], "Reranker"], query: str, hits: Sequence[Hit], stored: Mapping[int, Stored]
-) -> None:
-    """Adds to the scores of the hits that could still come first. The rest keep their places."""
-    near = [hit for hit in hits[:RERANK_DEPTH] if hits[0].score - hit.score < _RERANK_REACH]
-    texts = {hit.seq: passages.reading(stored[hit.seq], hit.start, hit.stop) for hit in near}
-    readable = [hit for hit in near if is_english(texts[hit.seq])]
-    if len(readable) < 2 or len(query) > _RERANK_QUERY_LENGTH or not is_english(query):
-        return
-    logits = load().score(query, [texts[hit.seq] for hit in readable])
-    gains = _RERANK_WEIGHT * (logits.clip(min=_RERANK_FLOOR) - _RERANK_FLOOR)
-    read = {hit.seq: float(gain) for hit, gain in zip(readable, gains, strict=True)}
-    for hit in near:
-        hit.add("reranker", read.get(hit.seq, float(gains.mean())))
-
-
-@acting_as(None)
-def backlog(store: Store) -> dict[int, int]:
-    """How many passages wait in the whole store, by space."""
-    with store.read() as tx:
-        return dict(tx.all("pending_by_space"))
-
-
-def embed_some(
-    store: Store,
-    embedder: "Embedder",
-    spaces_in: Callable[[Transaction], Sequence[Space]],
-    limit: int,
-    *,
-    urgent: bool,
-) -> int:
-    """Embed up to `limit` waiting passages, newest first. Returns how many."""
-    rows: list[tuple[int, int, int, int, int]] = []
-    with store.read() as tx:
-        for space in spaces_in(tx):
-            rows += tx.all("pending_passages", space=space.id, limit=limit - len(rows))
-        if not rows:
-            return 0
-        owners = memories.by_seq(tx, {row[2] for row in rows})
-        index = state(tx)
-    texts = [passages.reading(owners[seq], start, stop) for _, _, seq, start, stop in rows]
-    vectors = embedder.passages(texts, urgent=urgent)
-    with store.write(optional=limit < _BATCH) as tx:
-        if state(tx) != index or index.model != embedder.spec:
-            return 0
-        changed = {space: indexing.advance(tx, space)[1] for space in {row[0] for row in rows}}
-        tx.run_many(
-            "set_vector",
-            (
-                {"space": space, "slot": slot, "vector": vector, "changed": changed[space]}
-                for (space, slot, *_), vector in zip(rows, vectors, strict=True)
-            ),
-        )
-    return len(rows)
-
-
-@acting_as(None)
-def embed_all(
-    store: Store, embedder: "Embedder", progress: Callable[[int, int], None], *, urgent: bool
-) -> None:
-    """`progress` gets the passages done and their total."""
-    waiting = backlog(store)
-    done, total = 0, sum(waiting.values())
-
-    def spaces_in(tx: Transaction) -> list[Space]:
-        return [Space(*row) for row in tx.all("spaces_by_id", ids=list(waiting))]
-
-    while count := embed_some(store, embedder, spaces_in, _BATCH, urgent=urgent):
-        done += count
-        progress(done, max(total, done))

@@ -1,22 +1,25 @@
-"""One space's passages as arrays in this process, kept up to date by reading only what changed."""
+"""Spaces' passages as arrays in this process, kept up to date by reading only what changed.
+
+On SQLite a mirror has the vectors. On PostgreSQL it starts without them, and pgvector compares
+those. A space that is searched often gets them if there is room, since that scan is much faster.
+"""
 
 import copy
+import threading
+from collections import OrderedDict
 from collections.abc import Sequence
 
 import numpy as np
 import simsimd
-from msgspec import Struct
 from numpy.typing import NDArray
 
+from byheart.model.caller import LOCAL, current_identity
 from byheart.model.rows import Space
 from byheart.search import indexing
-from byheart.search.candidates import Candidates, _Scan
-from byheart.search.models.embedder import to_int8, unit
-from byheart.search.query import Query
+from byheart.search.models.embedder import Floats, to_int8, unit
 from byheart.store.base import Row, Store, Transaction
 
 _MEMORY, _AT, _FLAGS, _LENGTH, _START, _STOP = range(6)
-
 _KEPT_SPACES = 5000
 _MIRRORED_BYTES = 128_000_000
 _OFTEN = 3
@@ -24,9 +27,12 @@ _SCORED = np.dtype([("slot", ">i4"), ("negative_dot", ">f4")])
 
 
 class Mirror:
+    """One space. A search reads a snapshot of it, and so holds its lock only to update it."""
+
     def __init__(self, space: int) -> None:
         self.space = space
-        self.size = 0
+        self.size = self.searches = 0
+        self.with_vectors = False
         self.columns = np.zeros((6, 0), np.int64)
         self.scales = np.zeros(0, np.float32)
         """What makes each vector unit length, or 0 where there is none."""
@@ -36,23 +42,49 @@ class Mirror:
         self.has_conversation = False
         self._is_active = np.zeros(0, bool)
         self._vectors = np.zeros((0, 0), np.int8)
-        self._changes = 0
-        self._with_vectors = False
+        self._changes = self._summed_at = 0
+        self._lock = threading.Lock()
 
-    def sync(self, tx: Transaction, space: Space, *, vectors: bool) -> None:
-        """Vectors are read only once a search needs them."""
-        if vectors and not self._with_vectors:
-            self._with_vectors, self._changes = True, 0
-        if space.changes <= self._changes:
-            return
+    @property
+    def nbytes(self) -> int:
+        return sum(a.nbytes for a in (self.columns, self.scales, self._is_active, self._vectors))
+
+    def snapshot(
+        self, tx: Transaction, space: Space, *, vectors: bool, compared: int = 0
+    ) -> "Mirror":
+        """`compared` is how many vectors pgvector has just compared in the space."""
+        with self._lock:
+            if vectors and not self.with_vectors:  # they are read only once a search needs them
+                self.with_vectors, self._changes = True, 0
+                self.total, self.embedded = np.zeros(0, np.float32), 0
+            if space.changes > self._changes:
+                self._sync(tx, space)
+            if compared and not self.with_vectors:
+                self._sum_in_database(tx, space, compared)
+            return copy.copy(self)
+
+    def _sync(self, tx: Transaction, space: Space) -> None:
+        in_snapshots = self.size
         if space.slots > len(self.scales):
-            self._resize(space.slots + space.slots // 8 + 64, self._vectors.shape[1])
+            self._resize(space.slots + space.slots // 8 + 4, self._vectors.shape[1])
         self.size = max(self.size, space.slots)
         for rows in tx.batches(
-            "changed_passages", space=space.id, since=self._changes, vectors=self._with_vectors
+            "changed_passages", space=space.id, since=self._changes, vectors=self.with_vectors
         ):
+            # New slots lie beyond every snapshot's end. For older ones, snapshots keep the arrays
+            # as they are. The vectors need no copy, since a slot's vector only comes or goes.
+            if in_snapshots and min(row[0] for row in rows) < in_snapshots:
+                self.columns, self.scales = self.columns.copy(), self.scales.copy()
+                self._is_active, in_snapshots = self._is_active.copy(), 0
             self._apply(rows)
         self._changes = space.changes
+
+    def _sum_in_database(self, tx: Transaction, space: Space, compared: int) -> None:
+        # The average of the vectors moves slowly, and reading it costs as much as a search.
+        if max(space.changes - self._summed_at, abs(compared - self.embedded)) > compared // 100:
+            [(total, self.embedded)] = tx.all("vector_total", space=space.id)
+            self.total = np.frombuffer((total or b"")[4:], ">f4").astype(np.float32)
+            self._summed_at = space.changes
 
     def _resize(self, capacity: int, width: int) -> None:
         extra = capacity - len(self.scales)
@@ -78,14 +110,14 @@ class Mirror:
         self.has_conversation |= bool((columns[_FLAGS] & indexing.CONVERSATION).any())
         self.columns[:, slots], self._is_active[slots] = columns, now
         if len(had := slots[self.scales[slots] > 0]):
-            self.total -= self.scales[had] @ self._vectors[had]
+            self.total = self.total - self.scales[had] @ self._vectors[had]
             self.embedded -= len(had)
-            self.scales[had] = self._vectors[had] = 0
-        if present := list(filter(None, blobs)):
-            kept = slots if len(present) == len(blobs) else slots[list(map(bool, blobs))]
-            self._add_vectors(
-                kept, np.frombuffer(b"".join(present), np.int8).reshape(len(kept), -1)
-            )
+            self.scales[had] = 0
+        present = np.fromiter(map(bool, blobs), bool)
+        self._vectors[slots[~present]] = 0
+        if len(kept := slots[present]):
+            vectors = np.frombuffer(b"".join(filter(None, blobs)), np.int8)
+            self._add_vectors(kept, vectors.reshape(len(kept), -1))
 
     def _add_vectors(self, slots: NDArray[np.int64], vectors: NDArray[np.int8]) -> None:
         if not self._vectors.shape[1]:
@@ -93,7 +125,7 @@ class Mirror:
         floats = vectors.astype(np.float32)
         scales = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))
         self._vectors[slots], self.scales[slots] = vectors, scales
-        self.total += scales @ floats
+        self.total = self.total + scales @ floats
         self.embedded += len(slots)
 
     def passing(self, allowed: Sequence[int] | None) -> NDArray[np.bool_]:
@@ -117,34 +149,11 @@ class Mirror:
         return self._vectors[slots] * self.scales[slots, None]
 
 
-class _Outline(Mirror):
-    """A mirror, without vectors unless `whole`. Threads share it, so changes go to a copy."""
+class _Compared(Mirror):
+    """A snapshot without vectors, with the similarities that the database worked out."""
 
-    whole = False
-    changes = _summed_at = 0
-
-    def current(self, tx: Transaction, space: Space, embedded: int) -> "_Outline":
-        """`embedded` is how many vectors pgvector has just compared in the space."""
-        # The average of the vectors moves slowly, and reading it costs as much as a search.
-        drift = max(space.changes - self._summed_at, abs(embedded - self.embedded))
-        stale_sum = embedded and drift > embedded // 100
-        if space.changes <= self.changes and not stale_sum:
-            return self
-        outline = copy.deepcopy(self)
-        outline.sync(tx, space, vectors=self.whole)
-        outline.changes = max(self.changes, space.changes)
-        if stale_sum:
-            [(total, outline.embedded)] = tx.all("vector_total", space=space.id)
-            outline.total = np.frombuffer((total or b"")[4:], ">f4").astype(np.float32)
-            outline._summed_at = space.changes
-        return outline
-
-
-class _Searched(Mirror):
-    """An outline as one search sees it, with the similarities that the database worked out."""
-
-    def __init__(self, outline: _Outline, tx: Transaction, scored: bytes) -> None:
-        vars(self).update(vars(outline))
+    def __init__(self, snapshot: Mirror, tx: Transaction, scored: bytes) -> None:
+        vars(self).update(vars(snapshot))
         rows = np.frombuffer(scored, _SCORED)
         self._tx, self._dots = tx, np.zeros(self.size, np.float32)
         self._dots[rows["slot"]] = -rows["negative_dot"]
@@ -165,52 +174,74 @@ class _Searched(Mirror):
         return vectors
 
 
-class _Cache(Struct):
-    valid_for: tuple[int, str]
-    outlines: dict[int, _Outline] = {}
-    searches: dict[int, int] = {}
+class MirrorCache:
+    """The mirrors that were searched last, within a budget. Its lock covers no read or scan."""
 
-
-class DatabaseFinder:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._cache = _Cache((0, ""))
+        self._lock = threading.Lock()
+        self._valid_for = (0, "")
+        self._mirrors: OrderedDict[int, Mirror] = OrderedDict()
+        self._costs: dict[int, int] = {}
+        self._total_cost = 0
 
-    def find(
-        self,
-        tx: Transaction,
-        epoch: str,
-        spaces: Sequence[Space],
-        query: Query,
-        allowed: Sequence[int] | None,
-    ) -> Candidates | None:
-        cache, now = self._cache, (self._store.generation, epoch)
-        if cache.valid_for != now or len(cache.outlines) > _KEPT_SPACES:
-            cache = self._cache = _Cache(now)
-        width = 0 if query.vector is None else len(query.vector)
-        outlines = [_outline(cache, space, width) for space in spaces]
+    def snapshots(
+        self, tx: Transaction, epoch: str, spaces: Sequence[Space], vector: Floats | None
+    ) -> list[Mirror]:
+        """One for each space, ready to be scanned for `vector`."""
+        mirrors = self._take(epoch, spaces)
+        local = {
+            space.id: vector is not None and self._scans_here(mirror, space, len(vector))
+            for mirror, space in zip(mirrors, spaces, strict=True)
+        }
         scored: dict[int, bytes] = {}
-        if query.vector is not None and (remote := [o.space for o in outlines if not o.whole]):
-            vector = str(to_int8(query.vector).tolist())
-            scored = dict(tx.all("similarities", spaces=remote, vector=vector))
-        mirrors: list[Mirror] = []
-        for space, known in zip(spaces, outlines, strict=True):
+        if vector is not None and (remote := [id for id in local if not local[id]]):
+            text = str(to_int8(vector).tolist())
+            scored = dict(tx.all("similarities", spaces=remote, vector=text))
+        snapshots = []
+        for mirror, space in zip(mirrors, spaces, strict=True):
             dots = scored.get(space.id, b"")
-            outline = known.current(tx, space, len(dots) // _SCORED.itemsize)
-            if outline is not known:
-                cache.outlines[space.id] = outline
-            mirrors.append(outline if outline.whole else _Searched(outline, tx, dots))
-        return _Scan(tx, mirrors, query, allowed).candidates()
+            compared = len(dots) // _SCORED.itemsize
+            snapshot = mirror.snapshot(tx, space, vectors=local[space.id], compared=compared)
+            snapshots.append(_Compared(snapshot, tx, dots) if dots else snapshot)
+        self._trim(mirrors)
+        return snapshots
 
+    def _take(self, epoch: str, spaces: Sequence[Space]) -> list[Mirror]:
+        with self._lock:
+            if self._valid_for != (valid_for := (self._store.generation, epoch)):
+                self._valid_for, self._total_cost = valid_for, 0
+                self._mirrors, self._costs = OrderedDict(), {}
+            for space in spaces:
+                if space.id not in self._mirrors:
+                    self._mirrors[space.id] = Mirror(space.id)
+                self._mirrors.move_to_end(space.id)
+            return [self._mirrors[space.id] for space in spaces]
 
-def _outline(cache: _Cache, space: Space, width: int) -> _Outline:
-    """`width` is that of the query's vector, or 0 if it has none."""
-    outline = cache.outlines.get(space.id) or _Outline(space.id)
-    if width and not outline.whole:
-        cache.searches[space.id] = cache.searches.get(space.id, 0) + 1
-        if cache.searches[space.id] % _OFTEN == 0:
-            held = sum(other.size for other in list(cache.outlines.values()) if other.whole)
-            if (held + space.slots) * width <= _MIRRORED_BYTES:
-                outline = _Outline(space.id)
-                outline.whole = True
-    return outline
+    def _scans_here(self, mirror: Mirror, space: Space, width: int) -> bool:
+        if mirror.with_vectors or not self._store.compares_vectors:
+            return True
+        mirror.searches += 1
+        has_room = self._total_cost + space.slots * width <= _MIRRORED_BYTES
+        return has_room and mirror.searches % _OFTEN == 0
+
+    def _trim(self, used: list[Mirror]) -> None:
+        """Drops the least recently searched, but none of those just `used`."""
+        with self._lock:
+            for mirror in used:
+                if self._mirrors.get(mirror.space) is mirror:
+                    cost = self._cost(mirror)
+                    self._total_cost += cost - self._costs.get(mirror.space, 0)
+                    self._costs[mirror.space] = cost
+            while len(self._mirrors) > len(used) and (
+                len(self._mirrors) > _KEPT_SPACES or self._total_cost > _MIRRORED_BYTES
+            ):
+                space, _ = self._mirrors.popitem(last=False)
+                self._total_cost -= self._costs.pop(space, 0)
+
+    def _cost(self, mirror: Mirror) -> int:
+        if self._store.compares_vectors:
+            return mirror.nbytes
+        # Here a space is searched whole or not at all, and a large one takes seconds to read. So
+        # no single one can fill the budget, and the store of this machine's user is outside it.
+        return 0 if current_identity.get() == LOCAL else min(mirror.nbytes, _MIRRORED_BYTES // 4)

@@ -1,4 +1,4 @@
-"""A query, read once for every step of a search."""
+"""A query, read once for every step of a search, and the hits that the search returns."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""Reads a query: its terms, what may stand in for them, and the period that it names."""
+"""Reads a query: its terms, their corrections and aliases, and the period that it names."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -91,8 +91,8 @@ def _corrections(
         and not (embedder and embedder.knows(token))
     ]
     stems = [terms.stem(token.lower()) for token in doubtful]
-    held = indexing.postings(tx, spaces, stems)
-    absent = [token for token, stem in zip(doubtful, stems, strict=True) if stem not in held]
+    stored = indexing.postings(tx, spaces, stems)
+    absent = [token for token, stem in zip(doubtful, stems, strict=True) if stem not in stored]
     return [(t, word) for t in absent[:4] if (word := _correct(tx, spaces, t.lower()))]
 
 
@@ -151,6 +151,7 @@ def _edits(word: str) -> list[str]:
 
 
 def period_in(query: str, now: int) -> Period | None:
+    """The period that the query names, such as "last week" or "in March 2025"."""
     text = query.lower()
     for pattern, read in _FORMS:
         if found := re.search(rf"\b{pattern}\b", text):

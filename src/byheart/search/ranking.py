@@ -1,6 +1,7 @@
-"""Turns candidates into ranked memories. The score is a sum of named parts.
+"""Turns candidates into ranked memories, and decides whether any of them answers the query.
 
-The weights were fitted on several sets at once, then rounded. docs/search.md explains each part.
+The score is a sum of named parts. The weights were fitted on several sets at once, then rounded.
+docs/search.md explains each part.
 """
 
 import math
@@ -113,30 +114,11 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         parts["first-hand"] = own * (found.flags & told == told)
     scores = sum(parts.values(), np.zeros(len(base)))
 
-    evidence = Evidence(
-        meaning,
-        embedded,
-        words,
-        query.terms,
-        int((found.holders[: len(query.terms)] == 0).sum()),
-        found.searched,
-        parts.get("date"),
-        parts.get("neighbours"),
-    )
-    match, kept, strong = judge(evidence)
+    match, kept, strong = _judge(query, found, words, meaning, embedded, parts)
     order = np.lexsort((-found.memory, -found.at, found.at > horizon(), -scores.round(5)))
     order = order[kept[order]]
     order = order[np.sort(np.unique(found.memory[order], return_index=True)[1])][:POOL]
-    columns = (
-        found.memory,
-        found.at,
-        found.start,
-        found.stop,
-        scores,
-        words.score,
-        meaning,
-        strong,
-    )
+    columns = found.memory, found.at, found.start, found.stop, scores, words.score, meaning, strong
     hits = [Hit(*row) for row in zip(*(column[order].tolist() for column in columns), strict=True)]
     if explain:
         for hit, row in zip(hits, order, strict=True):
@@ -144,7 +126,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
     return Found(hits, match, found.vectors[order[:RERANK_DEPTH]], query.embedder)
 
 
-def _meaning(query: Query, found: Candidates, by_words: Floats) -> tuple[Floats, np.ndarray]:
+def _meaning(query: Query, found: Candidates, by_words: Floats) -> tuple[Floats, Mask]:
     """Calibrated similarity. Without a vector it is estimated from the words, so all compete."""
     if query.vector is None or query.embedder is None:
         return _IMPUTED * by_words, np.zeros(len(by_words), bool)
@@ -190,6 +172,7 @@ def _neighbours(found: Candidates, words: Keywords, base: Floats) -> Floats:
 
 
 def _keywords(query: Query, found: Candidates) -> Keywords:
+    """BM25, as a share of what the whole query could earn."""
     rows = {term: row for row, term in enumerate(query.lookups())}
     damping = (_K1 * (1 - _B + _B * found.length / found.average_length)).astype(np.float32)
     weights = rarity(found.holders, found.searched)
@@ -215,35 +198,34 @@ def _keywords(query: Query, found: Candidates) -> Keywords:
     )
 
 
-class Evidence(Struct):
-    meaning: Floats
-    embedded: Mask
-    words: Keywords
-    terms: list[str]
-    absent: int
-    """How many of the terms no searched passage holds."""
-    searched: int
-    dated: Floats | None
-    lent: Floats | None
+def _judge(
+    query: Query,
+    found: Candidates,
+    words: Keywords,
+    meaning: Floats,
+    embedded: Mask,
+    parts: dict[str, Floats],
+) -> tuple[Match, Mask, Mask]:
+    """The match, the passages that are worth returning, and the strong ones among them.
 
-
-def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
-    """The match, the passages that are worth returning, and the strong ones among them."""
-    words, embedded = evidence.words, evidence.embedded
-    several = words.matched >= min(len(evidence.terms), 2)
-    weight = evidence.meaning + _WORDS * words.score * several
-    chance = _CHANCE[0] + _CHANCE[1] * math.log(evidence.searched)
-    bar = chance + _foreignness(evidence)
+    It goes by calibrated similarity and by shared words, so it needs no reranker. The more
+    passages are searched, the closer the nearest one comes by chance, so the bar rises with their
+    number. It also rises when the query's words occur in none of them.
+    """
+    several = words.matched >= min(len(query.terms), 2)
+    weight = meaning + _WORDS * words.score * several
+    chance = _CHANCE[0] + _CHANCE[1] * math.log(found.searched)
+    bar = chance + _foreignness(query, found)
     strong = np.where(
         embedded,
         weight >= max(_STRONG, chance + _ABOVE_CHANCE, bar),
         several & (words.score >= _STRONG_WORDS),
     )
-    if _SMALL_TALK.issuperset(evidence.terms):
+    if _SMALL_TALK.issuperset(query.terms):
         strong[:] = False
     # Rarity means little in a small store, so the plain count of shared words will do too.
     by_words = (words.score >= _WEAK_WORDS) | (
-        words.matched >= min(2, max(len(evidence.terms) / 5, 1))
+        words.matched >= min(2, max(len(query.terms) / 5, 1))
     )
     weak = np.where(embedded, weight >= bar, by_words)
     kept = np.where(
@@ -252,18 +234,19 @@ def judge(evidence: Evidence) -> tuple[Match, Mask, Mask]:
         | (words.score >= _WEAK_WORDS),
         words.score > 0,
     )
-    if evidence.dated is not None:  # "what did we do yesterday?" has little but its date
-        kept |= evidence.dated > 0
-        weak |= (evidence.dated > 0) & (len(evidence.terms) <= 3)
-    if evidence.lent is not None:
-        kept |= evidence.lent > 0.05
+    if "date" in parts:  # "what did we do yesterday?" has little but its date
+        kept |= parts["date"] > 0
+        weak |= (parts["date"] > 0) & (len(query.terms) <= 3)
+    if "neighbours" in parts:
+        kept |= parts["neighbours"] > 0.05
     if not weak.any():
         return "none", np.zeros_like(kept), strong
     return "strong" if strong.any() else "weak", kept, strong
 
 
-def _foreignness(evidence: Evidence) -> float:
+def _foreignness(query: Query, found: Candidates) -> float:
+    absent = int((found.holders[: len(query.terms)] == 0).sum())
     # "Which package manager?" shares no word with its answer, and is too short to come very near.
-    share = evidence.absent / (len(evidence.terms) + 1) if len(evidence.terms) > 2 else 0
-    telling = np.interp(math.log(evidence.searched), _VOCABULARY, (0, 1))
+    share = absent / (len(query.terms) + 1) if len(query.terms) > 2 else 0
+    telling = np.interp(math.log(found.searched), _VOCABULARY, (0, 1))
     return float(telling * _ABSENCE * (share - _USUALLY_ABSENT))

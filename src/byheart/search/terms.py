@@ -1,4 +1,4 @@
-"""Turns text into the terms of the keyword index. Queries and memories go through the same door."""
+"""Turns queries and memories alike into the terms of the keyword index, in any language."""
 
 import re
 import threading
@@ -56,6 +56,7 @@ _stemming = threading.Lock()
 
 
 def is_english(text: str) -> bool:
+    """Tells English, code included, from text that an English model cannot read."""
     sample = text[:_SAMPLE].lower()
     if sample.isascii() and _FOREIGN_WORDS.isdisjoint(sample.split()):
         return True

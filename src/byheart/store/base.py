@@ -1,4 +1,7 @@
-"""What the core asks of a database."""
+"""What the core asks of a database, and the named statements of `sql/` that it asks with.
+
+`-- name: x` starts a statement, `{x}` includes another one, and `IN :x` binds a list.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -28,9 +31,9 @@ class Transaction(Protocol):
 class Store(Protocol):
     erase_leaves: str
     """A sentence, if any is needed, on what even `scrub` cannot reach."""
-
-    @property
-    def location(self) -> str: ...
+    compares_vectors: bool
+    """Whether the database can compare vectors, so that a process need not hold them."""
+    location: str
 
     @property
     def generation(self) -> int:
@@ -50,6 +53,9 @@ class Store(Protocol):
 
     def background_turn(self) -> AbstractContextManager[bool]:
         """Whether this process may do the background work now. Only one may at a time."""
+
+    def faults(self) -> Iterator[tuple[str, str, str]]:
+        """What puts the data at risk: a check's name, the problem and its fix. Damage raises."""
 
     def scrub(self) -> bool:
         """Remove what deleted rows left in files. False if that must be tried again later."""

@@ -1,4 +1,4 @@
-"""Reading and writing memories, with their tags, history and links."""
+"""Reading and writing memories, with their tags, history, links and places in memory folders."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache, partial

@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
+from byheart.errors import StoreError
 from byheart.store.base import Row
 
 
@@ -31,6 +32,15 @@ def migrations() -> list[Path]:
     """A store's format is the number of these that it has had."""
     folder = Path(__file__).parent / "migrations"
     return sorted(path for path in folder.iterdir() if path.name.isdigit())
+
+
+def require_known(version: int, where: str | Path, process: str) -> None:
+    if version > (known := len(migrations())):
+        raise StoreError(
+            f"{where} was written by a newer byheart (format {version}; this one reads {known}) "
+            "and was left untouched.",
+            f"If you have just upgraded, restart this {process}. Otherwise upgrade byheart.",
+        )
 
 
 def scripts(folder: Path) -> list[Path]:

@@ -90,6 +90,7 @@ class Embedder:
 
 
 def calibrate(backend: Backend) -> Calibration:
+    """Measures what a model's cosines mean, so that one set of thresholds serves every model."""
     questions = unit(backend.embed([question for question, _ in _PROBES], query=True))
     texts = unit(backend.embed([*(answer for _, answer in _PROBES), *_TRANSLATIONS]))
     answers, translations = texts[: len(_PROBES)], texts[len(_PROBES) :]

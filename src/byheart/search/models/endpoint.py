@@ -1,8 +1,7 @@
-"""Embeddings from an OpenAI-compatible endpoint, such as OpenAI's or Ollama's."""
+"""Calls to a model API that the user has configured, such as OpenAI's or Ollama's embeddings."""
 
 import os
 import random
-import time
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from byheart.errors import ModelError
 from byheart.search.models.spec import ModelSpec
+from byheart.times import Deadline
 
 # OpenAI takes 2,048 inputs and 300,000 tokens a request, and 8,192 tokens an input. A token is
 # at least a byte, so these bounds hold for any text.
@@ -86,7 +86,7 @@ class Service:
 
     def post(self, path: str, body: object, reply: type[T], *, seconds: float) -> T:
         """Tries again after passing faults, for as long as `seconds` allows."""
-        deadline = time.monotonic() + seconds
+        deadline = Deadline(seconds)
         for attempt in range(1, _ATTEMPTS + 1):
             pause = 0.25 * 2**attempt * random.uniform(0.75, 1)
             try:
@@ -94,7 +94,7 @@ class Service:
                     self.url + path,
                     json=body,
                     headers=self._headers,
-                    timeout=max(deadline - time.monotonic(), 1),
+                    timeout=max(deadline.left(), 1),
                 )
             except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 problem = f"cannot be reached ({error})"
@@ -105,9 +105,8 @@ class Service:
                 if not _worth_retrying(response):
                     break
                 pause = _asked_pause(response) or pause
-            if attempt == _ATTEMPTS or time.monotonic() + pause > deadline:
+            if attempt == _ATTEMPTS or not deadline.pause(pause):
                 break
-            time.sleep(pause)
         if self._key:
             problem = problem.replace(self._key, "[key]")
         raise ModelError(

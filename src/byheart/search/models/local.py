@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from byheart.errors import ModelError
+from byheart.search.models.embedder import Floats
 from byheart.search.models.spec import GRAPH, TOKENIZER, Manifest
-
-Floats = NDArray[np.float32]
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Batches stay small enough for the processor's cache, which beats larger ones.

@@ -1,4 +1,4 @@
-"""Which models a store uses. Vectors are compared only if the same spec made them."""
+"""Which models a store uses, and their folders. Only vectors of one spec are compared."""
 
 import re
 import zlib
@@ -13,7 +13,7 @@ MANIFEST = "manifest.json"
 
 
 class Calibration(Struct, frozen=True):
-    """What a model's cosines mean, measured on the probes in `calibration.py`."""
+    """What a model's cosines mean, measured on the probes in `embedder.py`."""
 
     unrelated: float = 0.0
     related: float = 1.0
@@ -44,7 +44,9 @@ SHORT_NAMES = {
 }
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class Manifest(Struct, frozen=True):
+    """Vouches for the graph and the tokenizer in a model's folder."""
+
     checksums: dict[str, int]
     max_tokens: int
     first_token: bool

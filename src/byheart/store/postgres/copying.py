@@ -7,10 +7,10 @@ from pathlib import Path
 
 from psycopg import sql
 
-from byheart.errors import InvalidInput, StoreError
+from byheart.errors import InvalidInput
 from byheart.store import base, drafts
 from byheart.store.postgres.driver import Connection
-from byheart.store.sqlite import database
+from byheart.store.sqlite import backups, database
 
 
 def _tables(file: sqlite3.Connection) -> dict[str, list[str]]:
@@ -36,27 +36,21 @@ def _compose(text: str, table: str, columns: list[str]) -> sql.Composed:
 
 def to_file(connection: Connection, target: Path, home: Path | None) -> int:
     """The file appears whole or not at all. Returns how many memories it holds."""
-    try:
-        with drafts.folder(target.parent, home) as folder:
-            with closing(database.connect(draft := folder / "draft.db", 0)) as file:
-                file.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
-                file.execute("PRAGMA foreign_keys = OFF")  # a row may refer to a later one
-                file.execute("BEGIN")
-                for table, columns in _tables(file).items():
-                    file.execute(f'DELETE FROM "{table}"')  # what a migration put there
-                    marks = ", ".join("?" * len(columns))
-                    with connection.cursor("rows", binary=True) as rows:
-                        rows.itersize = 500
-                        rows.execute(_compose("SELECT {columns} FROM {table}", table, columns))
-                        file.executemany(f'INSERT INTO "{table}" VALUES ({marks})', rows)
-                file.commit()
-                [(count,)] = file.execute(base.statement("count_memories"))
-            draft.replace(target)
-    except (OSError, sqlite3.OperationalError) as error:
-        raise StoreError(
-            f"Cannot write the backup {target} ({getattr(error, 'strerror', None) or error}).",
-            "Check that the disk has free space and that the folder is writable.",
-        ) from error
+    with backups.writing(target), drafts.folder(target.parent, home) as folder:
+        with closing(database.connect(draft := folder / "draft.db", 0)) as file:
+            file.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
+            file.execute("PRAGMA foreign_keys = OFF")  # a row may refer to a later one
+            file.execute("BEGIN")
+            for table, columns in _tables(file).items():
+                file.execute(f'DELETE FROM "{table}"')  # what a migration put there
+                marks = ", ".join("?" * len(columns))
+                with connection.cursor("rows", binary=True) as rows:
+                    rows.itersize = 500
+                    rows.execute(_compose("SELECT {columns} FROM {table}", table, columns))
+                    file.executemany(f'INSERT INTO "{table}" VALUES ({marks})', rows)
+            file.commit()
+            [(count,)] = file.execute(base.statement("count_memories"))
+        draft.replace(target)
     return int(count)
 
 

@@ -1,7 +1,6 @@
-"""Runs statements on one connection.
+"""Speaks to PostgreSQL: translates the shared SQL, runs it, and puts errors in the user's terms.
 
-A recall makes some forty calls, and a cursor costs more than most of them take on the server. So
-single statements go through psycopg's wrapper of libpq.
+No message holds the URL's password.
 """
 
 import re
@@ -121,7 +120,11 @@ class _Sums(NumericBinaryLoader):
 
 
 class Connection(psycopg.Connection[Row]):
-    """It serves as the `Transaction` of whatever transaction is open on it."""
+    """It serves as the `Transaction` of whatever transaction is open on it.
+
+    A recall makes some forty calls, and a cursor costs more than most of them take on the server.
+    So single statements go through psycopg's wrapper of libpq.
+    """
 
     @cached_property
     def _named(self) -> set[str]:
@@ -240,14 +243,6 @@ def explain(where: str, error: psycopg.Error) -> Exception:
 
 def busy(where: str) -> Busy:
     return Busy(
-        f"Other work keeps {where} busy, so nothing was changed. Try again; if it persists, look "
-        "for a long transaction in pg_stat_activity."
-    )
-
-
-def too_new(where: str, version: int, known: int) -> StoreError:
-    return StoreError(
-        f"{where} was written by a newer byheart (format {version}; this one reads {known}) and "
-        "was left untouched.",
-        "If you have just upgraded, restart this server or client. Otherwise upgrade byheart.",
+        f"Other work keeps {where} busy, so nothing was changed.",
+        "Try again; if it persists, look for a long transaction in pg_stat_activity.",
     )

@@ -1,6 +1,5 @@
 """Makes a database ready: the extension, a role that policies bind, and the migrations."""
 
-import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from byheart.store import migrating
 from byheart.store.base import Row
 from byheart.store.postgres import driver
 from byheart.store.postgres.driver import Connection
+from byheart.times import Deadline
 
 LOCKS = int.from_bytes(b"byh\0")
 """The first of the classes of byheart's advisory locks."""
@@ -49,16 +49,15 @@ def prepare(connection: Connection, where: str) -> sql.Composed:
         extension=sql.Identifier(_extension_schema(connection, where)),
     )
     connection.execute(session)
-    deadline = time.monotonic() + _MIGRATION_WAIT_SECONDS
+    deadline = Deadline(_MIGRATION_WAIT_SECONDS)
     while _version(connection) < len(migrating.migrations()):
         try:
             with connection.transaction():
                 _lock(connection)
                 _migrate(connection)
         except errors.LockNotAvailable:
-            if time.monotonic() > deadline:
+            if not deadline.pause(0.2):  # those who queued behind this attempt go first
                 raise
-            time.sleep(0.2)  # those who queued behind this attempt go first
     return session
 
 

@@ -2,7 +2,6 @@
 
 import tempfile
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -24,6 +23,7 @@ from byheart.store.postgres.driver import Connection
 from byheart.store.postgres.schema import LOCKS, STORE_LOCK
 from byheart.store.sqlite import backups
 from byheart.store.sqlite.store import LOCK_SECONDS, OPTIONAL_LOCK_SECONDS, SqliteStore
+from byheart.times import Deadline
 
 AT_ONCE = 8
 """Threads of one process that read, and as many that write. The others queue."""
@@ -41,10 +41,16 @@ _ORGANISATION_LOCKS, _BACKGROUND_LOCK = LOCKS + 1, f"{LOCKS}, 1"
 _REWRITTEN_BYTES = 16_000_000
 """Rewriting a table stops everyone who uses it, so only small ones are."""
 _OLD_READER_SECONDS = 5.0
+_WITHOUT = {
+    "fsync": "a power cut can lose saves",
+    "autovacuum": "its tables grow and searches slow down",
+}
 _MEMBER_ATTEMPT_SECONDS, _SERVER_ATTEMPT_SECONDS, _PAUSE_SECONDS = 0.25, 1.0, 0.05
 
 
 class Connections:
+    """The pool. It connects at the first use, and again once the server has been away."""
+
     def __init__(self, url: str) -> None:
         self._url = url
         self.location = driver.location(url)
@@ -174,17 +180,15 @@ class PostgresStore:
         " PostgreSQL may keep traces in its write-ahead log, in free space on its disk, and in "
         "its standbys and backups."
     )
+    compares_vectors = True
 
     def __init__(self, url: str, home: Path | None = None) -> None:
         """`home` keeps the notes by which an erase finds unfinished backups and restores."""
         self.connections, self._home = Connections(url), home
+        self.location = self.connections.location
         self._scrubbing = threading.Lock()
         # Writers queue here first, so that one busy organisation holds one connection, not all.
         self._writers: dict[str | None, threading.Lock] = defaultdict(threading.Lock)
-
-    @property
-    def location(self) -> str:
-        return self.connections.location
 
     @property
     def generation(self) -> int:
@@ -196,8 +200,7 @@ class PostgresStore:
     ) -> Iterator[Connection]:
         with self.connections.take(f"{opening}; TABLE format", seconds, writing=writing) as taken:
             connection, version = taken
-            if int(version or 0) > (known := len(migrating.migrations())):
-                raise driver.too_new(self.location, int(version or 0), known)
+            migrating.require_known(int(version or 0), self.location, "server or client")
             yield connection
             if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.INERROR:
                 raise driver.busy(self.location)  # COMMIT would roll back, and not say so
@@ -245,16 +248,16 @@ class PostgresStore:
         A long one would keep a connection from others. If it were the server's own, every
         organisation's writes would also queue behind it, for as long as any one held its lock.
         """
-        deadline = time.monotonic() + seconds
+        deadline = Deadline(seconds)
         with ExitStack() as stack:
             while True:
                 try:
                     tx = stack.enter_context(self._transaction(opening, seconds, writing=True))
                     break
                 except driver.Busy:
-                    if (seconds := deadline - time.monotonic() - _PAUSE_SECONDS) <= 0:
+                    if not deadline.pause(_PAUSE_SECONDS):
                         raise
-                    time.sleep(_PAUSE_SECONDS)
+                    seconds = max(deadline.left(), 0)
             yield tx
 
     @contextmanager
@@ -265,6 +268,20 @@ class PostgresStore:
                 yield granted == b"t"
             finally:
                 connection.command("SELECT pg_advisory_unlock_all()")
+
+    def faults(self) -> Iterator[tuple[str, str, str]]:
+        with self.read() as tx:
+            tables, unsafe = tx.all("own_tables"), tx.all("unsafe_settings")
+        for table in (name for name, _, protected in tables if not protected):
+            problem = f"Row-level security is not in force on the table {table}."
+            fix = (
+                f"Run `ALTER TABLE byheart.{table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL "
+                "SECURITY`, and put back its policy if that was dropped."
+            )
+            yield "unprotected-table", problem, fix
+        for (name,) in unsafe:
+            problem = f"PostgreSQL runs with {name} off, so {_WITHOUT[name]}."
+            yield "unsafe-setting", problem, f"Set `{name} = on` on the server."
 
     def scrub(self) -> bool:
         no_drafts = not self._home or drafts.remove_abandoned(self._home)
@@ -312,11 +329,10 @@ class PostgresStore:
 def _outwait_readers(tx: Transaction) -> bool:
     """A vacuum keeps the rows that any open transaction could still see."""
     [(now,)] = tx.all("next_transaction")
-    deadline = time.monotonic() + _OLD_READER_SECONDS
+    deadline = Deadline(_OLD_READER_SECONDS)
     while tx.all("older_snapshots", transaction=now)[0][0]:
-        if time.monotonic() > deadline:
+        if not deadline.pause(0.02):
             return False
-        time.sleep(0.02)
     return True
 
 

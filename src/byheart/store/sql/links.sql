@@ -26,6 +26,3 @@ DELETE FROM links WHERE source = :source AND target = :target AND (:type IS NULL
 SELECT type, count(*) AS n FROM links
 JOIN memories AS s ON s.seq = links.source JOIN memories AS t ON t.seq = links.target
 WHERE s.space IN :spaces AND t.space IN :spaces GROUP BY type ORDER BY n DESC, type LIMIT :limit
-
--- name: remove_link
-DELETE FROM links WHERE source = :source AND target = :target AND type = :type

@@ -29,16 +29,22 @@ def take(path: Path, target: Path) -> int:
     with closing(sqlite3.connect(path)) as connection:
         if fault := _fault(connection):
             raise database.damaged(path, fault)
-    try:
+    with writing(target):
         database.copy(path, target)
-    except (OSError, sqlite3.OperationalError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise StoreError(
-            f"Cannot write the backup {target} ({cause}).",
-            "Check that the disk has free space and that the folder is writable.",
-        ) from error
     with closing(database.open_read_only(target)) as connection:
         return int(connection.execute(base.statement("count_memories")).fetchone()[0])
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """Puts a failure to write a backup, of either database, in the user's terms."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        raise StoreError(
+            f"Cannot write the backup {target} ({getattr(error, 'strerror', None) or error}).",
+            "Check that the disk has free space and that the folder is writable.",
+        ) from error
 
 
 def _fault(connection: sqlite3.Connection) -> str | None:

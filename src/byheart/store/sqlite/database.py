@@ -1,4 +1,4 @@
-"""The life of the SQLite file: creating, checking and migrating it, and naming its faults."""
+"""The life of the SQLite file: creating, migrating and checkpointing it, and naming its faults."""
 
 import os
 import sqlite3
@@ -43,7 +43,7 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
             raise damaged(path, "it is not a byheart database")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute(_FULL_SYNC)
-        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `sqlite_journal`
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `checkpoint`
         if _version(connection) < len(migrating.migrations()):
             _migrate(connection, path)
         connection.execute("PRAGMA foreign_keys = ON")
@@ -173,18 +173,8 @@ def copy(source: Path, target: Path) -> None:
         draft.replace(target)
 
 
-def remove_automatic_backups(path: Path) -> None:
-    for backup in (path.parent / "backups").glob("before-*"):
-        backup.unlink()
-
-
 def require_current(connection: sqlite3.Connection, path: Path) -> None:
-    if (version := _version(connection)) > len(migrating.migrations()):
-        raise StoreError(
-            f"{path} was written by a newer byheart (format {version}; this one reads "
-            f"{len(migrating.migrations())}) and was left untouched.",
-            "If you have just upgraded, restart this client. Otherwise upgrade byheart.",
-        )
+    migrating.require_known(_version(connection), path, "client")
 
 
 def explain(path: Path, error: sqlite3.DatabaseError) -> Exception:
@@ -237,6 +227,12 @@ def checkpoint(guard: sqlite3.Connection, worker: sqlite3.Connection, linger: fl
     """Copies what readers allow. If that is all, the next commit restarts the log.
 
     That commit needs the readers from before to have ended, and `linger` gives them time.
+
+    Before 3.51.3, and the backports 3.44.6 and 3.50.7, a checkpoint can miss that a commit has
+    just restarted the log, and later commits are then lost: https://sqlite.org/wal.html#walresetbug.
+    So on every version, a checkpoint runs only while a second connection holds the write lock.
+    That rules out automatic checkpoints, and the modes FULL to TRUNCATE, which go on without the
+    lock if they cannot get it. The one at closing is safe: it runs only on the last connection.
     """
     guard.execute("BEGIN IMMEDIATE")
     try:

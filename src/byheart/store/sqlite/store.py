@@ -1,5 +1,6 @@
 """The SQLite store: one file in WAL mode, shared by any number of threads and processes."""
 
+import os
 import re
 import sqlite3
 import threading
@@ -69,17 +70,14 @@ class SqliteStore:
     """Touches the disk at the first transaction, so a server can start on a broken store."""
 
     erase_leaves = ""
+    compares_vectors = False
     generation = 0
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.location = path, str(path)
         self._idle: list[sqlite3.Connection] = []
         # SQLite's own lock is polled. Threads queue here instead, and so waste no time.
         self._writer = threading.Lock()
-
-    @property
-    def location(self) -> str:
-        return str(self.path)
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -144,12 +142,21 @@ class SqliteStore:
         finally:
             lock.release()
 
+    def faults(self) -> Iterator[tuple[str, str, str]]:
+        with self.read() as tx:
+            if faults := tx.all("sqlite_faults"):
+                raise database.damaged(self.path, faults[0][0].splitlines()[-1].rstrip("."))
+        if not all(os.access(path, os.W_OK) for path in (self.path, self.path.parent)):
+            problem = f"{self.path} is read-only, so every save fails."
+            yield "read-only", problem, "Make it and its folder writable."
+
     def scrub(self) -> bool:
         # secure_delete zeroes freed cells, but not the copies that page splits leave behind.
         # Only a rewrite of the file removes those.
         with suppress(StoreError, OSError), self._writer, self.connection() as connection:
             no_drafts = drafts.remove_abandoned(self.path.parent)
-            database.remove_automatic_backups(self.path)
+            for automatic in (self.path.parent / "backups").glob("before-*"):
+                automatic.unlink()
             connection.execute(f"PRAGMA busy_timeout = {int(LOCK_SECONDS * 1000)}")
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("VACUUM")
