@@ -19,6 +19,7 @@ from benchmarks.sections import (
     startup,
     team,
     tending,
+    users,
 )
 
 SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
@@ -30,6 +31,7 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "million": million.run,
     "tending": tending.run,
     "endurance": endurance.run,
+    "users": users.run,
     "folder": folder.run,
     "durability": durability.run,
     "hooks": hooks.run,

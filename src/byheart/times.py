@@ -128,15 +128,6 @@ def _part(part: str) -> str:
     [month] = [month for month in _MONTHS.split() if month.startswith(part) and len(part) > 2]
     return month
 
-    if "." in date or first > 12 or first == second:
-        return third, second, first
-    if second > 12:
-        return third, first, second
-    raise InvalidInput(
-        f"`{name}` is {date!r}, where the day or the month could be first.",
-        f"Write it as {third}-{second:02}-{first:02} or {third}-{first:02}-{second:02}.",
-    )
-
 
 class Deadline:
     """The time that a series of attempts may take."""

@@ -266,3 +266,16 @@ def test_stats_cover_both_sides(mine, ben):
     ben.share("There", tags=["a", "b"])
     counts = run_json("stats")
     assert (counts["memories"], counts["tags"]) == (2, {"a": 2, "b": 1})
+
+
+def test_an_applications_user_has_no_part_in_the_login(mine, relay, ben):
+    shared = ben.share("Amberword is the team's")
+    user = mine.for_user("ann")
+    id = user.remember("Amberword is Ann's").id
+    assert texts(user.recall("amberword")) == ["Amberword is Ann's"]
+    with pytest.raises(NotFound):
+        user.show(shared)
+    with pytest.raises((InvalidInput, NotAllowed)):
+        user.revise(id, scope="team")
+    assert relay.requests == []
+    assert texts(mine.recall("amberword")) == ["Amberword is the team's"]

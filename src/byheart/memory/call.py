@@ -1,7 +1,6 @@
 """One call of an operation: who makes it, and where. The pipeline makes these for handlers."""
 
 from contextlib import AbstractContextManager
-from functools import cached_property
 from typing import Self
 
 from msgspec.structs import replace
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from byheart import times
 from byheart.access import scopes
 from byheart.access.projects import Project
+from byheart.lazy import cached_property
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model.caller import Caller
 from byheart.model.rows import Space

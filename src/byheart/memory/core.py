@@ -4,11 +4,11 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from byheart import times
 from byheart.errors import InvalidInput, StoreError
+from byheart.lazy import cached_property
 from byheart.model.caller import LOCAL_ORG, Caller, Identity, acting_as, current_identity
 from byheart.settings import Settings
 from byheart.store.base import Store, Transaction
@@ -144,11 +144,7 @@ class Core:
         from byheart.search.models.cache import ModelCache
 
         models = ModelCache(self.settings.models, self._downloads)
-        # Threads that arrive together get the same one, and so load each model once.
-        engine: Engine = vars(self).setdefault(
-            "search", Engine(self.store, models, self.settings.search)
-        )
-        return engine
+        return Engine(self.store, models, self.settings.search)
 
     def close(self) -> None:
         self.activity.flush()

@@ -76,12 +76,16 @@ def forget_matching(call: Call, args: ForgetMatching) -> Forgotten:
         seqs = [*memories.matching(tx, spaces, where), *fileless]
     if seqs and args.confirm:
         args.confirm(len(seqs))
+    if whole_user := args.erase and not narrowed and call.caller.is_end_user:
+        call.core.activity.flush_for((call.caller.org, call.caller.member))
     with writing.writer(call, args.reason) as writer:
         found = memories.by_seq(writer.tx, seqs).values()
         reachable = scopes.readable(writer.tx, call.caller, (memory.space for memory in found))
         rows = [memory for memory in found if memory.space in reachable]
         targets = [memory for memory in rows if memory.seq not in fileless]
         remaining = apply(writer, targets, args.erase, [m for m in rows if m.seq in fileless])
+        if whole_user:
+            writer.erase_user()
     ids = list(dict.fromkeys(memory.id for memory in rows))
     return _finish(call.core, Forgotten(ids, [], []), args.erase, remaining)
 

@@ -147,6 +147,12 @@ class Writer:
             tx.run("set_meta", key="scrub", value=ids.new())
         return remaining
 
+    def erase_user(self) -> None:
+        """Erase the names of the caller's emptied projects and sessions, and their counts."""
+        self.tx.run("delete_member_activity", **self.caller.as_owner)
+        if self.tx.run("blank_empty_spaces", **self.caller.as_owner):
+            self.tx.run("set_meta", key="scrub", value=ids.new())
+
     def discard(self, rows: Sequence[Stored]) -> None:
         """Delete what has expired, as a log's lines do. That is no erase, so backups keep it."""
         spaces = scopes.readable(self.tx, self.caller, (memory.space for memory in rows))

@@ -58,6 +58,11 @@ class Caller(Struct, frozen=True, kw_only=True):
         return (self.org, self.member) == LOCAL
 
     @property
+    def is_end_user(self) -> bool:
+        """Whether this is one of an application's users."""
+        return not self.in_team and not self.owns_machine
+
+    @property
     def full_name(self) -> str:
         return f"{self.org}/{self.member}"
 

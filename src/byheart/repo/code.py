@@ -5,9 +5,10 @@ import posixpath
 import re
 import textwrap
 from collections import Counter
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 
+from byheart.lazy import cached_property
 from byheart.repo import files, git
 
 _FOLDER = "folder"

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from byheart.errors import ModelError, StoreError
+from byheart.lazy import cached_property
 from byheart.model.caller import acting_as
 from byheart.model.rows import ACTIVE, Filter, Space, Stored
 from byheart.search import indexing, passages, query_parsing, terms

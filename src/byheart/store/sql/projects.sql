@@ -30,6 +30,7 @@ DELETE FROM projects WHERE org = :org AND owner = :owner AND id = :project
 
 -- name: project_names
 -- On a team server. A name that only a teammate's private memories use is theirs alone.
-SELECT DISTINCT project FROM spaces
-WHERE org = :org AND (owner = :owner OR (owner = '' AND scope = 'team')) AND project <> ''
+SELECT project FROM spaces WHERE org = :org AND owner = :owner AND project <> ''
+UNION
+SELECT project FROM spaces WHERE org = :org AND owner = '' AND scope = 'team' AND project <> ''
 ORDER BY project

@@ -56,5 +56,18 @@ SELECT {space_columns} FROM spaces WHERE id IN (
 ORDER BY id
 
 -- name: own_expired_memories
-{select_memories} WHERE expires_at <= :now AND expires_at IS NOT NULL
-    AND EXISTS (SELECT 1 FROM spaces WHERE spaces.id = space AND org = :org AND owner = :owner)
+-- Only session memories expire. Going by space skips those of users who never came back.
+{select_memories} WHERE seq IN (
+    SELECT seq FROM spaces CROSS JOIN memories
+    WHERE {any_expired} AND org = :org AND owner = :owner AND scope = 'session'
+        AND space = spaces.id AND state = 'active' AND +expires_at <= :now
+)
+
+-- name: any_expired
+-- Spares most calls a look into each of their past sessions.
+EXISTS (SELECT 1 FROM memories WHERE expires_at <= :now AND expires_at IS NOT NULL)
+
+-- name: blank_empty_spaces
+UPDATE spaces SET scope = 'erased', project = '', place = ''
+WHERE org = :org AND owner = :owner AND scope <> 'erased'
+    AND NOT EXISTS (SELECT 1 FROM memories WHERE space = spaces.id)

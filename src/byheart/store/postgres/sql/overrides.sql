@@ -9,3 +9,7 @@ SELECT used, quota FROM charge_organisation(:org, :bytes)
 
 -- name: filtered_seqs
 SELECT coalesce(string_agg(seq::text, ','), '') FROM memories WHERE {matches_filter}
+
+-- name: any_expired
+-- Row-level security would have this step over every other member's expired memories.
+true
