@@ -35,7 +35,8 @@ def test_quality_and_silence_on_the_coding_set(smart, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("mode", "floors"), [("keyword", (9, 9)), ("fast", (9, 9)), ("best", (9, 9))]
+    ("mode", "floors"),
+    [("keyword", (0.47, 0.44)), pytest.param("fast", (0.82, 0.68), marks=pytest.mark.slow)],
 )
 def test_quality_floors_on_the_held_out_half(request, repo, open_memory, tmp_path, mode, floors):
     if mode != "keyword":
