@@ -1,28 +1,16 @@
 """What a member can make the server store is limited, and so is the size of every overview."""
 
 import tracemalloc
-from contextlib import closing
 
 import pytest
-from msgspec.structs import replace
 
-from byheart import settings
-from byheart.access import audit, quota
-from byheart.errors import NotAllowed
-from byheart.features.transfer import importing
-from byheart.memory.core import Core
-from byheart.model import limits
+from byheart import NotAllowed
 from tests.support import cli, write_lines
 from tests.teams import as_json, join
 
 QUOTA = 20_000
+REPLY = 16_000
 LONG = "why " * 499
-
-
-@pytest.fixture
-def core(both_databases):
-    with closing(Core(settings.load())) as core:
-        yield core
 
 
 @pytest.fixture
@@ -36,11 +24,7 @@ def bob(core):
 
 
 def limit(ann, size=QUOTA):
-    quota.set_limit(ann.core.store, replace(ann.caller, member=""), size)
-
-
-def used(ann):
-    return quota.usage(ann.core.store, ann.caller).used
+    cli("team", "quota", ann.caller.org, size)
 
 
 def until_full(step, most):
@@ -65,16 +49,16 @@ def test_every_edit_counts_and_a_full_member_still_archives_and_erases(ann, edit
     assert ann.forget(ids=[other], reason=LONG).forgotten
     assert ann.show(id=other).history[0].reason.endswith("the quota was full)")
     ann.revise(id=other, state="active")
-    assert used(ann) < QUOTA + 1000
+    assert ann.storage_used() < QUOTA + 1000
     ann.forget(ids=[id, other], erase=True)
-    assert used(ann) == 0
+    assert ann.storage_used() == 0
 
 
 def test_long_labels_count(ann):
     id = ann.save("Short")
-    before = used(ann)
+    before = ann.storage_used()
     ann.revise(id=id, kind="k" * 200, status="s" * 200)
-    assert used(ann) > before + 300
+    assert ann.storage_used() > before + 300
 
 
 def test_proposals_must_fit_together_until_they_are_withdrawn(ann, bob):
@@ -111,7 +95,7 @@ def test_links_must_fit(ann, tmp_path):
     link = {"type": "link", "source": source, "target": target}
     path = write_lines(tmp_path / "links.jsonl", (link | {"relation": f"r{n}"} for n in range(40)))
     with pytest.raises(NotAllowed, match="storage quota"):
-        importing.import_file(ann.core, ann.caller, path)
+        ann.import_file(path)
 
 
 @pytest.mark.parametrize(
@@ -129,11 +113,11 @@ def test_rooms_and_the_names_of_projects_must_fit(ann, step):
     until_full(lambda n: step(ann, n), 20)
 
 
-def test_a_member_pushes_only_their_own_entries_out_of_the_audit_log(core, ann, bob, monkeypatch):
+def test_a_member_pushes_only_their_own_entries_out_of_the_audit_log(ann, bob, monkeypatch):
     monkeypatch.setattr("byheart.access.audit._KEPT", 3)
     monkeypatch.setattr("byheart.access.audit._PRUNED_EVERY", 1)
     first, saved = ann.save("Shared", "team"), [bob.save(f"Note {n}", "team") for n in range(6)]
-    events = audit.list_all(core.store, ann.caller)
+    events = ann.audit()
     assert [event.subject for event in events if event.actor] == [*saved[:2:-1], first]
 
 
@@ -143,21 +127,21 @@ def test_old_outcomes_are_pruned_and_free_their_room(ann, monkeypatch):
     sizes, kept = [], ann.save("Build with make")
     for n in range(10, 22):
         ann.record_outcome(tool=f"tool{n}", task="Build it", success=True)
-        sizes.append(used(ann))
+        sizes.append(ann.storage_used())
     tools = {found.tool for found in ann.recommend_tools(task="Build it", limit=20).tools}
     assert tools == {f"tool{n}" for n in range(16, 22)}
     assert sizes[-1] == sizes[5]
     assert ann.show(id=kept).state == "active"
 
 
-def test_status_and_stats_fit_a_reply_and_say_what_they_left_out(core, ann):
+def test_status_and_stats_fit_a_reply_and_say_what_they_left_out(ann):
     for n in range(60):
         labels = [f"{n}-{tag}-" + "x" * 150 for tag in range(3)]
         ann.where(client=f"client{n}").save(f"Note {n}", "user", tags=labels, kind=labels[0])
         ann.save("Here", project=f"{n:02} {LONG[:400]}")
     here = ann.where(project=f"59 {LONG[:400]}")
     status, stats = here.status(), here.stats()
-    assert max(len(as_json(status)), len(as_json(stats))) <= limits.REPLY
+    assert max(len(as_json(status)), len(as_json(stats))) <= REPLY
     assert status.project in status.projects and status.clients["other"]["saves"] >= 10
     assert f"{60 - len(status.projects)} more projects" in status.note
     assert f"{180 - len(stats.tags)} more tags" in stats.note
@@ -171,7 +155,7 @@ def test_a_dialects_lists_of_names_fit_a_reply(memory, serve, tmp_path):
     server = serve("--dialect", "ai-memory")
     for name in ("stats", "types", "tags"):
         [read] = server.request("resources/read", {"uri": f"memory://{name}"})["result"]["contents"]
-        assert len(read["text"]) <= limits.REPLY and "Not listed: 1" in read["text"]
+        assert len(read["text"]) <= REPLY and "Not listed: 1" in read["text"]
 
 
 @pytest.mark.sqlite_only

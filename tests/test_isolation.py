@@ -1,20 +1,10 @@
 """Every operation, by every kind of caller, aimed at one member's memories."""
 
-from contextlib import closing
-
 import pytest
 
-from byheart import settings
-from byheart.api import operations
-from byheart.errors import ByheartError, NotAllowed
-from byheart.features import briefing
-from byheart.features.transfer import exporting, importing
-from byheart.memory import forget
-from byheart.memory.core import Core
-from byheart.model.arguments import Filters
-from byheart.team import members, proposals, vault
-from tests.support import write_lines
-from tests.teams import as_json, join
+from byheart import ByheartError, NotAllowed
+from tests.support import cli, write_lines
+from tests.teams import TOOLS, as_json, join
 
 READS = {
     "author": {"private", "team", "room"},
@@ -72,7 +62,6 @@ def attempts(id, other, scope, proposal):
 
 class World:
     def __init__(self, core):
-        self.core = core
         names = ("acme/ann", "acme/bob", "acme/ada", "globex/ann", "globex/rita", "acme/rex")
         self.who = {
             role: join(core, name, admin=role in ("admin", "stranger")).where(project="shop")
@@ -94,14 +83,14 @@ class World:
             ann.link(source=self.ids[kind][0], target=self.ids["private"][0], type="Quetzal")
         ann.save("Elsewhere", project="quetzal-project")
         ann.record_outcome(tool="Quetzal", task=TEXT, success=True)
-        vault.add(core, ann.caller, {"alias": "Quetzal", "location": "env:KEY"})
+        ann.vault_add(alias="Quetzal", location="env:KEY")
         proposer = join(core, "acme/pam")
         self.proposal = proposer.revise(id=self.ids["team"][0], text="x", reason="Tapir").proposal
-        members.remove(core, "acme", "rex")
+        cli("team", "remove", "acme/rex")
 
     def state(self):
         """All that the author has, but for ratings and counts of use."""
-        lines = exporting.export(self.core, self.author.caller, Filters())
+        lines = self.author.export()
         soft = ("valence", "helpful", "unhelpful", "access_count", "accessed_at")
         kept = [{name: line[name] for name in line if name not in soft} for line in lines]
         return kept, self.author.list_rooms().rooms[0].archived, self.author.vault_list()
@@ -113,9 +102,8 @@ class World:
 
 
 @pytest.fixture
-def world():
-    with closing(Core(settings.load())) as core:
-        yield World(core)
+def world(core):
+    return World(core)
 
 
 def outcome(agent, name, given):
@@ -126,9 +114,8 @@ def outcome(agent, name, given):
 
 
 def every_operation():
-    """The room's seats change last, so that the others run with them in place."""
-    names = [operation.name for operation in operations.CORE + operations.extra()]
-    return sorted(names, key=lambda name: name in ("forget", "leave_room", "archive_room"))
+    """The room's members change last, so that the others run with them in place."""
+    return sorted(TOOLS, key=lambda name: name in ("forget", "leave_room", "archive_room"))
 
 
 def test_every_operation_is_in_the_matrix():
@@ -180,23 +167,16 @@ def test_each_sees_exactly_their_share(world, role):
     here = 3 * len(READS[role] - {"room"})
     assert agent.status().memories == agent.stats().memories == here
     assert agent.status().store == "team server"
-    with agent.caller.acting():
-        told = [
-            text for _, text in briefing.choose(2000, briefing.gather(world.core, agent.caller))[0]
-        ]
-    guide = briefing.instructions(world.core, agent.caller)
+    told, guide = agent.briefing(), agent.instructions()
     assert ("Tapir" in guide) == (role == "author")  # only one's own pins
-    exports = [
-        list(exporting.export(world.core, agent.caller, Filters(scope=scope)))
-        for scope in (None, "team")
-    ]
+    exports = [agent.export(scope=scope) for scope in (None, "team")]
     world.require_hidden(role, as_json([told, guide, exports]))
     assert ("Tapir" in as_json(exports[1])) == ("team" in READS[role])
 
 
 @pytest.mark.parametrize("role", list(READS)[1:-1])
 def test_imports_and_bulk_erases_reach_only_ones_own(world, role, tmp_path):
-    caller, before = world.who[role].caller, world.state()
+    agent, before = world.who[role], world.state()
     (private, _), (team, other) = world.ids["private"], world.ids["team"]
     later = {"version": 9, "updated_at": "2999-01-01", "state": "archived", "author": "ann"}
     forged = [
@@ -206,37 +186,33 @@ def test_imports_and_bulk_erases_reach_only_ones_own(world, role, tmp_path):
     ]
     forged += [{"type": "link", "source": other, "target": team}]
     for scope in (None, "team"):
-        importing.import_file(
-            world.core, caller, write_lines(tmp_path / "f.jsonl", forged), scope=scope
-        )
+        agent.import_file(write_lines(tmp_path / "f.jsonl", forged), scope=scope)
         assert world.state() == before
         assert "Quetzal" in world.author.show(id=private).text
-        found = forget.select(world.core, caller, Filters(scope=scope), everything=True, erase=True)
-        forget.forget_all(world.core, caller, found, True, None)
-        assert found
+        assert agent.forget_matching(scope=scope, everything=True, erase=True).forgotten
         assert world.state() == before
 
 
 @pytest.mark.parametrize("how", ["removed", "off"])
 def test_the_other_ways_in_close_too(world, how, tmp_path):
-    core, agent = world.core, world.who["removed" if how == "removed" else "author"]
+    agent = world.who["removed" if how == "removed" else "author"]
     if how == "off":
         before = world.state()
-        members.turn_memory(core, world.who["admin"].caller, False)
+        world.who["admin"].turn_memory(False)
         for name, (given, *_) in attempts(*world.ids["team"], "team", "x").items():
             assert "turned off" in outcome(agent, name, given)[1], name
         assert world.who["stranger"].status().memories == 0
     file = write_lines(tmp_path / "one.jsonl", [{"text": "One"}])
     for attempt in (
-        lambda: list(exporting.export(core, agent.caller, Filters())),
-        lambda: importing.import_file(core, agent.caller, file),
-        lambda: forget.select(core, agent.caller, Filters(), everything=True, erase=True),
-        lambda: briefing.choose(2000, briefing.gather(core, agent.caller)),
-        lambda: proposals.merge(core, agent.person, world.proposal),
-        lambda: vault.list_all(core, agent.caller),
+        agent.export,
+        lambda: agent.import_file(file),
+        lambda: agent.forget_matching(everything=True, erase=True),
+        agent.briefing,
+        lambda: agent.in_browser.decide(id=world.proposal, merge=True),
+        agent.vault_list,
     ):
         with pytest.raises(NotAllowed):
             attempt()
     if how == "off":
-        members.turn_memory(core, world.who["admin"].caller, True)
+        world.who["admin"].turn_memory(True)
         assert world.state() == before

@@ -5,8 +5,6 @@ import msgspec
 import pytest
 
 import byheart
-from byheart.api import operations
-from byheart.model import parameters
 from tests.support import every_byte, texts
 
 
@@ -15,14 +13,17 @@ def size(reply):
 
 
 def test_the_package_exports_only_open_results_and_errors():
-    for name in set(byheart.__all__) - {"open"}:
+    for name in set(byheart.__all__) - {"open", "open_async", "Byheart", "AsyncByheart"}:
         assert issubclass(getattr(byheart, name), (msgspec.Struct, byheart.ByheartError))
 
 
-@pytest.mark.parametrize("operation", operations.CORE, ids=lambda operation: operation.name)
-def test_each_method_takes_the_arguments_of_its_tool(memory, operation):
-    taken = inspect.signature(getattr(memory, operation.name)).parameters
-    assert set(taken) == set(parameters.describe(operation.arguments))
+@pytest.mark.sqlite_only
+def test_each_method_takes_the_arguments_of_its_tool(memory, serve):
+    tools = serve().request("tools/list")["result"]["tools"]
+    assert len(tools) == 7
+    for tool in tools:
+        taken = inspect.signature(getattr(memory, tool["name"])).parameters
+        assert set(taken) == set(tool["inputSchema"].get("properties", ()))
 
 
 def test_a_memory_reads_back_as_given(memory):

@@ -1,33 +1,16 @@
 """The rules of a team server: scopes, proposals, rooms, leaving, quota, audit and retries."""
 
 import json
-from contextlib import closing
 
 import pytest
-from click.testing import CliRunner
 
-from byheart import settings
-from byheart.access import audit, quota
-from byheart.api import operations
-from byheart.cli.main import cli
-from byheart.errors import InvalidInput, NotAllowed, NotFound, SecretRefused, VersionConflict
-from byheart.features import briefing
-from byheart.features.transfer import exporting, importing
-from byheart.memory.core import Core
-from byheart.model.arguments import Filters
-from byheart.team import keys, members, proposals, vault
-from tests.support import every_byte, write_lines
-from tests.teams import as_json, join
+from byheart import InvalidInput, NotAllowed, NotFound, SecretRefused, VersionConflict
+from tests.support import cli, cli_json, every_byte, write_lines
+from tests.teams import as_json, join, signs_in
 
 pytestmark = pytest.mark.both_databases
 
 WHY = {"reason": "It moved."}
-
-
-@pytest.fixture
-def core():
-    with closing(Core(settings.load())) as core:
-        yield core
 
 
 @pytest.fixture
@@ -51,9 +34,12 @@ def gil(core):
 
 
 def command(*words, code=0):
-    result = CliRunner().invoke(cli, words, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
+    done = cli(*words, code=code)
+    return done.stdout + done.stderr
+
+
+def merge(agent, proposal):
+    agent.in_browser.decide(id=proposal, merge=True)
 
 
 def test_team_memory_is_asked_for_and_stays_in_its_project(ann, bob):
@@ -123,13 +109,13 @@ def test_an_author_takes_a_memory_back_or_replaces_it_in_private(ann, bob):
 
 def test_an_import_shares_only_when_asked_and_as_the_importer(core, ann, bob, tmp_path):
     ann.revise(id=ann.save("A rude draft", "team"), text="Polite")
-    lines = exporting.export(core, ann.caller, Filters())
+    lines = ann.export()
     file, gil = write_lines(tmp_path / "ann.jsonl", lines), join(core, "globex/gil")
-    importing.import_file(core, gil.caller, file)
+    gil.import_file(file)
     assert [m.scope for m in gil.recall().memories] == ["user"]
     ivy = join(core, "initech/ivy")
     for imported in (1, 0):
-        assert importing.import_file(core, ivy.caller, file, scope="team").imported == imported
+        assert ivy.import_file(file, scope="team").imported == imported
     [shared] = ivy.recall().memories
     assert (shared.scope, shared.author) == ("team", "ivy")
     assert "rude" not in as_json(ivy.show(id=shared.id))
@@ -144,26 +130,24 @@ def test_a_revision_waits_for_a_person(core, ann, bob, ada):
     assert bob.revise(id=id, text="Deploy on Fridays", **WHY) == reply
     waiting = [[p.may_decide for p in agent.status().proposals] for agent in (ann, ada, bob)]
     assert waiting == [[True], [True], [False]]
-    with ann.caller.acting():
-        lines, _ = briefing.choose(2000, briefing.gather(core, ann.caller))
-    assert "a proposal by bob" in lines[0][1]
-    for caller in (ann.caller, ada.caller, bob.person):
-        for decide in (proposals.merge, proposals.reject):
+    assert "a proposal by bob" in ann.briefing()[0]
+    for agent in (ann, ada, bob.in_browser):
+        for merging in (True, False):
             with pytest.raises(NotAllowed):
-                decide(core, caller, reply.proposal)
+                agent.decide(id=reply.proposal, merge=merging)
     with pytest.raises(NotFound):
-        proposals.merge(core, join(core, "globex/ann", admin=True).person, reply.proposal)
-    proposals.merge(core, ada.person, reply.proposal)
+        merge(join(core, "globex/ann", admin=True), reply.proposal)
+    merge(ada, reply.proposal)
     shown = bob.show(id=id)
     assert (shown.text, shown.author) == ("Deploy on Fridays", "ann")
     assert shown.history[0].reason == "proposed by bob: It moved."
     assert not ann.status().proposals
 
 
-def test_a_proposal_is_rejected_outdated_withdrawn_or_lapses(core, ann, bob, clock):
+def test_a_proposal_is_rejected_outdated_withdrawn_or_lapses(ann, bob, clock):
     ids = [ann.save(f"Fact {n}", "team") for n in range(4)]
     made = [bob.revise(id=id, text="Other", **WHY).proposal for id in ids]
-    proposals.reject(core, ann.person, made[0])
+    ann.in_browser.decide(id=made[0], merge=False)
     ann.revise(id=ids[1], tags=["new"])
     bob.withdraw_proposal(id=made[2])
     clock.advance(days=29)
@@ -173,11 +157,11 @@ def test_a_proposal_is_rejected_outdated_withdrawn_or_lapses(core, ann, bob, clo
     assert states == {made[0]: "rejected", made[1]: "outdated", made[3]: "lapsed"}
     for id, state in states.items():
         with pytest.raises(VersionConflict, match=state):
-            proposals.merge(core, ann.person, id)
+            merge(ann, id)
     assert "Other" not in ann.texts()
 
 
-def test_a_replacement_is_saved_once_by_its_merges(core, ann, bob, home):
+def test_a_replacement_is_saved_once_by_its_merges(ann, bob, home):
     old = [ann.save("Node 18", "team"), ann.save("Node 16", "team")]
     with pytest.raises(NotAllowed, match="scope: team"):
         bob.save("Node 22", "user", replaces=old, **WHY)
@@ -186,7 +170,7 @@ def test_a_replacement_is_saved_once_by_its_merges(core, ann, bob, home):
     assert bob.remember(text="Node 22", replaces=old, **WHY).result == "proposed"
     assert ann.texts() == {"Node 18", "Node 16"}
     for proposal in ann.status().proposals:
-        proposals.merge(core, ann.person, proposal.id)
+        merge(ann, proposal.id)
     [new] = ann.recall().memories
     assert (new.text, new.author) == ("Node 22", "bob")
     assert {ann.show(id=id).current for id in old} == {new.id}
@@ -194,15 +178,15 @@ def test_a_replacement_is_saved_once_by_its_merges(core, ann, bob, home):
     assert b"Node 22" not in every_byte(home)
 
 
-def test_not_even_an_admins_agent_erases_a_teammates_memory(core, ann, ada, home):
+def test_not_even_an_admins_agent_erases_a_teammates_memory(ann, ada, home):
     theirs, own = ann.save("Axolotl", "team"), ada.save("Own", "team")
     reply = ada.forget(ids=[theirs, own], erase=True, **WHY)
     assert (reply.forgotten, reply.proposed, ann.texts()) == ([own], [theirs], {"Axolotl"})
-    proposals.merge(core, ada.person, ada.status().proposals[0].id)
+    merge(ada, ada.status().proposals[0].id)
     assert b"Axolotl" not in every_byte(home)
 
 
-def test_a_room_joins_organisations(core, ann, gil):
+def test_a_room_joins_organisations(ann, gil):
     gil.create_room(name="Launch")
     room = ann.create_room(name="Launch")
     assert ann.admit(gil, room.id).scope == "room:Launch-2"
@@ -212,7 +196,7 @@ def test_a_room_joins_organisations(core, ann, gil):
     assert not ann.texts(project="shop") | ann.texts(scope="all")
     ann.attach_room(room="launch", project="shop")
     assert (ann.texts(project="shop"), ann.texts(project="blog")) == ({found.text}, set())
-    proposals.merge(core, gil.person, ann.revise(id=id, text="In June", **WHY).proposal)
+    merge(gil, ann.revise(id=id, text="In June", **WHY).proposal)
     ann.archive_room(room="launch")
     with pytest.raises(NotAllowed, match="archived"):
         gil.recall(scope="room:launch-2")
@@ -251,7 +235,7 @@ def test_invites_have_a_role_an_expiry_and_a_number_of_uses(ann, bob, ada, gil, 
 
 def test_a_member_leaves(core, ann, bob, ada, gil, home):
     key = json.loads(command("team", "add", "acme/ann", "--json"))["key"]
-    assert keys.authenticate(core, key).member == "ann"
+    assert signs_in(core, key) == "ann"
     ann.save("Axolotl", project="okapi")
     ann.save("Shared", "team")
     ann.forget(ids=[bob.save("Bob's", "team")], **WHY)
@@ -259,7 +243,9 @@ def test_a_member_leaves(core, ann, bob, ada, gil, home):
     ann.save("In May", "room:launch")
     code = ann.invite_to_room(room="launch").code
     assert "pass to acme/ada" in command("team", "remove", "acme/ann")
-    assert keys.authenticate(core, key) is members.caller_for(core, "acme", "ann") is None
+    assert signs_in(core, key) is None
+    with pytest.raises(NotAllowed, match="no longer a member"):
+        ann.status()
     with pytest.raises(NotFound):
         gil.join_room(code=code)
     assert {(m.text, m.author) for m in bob.recall().memories} >= {("Shared", "ann")}
@@ -274,12 +260,12 @@ def test_a_member_leaves(core, ann, bob, ada, gil, home):
 
 def test_rooms_wait_for_an_admin(core, ann):
     ann.create_room(name="launch")
-    assert members.remove(core, "acme", "ann").heir is None
+    assert cli_json("team", "remove", "acme/ann")["heir"] is None
     [room] = join(core, "acme/ada", admin=True).list_rooms().rooms
     assert (room.role, room.archived) == ("owner", True)
 
 
-def test_a_full_organisation_reads_and_deletes(core, ann, bob, ada, gil):
+def test_a_full_organisation_reads_and_deletes(ann, bob, ada, gil):
     id, shared = ann.save("word " * 200), ann.save("Short", "team")
     ann.revise(id=id, text="word " * 201)
     ann.revise(id=id, scope="team")
@@ -293,22 +279,22 @@ def test_a_full_organisation_reads_and_deletes(core, ann, bob, ada, gil):
         with pytest.raises(NotAllowed, match="quota of 1,000 bytes"):
             write()
     with pytest.raises(NotAllowed):
-        quota.set_limit(core.store, ada.person, None)
+        ada.in_browser.set_quota(None)
     gil.save("Another organisation has room")
     assert len(bob.texts()) == 2
     assert bob.forget(ids=[shared], **WHY).proposed
     assert ann.forget(ids=[id]).forgotten
     ann.forget(ids=[id, shared], erase=True)
-    assert quota.usage(core.store, ada.caller).used == 0
+    assert ada.storage_used() == 0
     bob.save("More")
 
 
-def test_the_audit_log_has_no_text_and_nothing_private(core, ann, bob, ada, gil):
+def test_the_audit_log_has_no_text_and_nothing_private(ann, bob, ada, gil):
     ann.forget(ids=[private := ann.save("Axolotl")])
     id = ann.save("Axolotl", "team", title="Axolotl", reason="Axolotl")
-    proposals.merge(core, ann.person, bob.revise(id=id, text="Okapi", reason="Okapi").proposal)
+    merge(ann, bob.revise(id=id, text="Okapi", reason="Okapi").proposal)
     ann.forget(ids=[id], erase=True)
-    assert [(e.actor, e.action) for e in audit.list_all(core.store, ada.caller, limit=5)] == [
+    assert [(e.actor, e.action) for e in ada.audit(limit=5)] == [
         ("ann", "memory.erased"),
         ("ann", "memory.revised"),
         ("ann", "proposal.merged"),
@@ -319,13 +305,12 @@ def test_the_audit_log_has_no_text_and_nothing_private(core, ann, bob, ada, gil)
     assert id in printed
     assert not any(word in printed for word in ("Axolotl", "Okapi", private, "gil"))
     with pytest.raises(NotAllowed):
-        audit.list_all(core.store, bob.person)
+        bob.in_browser.audit()
 
 
-def test_a_retried_save_happens_once(core, ann, bob, clock):
+def test_a_retried_save_happens_once(ann, bob, clock):
     def save(agent, text="Ran the migration"):
-        given = {"text": text, "kind": "log"}
-        return operations.run(core, agent.caller, "remember", given, retry_key="k1")
+        return agent.remember(text=text, kind="log", retry_key="k1")
 
     first = save(ann)
     clock.advance(hours=1)
@@ -337,7 +322,7 @@ def test_a_retried_save_happens_once(core, ann, bob, clock):
     assert save(ann).id != first.id
 
 
-def test_the_vault_keeps_places_and_refuses_values(core, ann):
+def test_the_vault_keeps_places_and_refuses_values(ann):
     command("vault", "add", "stripe", "env:STRIPE_KEY", "--context", "Payments", "--concept", "pay")
     listed = json.loads(command("vault-list", "--json"))["secrets"]
     assert listed == [
@@ -351,7 +336,7 @@ def test_the_vault_keeps_places_and_refuses_values(core, ann):
     assert not ann.vault_list().secrets
     for alias, value in (("gh", "ghp_" + "aB3dE6gH9j" * 4), ("db-password", "Tr0ub4dor&3x")):
         with pytest.raises(SecretRefused):
-            vault.add(core, ann.caller, {"alias": alias, "location": value})
+            ann.vault_add(alias=alias, location=value)
     command("vault", "remove", "stripe")
     assert "empty" in command("vault", "list")
 
