@@ -1,6 +1,7 @@
 """What the dashboard's tests share: a form-filling HTTP client, and Chromium."""
 
 import html
+import json
 import os
 import re
 import shutil
@@ -16,6 +17,7 @@ from byheart.model.caller import local_caller
 from byheart.web.dashboard import Dashboard
 
 MARKUP = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
+_HIDDEN = re.compile(r'type="hidden" name="(\w+)" value="([^"]*)"')
 _FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -61,7 +63,26 @@ class Visitor(httpx2.Client):
 
 def listed(page):
     """The ids that a page's forms name, in their order."""
-    return re.findall(r'name="id" value="([^"]*)"', page)
+    return re.findall(r'name="id(?:@[^"]*)?" value="([^"]*)"', page)
+
+
+def pages_from(read, start):
+    """A list, and each page that follows it."""
+    following = [start]
+    while following:
+        yield (page := read(html.unescape(following[0])))
+        following = re.findall(r'href="([^"]*)">Next page', page)
+
+
+def shown_and_exported(read, query):
+    """The ids on all of a list's pages, and those in the export that its links lead to."""
+    pages = list(pages_from(read, f"/?{query}"))
+    [transfer] = re.findall(r'href="([^"]*)">Import and export', pages[0])
+    form = read(html.unescape(transfer)).partition('action="/export"')[2]
+    fields = {name: html.unescape(value) for name, value in _HIDDEN.findall(form)}
+    lines = map(json.loads, read("/export", format="jsonl", **fields).splitlines())
+    shown = sorted(id for page in pages for id in listed(page))
+    return shown, sorted(line["id"] for line in lines if "text" in line)
 
 
 @contextmanager

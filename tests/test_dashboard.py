@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from byheart.features import health, review
-from tests.browsing import Visitor, listed, local_dashboard
+from tests.browsing import Visitor, listed, local_dashboard, pages_from, shown_and_exported
 from tests.support import BYHEART, cli, eventually, every_byte, make_repo, memory_files, put
 
 PAGES = ("/", "/memory", "/memory/edit", "/review", "/graph", "/activity", "/transfer", "/export")
@@ -112,11 +112,7 @@ def test_filters(ui, memory, tmp_path):
 def test_paging_shows_each_memory_once(ui, start):
     lines = "".join(json.dumps({"text": f"Note {n}."}) + "\n" for n in range(90))
     assert "Imported 90" in ui.submit("/import", files={"file": ("notes.jsonl", lines)})
-    seen, following = [], [start]
-    while following:
-        page = ui.read(html.unescape(following[0]))
-        seen += listed(page)
-        following = re.findall(r'href="([^"]*)">Next page', page)
+    seen = [id for page in pages_from(ui.read, start) for id in listed(page)]
     assert len(seen) == len(set(seen)) == 90
 
 
@@ -275,6 +271,120 @@ def test_activity_counts_each_client(ui, serve):
     assert re.search(r"Codex</td>\s*<td>1</td><td>2</td>", page)
     assert "We use pnpm." in page
     assert "Codex: 2</title>" in page
+
+
+def test_activity_counts_the_memories_that_were_saved(ui, serve):
+    server = serve("--tools", "all", client="codex-mcp-client")
+    secret = "The token is ghp_" + "a1B2" * 9
+    for text in ("We use pnpm.", "We use pnpm."):
+        server.call("remember", text=text)
+    items = [{"text": text} for text in (*(f"Rule {n}." for n in range(10)), "Rule 1.", secret)]
+    for _ in range(2):
+        server.call("remember_many", items=items)
+    server.process.stdin.close()
+    server.process.wait()
+    upload = {"file": ("a.csv", "text\n" + "".join(f"Note {n}.\n" for n in range(10)))}
+    ui.submit("/import", files=upload, dry_run="yes")
+    for _ in range(2):
+        ui.submit("/import", files=upload)
+        ui.submit("/memory/save", text="CI is slow.", kind="fact")
+    ui.submit("/memory/save", 400, text=secret, kind="fact")
+    page = ui.read("/activity")
+    assert re.findall(r"(\w+)</td>\s*<td>(\d+)</td><td>0</td>", page) in (
+        [("Codex", "11"), ("dashboard", "11")],
+        [("dashboard", "11"), ("Codex", "11")],
+    )
+    assert len(shown_and_exported(ui.read, "")[0]) == 22
+
+
+def entry(folder, text):
+    return put(folder / "docs/memory/decisions.md", f"<!-- id: dec-001 -->\n## Choice\n\n{text}\n")
+
+
+def link_around(page, words):
+    """The address of the link that holds these words."""
+    pattern = rf'href="([^"]*)"(?:(?!</a>).)*?{words}'
+    return html.unescape(re.findall(pattern, page, re.S)[0])
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("folder", ["", "theme"])
+def test_another_projects_entry_is_current_and_its_buttons_work(ui, repo, tmp_path, folder):
+    blog = make_repo(tmp_path / "blog")
+    others = {entry(place, "Use Postgres.") for place in {repo, blog} - {blog / folder}}
+    file = entry(blog / folder, "Use Jekyll.")
+    for place in (blog, blog / folder):
+        cli("recall", "--project", place)
+    for tool, path in {"Hugo": "/", "Astro": "/export?format=jsonl"}.items():
+        entry(blog / folder, f"Use {tool} today.")
+        assert f"Use {tool} today." in ui.read(path)
+    file.write_text("<!-- id: dec-001 -->\n## Use Eleventy\n", encoding="utf-8")
+    centred = ui.read(link_around(ui.read("/graph"), "Use Eleventy"))
+    assert "Use Eleventy" in ui.read(link_around(centred, "Use Eleventy"))
+
+    entry(blog / folder, "Use Pelican.")
+    page = ui.read(link_around(ui.read("/"), "Use Pelican."))
+    assert "Use Pelican." in page
+    assert "Use Pelican.</textarea>" in ui.read(link_around(page, "Edit<"))
+    button = dict(re.findall(r'name="(id|project)" value="([^"]*)"', page))
+    [row] = [row for row in ui.read("/").split("<article") if "Pelican" in row]
+    ticked = dict(re.findall(r'checkbox" name="([^"]*)" value="([^"]*)"', row))
+    before = {path: path.read_bytes() for path in others}
+    for fields in (button, ticked):
+        outcome = ui.submit("/change", action="archive", **fields)
+        assert "Archived 1 memory." in outcome
+        assert "Pelican" not in ui.read("/")
+        ui.undo(outcome)
+        assert "Pelican" in ui.read("/")
+    ui.submit("/memory/save", text="Use Hexo.", title="Choice", kind="decision", **button)
+    assert "Use Hexo." in file.read_text(encoding="utf-8")
+    asked = ui.submit("/change", action="erase", **ticked)
+    doomed = dict(re.findall(r'name="(id[^"]*)" value="([^"]*)"', asked))
+    assert "Erased 1" in ui.submit("/change", action="erase", sure="yes", **doomed)
+    assert "Hexo" not in ui.read("/")
+    assert {path: path.read_bytes() for path in others} == before
+
+
+@pytest.mark.parametrize("inside", [True, False])
+def test_an_export_holds_what_its_list_shows(memory, repo, tmp_path, monkeypatch, inside):
+    blog = make_repo(tmp_path / "blog")
+    for project, scope, count in [(repo, "project", 45), (blog, "project", 3), (None, "user", 2)]:
+        for n in range(count):
+            memory.remember(f"Note {n} of {count}.", scope=scope, project=project, kind="log")
+    for project in (repo, blog):
+        id = memory.remember(f"A note in {project.name}.", scope="repo", project=project).id
+    memory.revise(id, status="done")
+    memory.remember("It starts slowly.", files=["src/"])
+    memory.forget([memory.remember("An old note.").id])
+    if not inside:
+        monkeypatch.chdir(tmp_path)
+    with local_dashboard() as url, Visitor(url) as ui:
+        ui.read(url)
+        for query, count in {
+            "": 53,
+            "q=note": 52,
+            "q=src/app.py&project=shop": 1,
+            "q=note&status=done": 1,
+            "status=done": 1,
+            "state=archived": 1,
+            "scope=project": 49,
+            "scope=repo": 2,
+            "scope=user": 2,
+            "scope=session": 0,
+            "project=blog": 6,
+        }.items():
+            shown, exported = shown_and_exported(ui.read, query)
+            assert (len(shown), shown) == (count, exported), query
+        assert "An old note." in ui.read("/export", format="csv", everything="on", project="blog")
+
+
+def test_a_page_shows_no_digests_of_files(ui, memory, repo):
+    put(repo / "app.py", "one")
+    id = memory.remember("The app starts slowly.").id
+    memory.revise(id, files=["app.py"])
+    page = ui.read("/memory", id=id)
+    assert "<dt>files</dt>" in page
+    assert "<dt>anchors</dt>" not in page
 
 
 def test_bad_addresses_get_an_explanation(ui, memory):

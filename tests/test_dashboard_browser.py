@@ -12,12 +12,13 @@ from playwright.sync_api import expect
 
 from byheart import settings
 from byheart.api import operations
-from byheart.features.transfer import importing
+from byheart.api.pipeline import Api
 from byheart.memory.core import Core
+from byheart.model.arguments import Import
 from byheart.team import credentials, grants, members, passwords
 from byheart.web import app
 from tests.browsing import MARKUP, chromium, local_dashboard, serious_findings, tab
-from tests.support import texts, write_lines
+from tests.support import cli, texts, write_lines
 
 pytestmark = [
     pytest.mark.sqlite_only,
@@ -48,7 +49,7 @@ class Acme:
 
     def run(self, member, operation, /, client="test", **arguments):
         caller = replace(members.require(self.core, "acme", member), client=client)
-        return operations.run(self.core, caller, operation, arguments)
+        return Api(self.core, caller).run(getattr(operations, operation.upper()), arguments)
 
     def sign_in(self, page, member):
         page.goto(f"{self.url}/password?token={passwords.create_link(self.core, 'acme', member)}")
@@ -137,7 +138,7 @@ def test_clicking_through_the_graph(page, memory):
     cause = memory.remember("Sessions live in Redis.").id
     effect = memory.remember("Logins fail on restart.").id
     memory.remember("Our queue is Redis too.")
-    operations.run(memory._core, memory._caller, "link", {"source": cause, "target": effect})
+    cli("link", cause, effect)
     page.visit("/graph")
     graph = page.locator("svg.graph")
     views = [graph.get_attribute("viewBox")]
@@ -206,8 +207,7 @@ def test_every_page_keeps_markup_as_text_and_is_accessible(browser, acme, tmp_pa
     # A member's name cannot hold markup, but that of an imported author can.
     person = replace(members.require(acme.core, "acme", "root"), person=True)
     file = write_lines(tmp_path / "a.jsonl", [{"id": "x", "text": "Imported.", "author": MARKUP}])
-    with person.acting():
-        importing.import_file(acme.core, person, file)
+    Api(acme.core, person).run(operations.IMPORT, Import(path=file))
     [theirs] = acme.run("root", "recall", query="imported").memories
     assert theirs.author == MARKUP
     client = {"client_id": "app", "client": MARKUP, "audience": acme.url, "request": {}}

@@ -18,9 +18,10 @@ from benchmarks.report import Target, number, progress
 from benchmarks.sets import Item, MissingData, Store
 from benchmarks.systems.product import Home, new_home, pull_models
 from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.features import upkeep
-from byheart.features.transfer import importing
 from byheart.memory.core import Core
+from byheart.model.arguments import Import
 from byheart.model.caller import Caller
 from byheart.settings import Settings
 from byheart.team import keys, members
@@ -81,8 +82,9 @@ def _load(core: Core, org: str, items: Sequence[Item], scope: str, file: Path) -
     file.write_text(
         "\n".join(json.dumps({k: v for k, v in line.items() if v}) for line in lines), "utf-8"
     )
-    with (caller := Caller(org=org, member="member")).acting():
-        importing.import_file(core, caller, file, scope=scope)
+    Api(core, Caller(org=org, member="member")).run(
+        operations.IMPORT, Import(path=file, scope=scope)
+    )
 
 
 def _add_judged(home: Home, core: Core, stores: dict[str, Store]) -> None:
@@ -132,10 +134,10 @@ def _speed(options: Options, url: str, member_keys: list[str]) -> Iterator[str]:
 def _quality(options: Options, core: Core, stores: dict[str, Store]) -> dict[str, float]:
     scores: dict[str, list[float]] = {metric: [] for metric in _METRICS}
     for org, store in stores.items():
-        caller = Caller(org=org, member="member")
+        api = Api(core, Caller(org=org, member="member"))
         labels = {item.key: item.labels for item in store.items}
         for question in [q for q in store.questions if q.gold][:: options.every]:
-            reply = operations.run(core, caller, "recall", {"query": question.query, "limit": HITS})
+            reply = api.run(operations.RECALL, {"query": question.query, "limit": HITS})
             ranking = [labels[memory.id] for memory in reply.memories]
             for metric, score in _METRICS.items():
                 scores[metric].append(score(HITS, ranking, question.gold))

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.browsing import listed
+from tests.browsing import listed, shown_and_exported
 from tests.support import eventually
 from tests.web.support import PASSWORD
 
@@ -17,7 +17,7 @@ class Person:
         self.agent, self.browser = team.member(name, **rights), team.browser(name)
 
     def read(self, path, expect=200, **query):
-        response = self.browser.get(path, params=query)
+        response = self.browser.get(path, params=query or None)
         assert response.status_code == expect, response.text
         return response.text
 
@@ -153,6 +153,48 @@ def test_rooms_and_invites(team, ana):
     guest.post("/team/rooms", action="leave_room", room="Launch")
     guest.post("/team/rooms", 404, action="join_room", code=code)
     guest.read("/", 404, scope="room:Launch")
+
+
+def test_an_export_holds_what_its_list_shows(ana, ben):
+    ana.agent.call("create_room", name="den")
+    ana.save("A note in the room.", scope="room:den")
+    ana.agent.call("remember_many", items=[{"text": f"Note {n}."} for n in range(41)])
+    ana.agent.call("revise", id=ana.save("A note of the shop.", project="shop"), status="done")
+    ben.save("A private note.")
+    for project in (None, "shop", "blog"):
+        ben.save(f"The team's note for {project}.", scope="team", project=project)
+    for query, count in {
+        "": 46,
+        "q=note": 46,
+        "status=done": 1,
+        "scope=team": 3,
+        "scope=room:den": 1,
+        "project=shop": 44,
+        "project=shop&scope=team": 2,
+    }.items():
+        shown, exported = shown_and_exported(ana.read, query)
+        assert (len(shown), shown) == (count, exported), query
+
+
+@pytest.mark.parametrize("who", ["ana", "ben", "root"])
+def test_merging_repeats_by_two_authors_keeps_all_tags_and_files(request, ana, ben, root, who):
+    first = ana.save("The cache is cold.", scope="team", tags=["ops"])
+    second = ben.save("Cache is cold", scope="team", tags=["perf"], files=["cache.py"])
+    person = request.getfixturevalue(who)
+    person.post("/review/settle", action="merge", id=[first, second], reason="Repeats")
+    if who != "root":
+        root.post("/review/decide", action="merge", proposal=field(root.review(), "proposal"))
+    [kept] = ana.agent.call("recall")["memories"]
+    assert (kept["id"], kept["tags"], kept["files"]) == (first, ["ops", "perf"], ["cache.py"])
+    assert ana.agent.call("show", id=second)["superseded_by"] == first
+
+
+def test_activity_counts_no_proposal_as_a_save(ana, ben):
+    id = ana.save("We deploy on Tuesdays.", scope="team")
+    instead = {"text": "We deploy on Fridays.", "scope": "team", "reason": "It moved"}
+    assert ben.agent.call("remember", replaces=[id], **instead)["result"] == "proposed"
+    saves = [re.findall(r"</td>\s*<td>(\d+)</td><td>0<", p.read("/activity")) for p in (ana, ben)]
+    assert saves == [["1"], []]
 
 
 def test_an_upload_is_imported_for_its_sender_alone(ana, ben):

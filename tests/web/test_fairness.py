@@ -5,12 +5,12 @@ from contextlib import ExitStack, closing, contextmanager
 
 import psycopg
 import pytest
-from byheart.web.dialects.mnemoverse import BASE
 
 from byheart import settings
 from byheart.memory.core import Core
 from byheart.model.caller import acting_as
 from byheart.team import keys, members
+from byheart.web.dialects import BASE
 from tests.support import eventually
 from tests.web.support import PASSWORD, Visitor
 

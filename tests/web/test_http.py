@@ -6,6 +6,7 @@ import pytest
 
 from byheart import dialects
 from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.errors import StoreError
 from byheart.model import limits
 from byheart.team import members
@@ -112,7 +113,7 @@ def test_bad_bodies_are_refused_and_the_longest_text_is_not(ana):
 @pytest.mark.sqlite_only
 def test_the_openapi_document_fits_a_custom_gpt(team, tools):
     document = team.visitor().get(f"/openapi.json?tools={tools}").json()
-    offered = operations.CORE + (operations.extra() if tools == "all" else ())
+    offered = operations.tools(tools)
     posts = [path["post"] for path in document["paths"].values()]
     assert [post["operationId"] for post in posts] == [operation.name for operation in offered]
     assert len(posts) <= 30 or tools == "all"
@@ -163,12 +164,12 @@ def test_retries_that_overlap_save_once(start, ana):
 
 
 def test_a_save_whose_answer_was_lost_is_not_doubled(ana, clock, monkeypatch):
-    def save_then_fail(*call, run=operations.run, **options):
+    def save_then_fail(*call, run=Api.run, **options):
         run(*call, **options)
         raise StoreError("The connection broke.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(operations, "run", save_then_fail)
+        patch.setattr(Api, "run", save_then_fail)
         lost = retry(ana, "remember", text="Ran", kind="log")
     assert (lost.status_code, lost.headers["Retry-After"]) == (503, "5")
     clock.advance(hours=1)
@@ -187,11 +188,11 @@ def test_neither_a_key_nor_erased_text_stays_in_the_store(ana, home):
 
 
 def test_a_bug_is_logged_by_its_place_and_not_its_text(ana, caplog, monkeypatch):
-    def fail(core, caller, name, given, **options):
+    def fail(api, operation, given, **options):
         logging.getLogger("mcp").warning("Could not handle %s", given)
         raise KeyError(given["text"])
 
-    monkeypatch.setattr(operations, "run", fail)
+    monkeypatch.setattr(Api, "run", fail)
     caplog.set_level(logging.INFO, "byheart")
     assert error_of(ana.post("/v1/remember?x=quill", json={"text": "quill"})) == (500, "internal")
     assert ana.tool("remember", text="quill")["isError"]

@@ -12,13 +12,13 @@ from starlette.routing import Route
 
 from byheart import dialects
 from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.dialects import dialect, uuids
-from byheart.features import briefing
 from byheart.mcp import native
 from byheart.model import parameters
-from byheart.team import keys, members, vault
+from byheart.team import keys, members
+from byheart.web import dialects as web_dialects
 from byheart.web import pages
-from byheart.web.dialects import mnemoverse
 from tests.web.support import HELLO, form_actions
 
 pytestmark = pytest.mark.both_databases
@@ -35,6 +35,8 @@ SHUT_OUT = ("a removed member", "a revoked key", "nobody")
 OPEN = ("/healthz", "/metrics", "/openapi.json", "/sign-in", "/sign-out", "/.well-known/")
 OPEN += ("/api/v1/health", "/api/v1/openapi.json")
 KEYED = ("/v1/", "/mcp", "/api/v1/memory/", "/api/v1/vault/")
+SERVED = {f"/v1/{operation.name}": operation for operation in operations.SERVED}
+RELAYED = {f"/v1/mnemoverse/{reply.__name__}": reply for reply, _ in web_dialects._ROUTES.values()}
 UNKNOWN = "z000000000"
 _IDS = r"(^|_)ids?$|Ids?$|^(source|target|replaces|supersedes|superseded_by)$"
 
@@ -50,7 +52,7 @@ class World:
         self.ana.call("link", source=self.ids["private"], target=self.ids["team"])
         self.ana.call("prefer", key="lantern", value=WORDS["private"])
         entry = {"alias": "lantern", "location": f"in the safe, under {WORDS['private']}"}
-        vault.add(team.core, members.require(team.core, "acme", "ana"), entry)
+        Api(team.core, members.require(team.core, "acme", "ana")).run(operations.VAULT_ADD, entry)
 
     def save(self, reach, **where):
         word = WORDS[reach]
@@ -114,9 +116,7 @@ class World:
 
 
 def schema_of(operation):
-    if operation in briefing.ROUTES:
-        return parameters.schema(briefing.ROUTES[operation][1], advanced=False)
-    return parameters.schema(operations.find(operation).arguments, advanced=False)
+    return parameters.schema(operation.arguments, advanced=False)
 
 
 def over_mcp(world, agent, path, catalogue, reaches):
@@ -151,8 +151,9 @@ def as_any_route(world, visitor, route, reaches):
 
 def as_mnemoverse_route(world, agent, route, reaches):
     [method] = route.methods - {"HEAD"}
-    arguments = mnemoverse.ROUTES[f"{method} {route.path.removeprefix(mnemoverse.BASE)}"][1]
-    for given in world.variants(dialect.schema(arguments), reaches):
+    name = f"{method} {route.path.removeprefix(web_dialects.BASE)}"
+    reply = RELAYED.get(route.path) or web_dialects._ROUTES[name][0]
+    for given in world.variants(dialect.schema(reply.__annotations__["args"]), reaches):
         yield route.path, agent.request(method, _filled(route.path, given), json=given)
 
 
@@ -161,13 +162,10 @@ def _filled(path, given):
 
 
 def calls(world, agent, browser, route, reaches):
-    if route.path in mnemoverse.RELAYED:
-        for given in world.variants(dialect.schema(mnemoverse.RELAYED[route.path][1]), reaches):
+    if route.path in SERVED:
+        for given in world.variants(schema_of(SERVED[route.path]), reaches):
             yield route.path, agent.post(route.path, json=given)
-    elif route.path.startswith("/v1/"):
-        for given in world.variants(schema_of(route.path.removeprefix("/v1/")), reaches):
-            yield route.path, agent.post(route.path, json=given)
-    elif route.path.startswith(mnemoverse.BASE) and route.path not in OPEN:
+    elif route.path.startswith(("/v1/", web_dialects.BASE)) and route.path not in OPEN:
         yield from as_mnemoverse_route(world, agent, route, reaches)
     elif route.path == "/mcp/{dialect}":
         for name in dialects.NAMES:
@@ -189,8 +187,7 @@ def world(team):
 def routes(team):
     found = [route for route in team.app.routes if route is not pages.STATIC]
     assert all(isinstance(route, Route) for route in found)
-    every = (*operations.CORE, *operations.extra())
-    assert {f"/v1/{operation.name}" for operation in every} <= {route.path for route in found}
+    assert set(SERVED) <= {route.path for route in found}
     return found
 
 
@@ -252,16 +249,16 @@ def test_no_button_of_any_form_changes_what_is_not_ones_own(world, routes, who):
 def test_a_hidden_id_is_answered_like_an_unknown_one(world, who):
     agent, _ = world.enter(who)
     compared = set()
-    for operation in (*operations.CORE, *operations.extra()):
+    for operation in operations.SERVED:
         for reach in set(WORDS) - MAY_READ[who]:
             ids, path = (world.ids[reach], UNKNOWN), f"/v1/{operation.name}"
-            given = [world.arguments(schema_of(operation.name), id, "user") for id in ids]
+            given = [world.arguments(schema_of(operation), id, "user") for id in ids]
             if given[0] != given[1]:
                 hidden, unknown = (agent.post(path, json=arguments) for arguments in given)
                 assert hidden.status_code == unknown.status_code, path
                 assert hidden.text.replace(*ids) == unknown.text, path
                 compared.add(operation.name)
-    assert compared >= {"remember", "show", "revise", "forget", "rate", "link", "walk"}
+    assert compared >= {"remember", "show", "revise", "forget", "rate", "link", "walk", "get"}
 
 
 @pytest.mark.parametrize("who", SHUT_OUT)

@@ -238,7 +238,7 @@ def test_the_grace_does_not_outlive_a_revocation(connector, browser):
 
 
 def test_spent_tokens_do_not_pile_up_without_end(connector, browser, monkeypatch):
-    monkeypatch.setattr("byheart.team.credentials._MOST_HELD", 3)
+    monkeypatch.setattr("byheart.team.credentials._MOST_OF_A_KIND", 3)
     tokens = connector.refresh(connector.refresh(connector.exchange(connector.code(browser))))
     assert "which is the limit" in json.dumps(connector.refresh(tokens))
     assert connector.works(tokens)

@@ -5,9 +5,7 @@ import httpx2
 import pytest
 from click.testing import CliRunner
 
-from byheart.api import operations
 from byheart.cli.main import cli
-from byheart.team import members
 from tests.support import eventually, posix_only
 from tests.web.process import serving
 
@@ -47,8 +45,7 @@ def test_it_counts_logs_and_answers_what_is_under_way_before_it_ends(ana, tmp_pa
 
 
 def test_it_embeds_the_backlog_in_the_background(team, ana, models, tmp_path):
-    caller = members.require(team.core, "acme", "ana")
-    operations.run(team.core, caller, "remember", {"text": "Saved with no model at hand"})
+    ana.call("remember", text="Saved with no model at hand")
     headers = {"Authorization": f"Bearer {ana.key}"}
     assert ana.call("status")["pending"] == 1
     with serving(tmp_path / "log") as (_, url):

@@ -119,6 +119,11 @@ def choose(
     return near, far
 
 
+def depth(space: Space) -> tuple[int, str]:
+    """Seen from another project, the folder at the top of a checkout is the nearest."""
+    return len(Path(space.place).parts), space.place
+
+
 def long_ids(tx: Transaction, spaces: Sequence[int]) -> dict[tuple[int, str], str]:
     """`FOLDER:ID`, by space and id, for the entries whose id a nearer folder has too."""
     rows = sorted(tx.all("repeated_ids", spaces=list(spaces)), key=lambda r: -spaces.index(r[1]))

@@ -94,7 +94,8 @@ def folder_of(call: Call, id: str) -> str | None:
     root = project and project.checkout and project.checkout.root
     with call.read() as tx:
         found = scopes.lookup(tx, call.caller, [id]).get(id)
-        for memory, space in scopes.with_id(tx, call.caller, [found.id if found else bare]):
+        rows = scopes.with_id(tx, call.caller, [found.id if found else bare])
+        for memory, space in sorted(rows, key=lambda row: memory_folders.depth(row[1])):
             if space.scope != "repo" or memory.state == ABSENT:
                 continue
             folder = memory_folders.folder_of(tx, space.id)

@@ -58,7 +58,8 @@ def around(call: Call, find: Find, id: str, entity: str, with_entities: bool) ->
     ends = [seq for link in found[:_MEMORIES] for seq in (link.source, link.target)]
     rows = _distinct(rows + reader.selected(ends))[: _MEMORIES + 4]
     with call.read() as tx:
-        viewer = views.Viewer.of(tx, call, rows)
+        spaces = scopes.readable(tx, call.caller, [*reader.spaces, *(row.space for row in rows)])
+        viewer = views.Viewer(tx, call, spaces.values())
     nodes = {row.seq: _node(viewer.brief(row), bool(id) and row is rows[0]) for row in rows}
     pairs = [(link.source, link.target, link.type) for link in found]
     pairs += ((a.seq, b.seq, "replaces") for b in rows for a in rows if b.superseded_by == a.id)
@@ -104,7 +105,7 @@ def _add_entities(
 class _Reader:
     def __init__(self, call: Call, find: Find) -> None:
         self._call, self._find = call, find
-        self._spaces = [space.id for space in inspect.spaces(call, find)]
+        self.spaces = [space.id for space in inspect.spaces(call, find)]
 
     def found(self, **changes: object) -> list[Stored]:
         page = reading.find(self._call, replace(self._find, **changes))
@@ -117,7 +118,7 @@ class _Reader:
             row
             for seq in seqs
             if (row := rows.get(seq))
-            and row.space in self._spaces
+            and row.space in self.spaces
             and row.state == "active"
             and self._find.kind in (None, row.kind)
         ]
@@ -141,7 +142,7 @@ class _Reader:
     def latest(self) -> list[Stored]:
         """The newest links, and the newest memories of the entities that come up most."""
         with self._call.read() as tx:
-            pairs = tx.all("recent_links", spaces=self._spaces, limit=5)
+            pairs = tx.all("recent_links", spaces=self.spaces, limit=5)
         graph = _graph_of(newest := self.found(limit=_RECENT))
         common = [key for key in graph.commonest(graph.entities) if len(graph.mentions[key]) > 1]
         return [

@@ -42,7 +42,7 @@ def recall(call: Call, args: Recall | Find) -> Recalled:
     args = args if isinstance(args, Find) else Find(**asdict(args))
     page = reading.find(call, args)
     ranked = {result.stored.seq: _shown(page, result, args.explain) for result in page.results}
-    anchored = _anchored(call, args, page)
+    anchored = anchored_at_paths(call, args, page)
     # They open the first page, the ranked ones first, and are passed over after that.
     first = {seq: shown for seq, shown in ranked.items() if seq in anchored}
     first = {} if args.cursor else first | {s: m for s, m in anchored.items() if s not in first}
@@ -105,7 +105,7 @@ def _shown(page: reading.Page, result: reading.Result, explain: bool) -> Memory:
     return shown
 
 
-def _anchored(call: Call, args: Find, page: reading.Page) -> dict[int, Memory]:
+def anchored_at_paths(call: Call, args: Find, page: reading.Page) -> dict[int, Memory]:
     """The memories anchored at the paths that the query names, by `seq`."""
     if not (named := anchors.named_in(args.query or "")):
         return {}

@@ -62,6 +62,12 @@ class Viewer:
         self._names |= {project.id: project.name} if project and project.id else {}
         folders = project.folders if project else ()
         self._long_ids = memory_folders.long_ids(tx, folders) if len(folders) > 1 else {}
+        filed = sorted(
+            (s for s in self._spaces.values() if s.scope == "repo"), key=memory_folders.depth
+        )
+        for other in others:
+            if len(folders := tuple(s.id for s in filed if s.project == other)) > 1:
+                self._long_ids |= memory_folders.long_ids(tx, folders)
 
     @classmethod
     def of(cls, tx: Transaction, call: Call, rows: Iterable[Stored]) -> Self:

@@ -10,7 +10,7 @@ from byheart import times
 from byheart.access import projects, scopes
 from byheart.formats import items, jsonl, lines, spreadsheet
 from byheart.formats.items import FORMAT_VERSION
-from byheart.memory import reading
+from byheart.memory import reading, recall
 from byheart.memory.call import Call
 from byheart.model import limits
 from byheart.model.arguments import Filters, Find, Selection
@@ -35,7 +35,8 @@ def export(call: Call, args: Filters) -> Iterator[dict[str, Any]]:
     hits = None
     if isinstance(selection, Find) and selection.query:
         page = reading.find(call, replace(selection, limit=limits.RECORDS, cursor=None))
-        hits = [result.stored.seq for result in page.results]
+        ranked = {result.stored.seq for result in page.results}
+        hits = list(ranked.union(recall.anchored_at_paths(call, selection, page)))
     return _lines(call, spaces_in, where, hits)
 
 

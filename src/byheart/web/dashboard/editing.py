@@ -181,7 +181,7 @@ def change(visit: Visit) -> Response:
 
 
 def form(visit: Visit) -> Response:
-    memory = target.require()[1] if (target := visit.target()) else None
+    memory = visit.target().require()[1] if visit.given("id") else None
     values = editable(memory) if memory else {}
     return visit.page("edit", memory=memory, values=values, labels=visit.labels())
 
@@ -191,9 +191,9 @@ def save(visit: Visit) -> Response:
         n: visit.given(n) for n in ("title", "kind", "tags", "files", "scope")
     }
     fields |= {"text": _in_a_form(visit.form.get("text", "")), "pin": "pin" in visit.form}
-    if not (target := visit.target()):
+    if not visit.given("id"):
         return _add(visit, {name: value for name, value in fields.items() if value})
-    fields["status"] = visit.given("status")
+    target, fields["status"] = visit.target(), visit.given("status")
     editor, was = Editor(visit), editable(target.require()[1])
     # A form cannot carry every value, such as a tag with a comma, so only what was edited is sent.
     edited = {name: value for name, value in fields.items() if value != _in_a_form(was[name])}

@@ -35,13 +35,12 @@ class Box(Struct):
 
 
 def page(visit: Visit) -> Response:
-    api, centre, entity = visit.api, None, visit.given("entity")
-    if target := visit.target():
-        api, centre = target.api, target.require()[1]
+    id, entity = visit.given("id"), visit.given("entity")
+    centre = visit.target().require()[1] if id else None
     parameters.check_size("entity", entity, None, limits.PATH)
     find = visit.find(query=visit.given("q"), kind=visit.given("kind"))
     with_entities = visit.given("show") != "links"
-    found = api.read(neighbourhood.around, find, visit.given("id"), entity, with_entities)
+    found = visit.api.read(neighbourhood.around, find, id, entity, with_entities)
     boxes = _lay_out(found)
     return visit.page(
         "graph",

@@ -19,7 +19,7 @@ from byheart.formats import reading
 from byheart.model.arguments import ById, Filters, Find, Import
 from byheart.records import Recalled
 from byheart.web import pages
-from byheart.web.dashboard.visit import Target, Visit
+from byheart.web.dashboard.visit import Visit
 
 BYTES, TEAM_BYTES = 2 * 10**9, 100 * 10**6
 _FORMATS = {"jsonl": "jsonl", "csv": "csv", "md": "markdown"}
@@ -53,7 +53,7 @@ def listed(visit: Visit) -> Response:
 
 
 def one(visit: Visit) -> Response:
-    api, record = Target.of(visit.api, visit.given("id")).require()
+    api, record = visit.target().require()
     shown = api.run(operations.SHOW, {"id": record.id, "offset": visit.given("offset")})
     details = api.read(inspect.details, record.id)
     ends = [end for link in shown.links for end in (link.source, link.target)]

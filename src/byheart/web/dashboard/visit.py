@@ -150,9 +150,11 @@ class Router:
 class Visit:
     def __init__(self, router: Router, request: Request, caller: Caller, form: FormData) -> None:
         self.router, self.core, self.request, self.form = router, router.core, request, form
-        self.project = self.given("project") or None
-        self.caller = replace(caller, client="dashboard", project=self.project)
-        self.api = Api(self.core, self.caller, counts_as_use=False)
+        self._enter(replace(caller, client="dashboard", project=self.given("project") or None))
+
+    def _enter(self, caller: Caller) -> None:
+        self.caller, self.project = caller, caller.project
+        self.api = Api(self.core, caller, counts_as_use=False)
         """A person's look is not a use: it is in no plot, and keeps nothing from fading."""
 
     def given(self, name: str) -> str:
@@ -168,8 +170,11 @@ class Visit:
     def labels(self) -> inspect.Labels:
         return self.api.read(inspect.labels, self.find())
 
-    def target(self) -> "Target | None":
-        return Target.of(self.api, self.given("id")) if self.given("id") else None
+    def target(self) -> "Target":
+        """The memory that `id` names. The visit moves to its folder, where its page's ids hold."""
+        target = Target.of(self.api, self.given("id"))
+        self._enter(target.api.caller)
+        return target
 
     def targets(self) -> list["Target"]:
         """The memories that the form names, in fields called `id` or `id@PROJECT`."""
