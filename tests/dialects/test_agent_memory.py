@@ -162,3 +162,22 @@ def test_its_database_is_offered_until_it_is_imported(repo, tmp_path, serve, con
     agent = connect("agent-memory")
     assert re.match(rf"1\. \[{FOREIGN}\] .* scope=session", agent.text("recall", query="pnpm"))
     assert agent.text("update_memory_confidence", memory_id=FOREIGN, delta=0.25).endswith("0.75")
+
+
+def test_a_change_of_confidence_changes_nothing_else(repo, connect):
+    agent, native = connect("agent-memory"), connect("native")
+    file = put(repo / "pay.py", "RATE = 1\n")
+    id = native.json("remember", text="The rate is 1", files=["pay.py"])["id"]
+    put(file, "RATE = 20\n")
+    agent.text("update_memory_confidence", memory_id=id, delta=-0.25)
+    assert native.json("show", id=id)["stale"]
+    native.json("remember", text="The rate is 20", replaces=[id])
+    assert agent.text("update_memory_confidence", memory_id=id, delta=-0.25).endswith("0.50")
+    assert native.json("show", id=id)["state"] == "superseded"
+
+
+def test_preferences_are_not_cut_to_the_size_of_a_native_reply(connect):
+    agent = connect("agent-memory")
+    for n in range(12):
+        agent.text("set_preference", key=f"guide/{n}", value=f"Rule {n}. " * 250)
+    assert len(agent.text("get_preferences").splitlines()) == 12

@@ -97,7 +97,7 @@ def test_it_lists_its_tools_before_anything_heavy_loads(name, serve, tmp_path):
     assert dialects.tools(name).recall in server.greeting["instructions"]
     loaded = {line.rpartition("|")[2].strip() for line in lines}
     assert "msgspec" in loaded
-    heavy = {"mcp", "numpy", "click", "byheart.memory.remember"}
+    heavy = {"mcp", "numpy", "click", "Stemmer", "dotenv", "byheart.memory.remember"}
     assert all(map(find_spec, heavy))
     assert not loaded & heavy
 

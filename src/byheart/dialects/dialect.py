@@ -41,7 +41,7 @@ class Dialect:
         self._resources: list[Endpoint] = []
 
     def catalogue(self, name: str, version: str, **details: Any) -> Catalogue:
-        lists = {"tools": self.tools, "prompts": self._prompts, "resources": self._resources}
+        lists: Json = {"tools": self.tools, "prompts": self._prompts, "resources": self._resources}
         return Catalogue(name=name, version=version, **lists | details)
 
     def tool(
