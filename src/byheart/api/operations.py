@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from byheart import features, memory, remote, team
 from byheart.api.pipeline import A, Effect, Operation, R
 from byheart.errors import InvalidInput
@@ -418,14 +420,8 @@ GROUP = Operation(
     "reads",
     route=lambda: remote.routing.summed,
 )
-ALL_PREFERENCES: "Operation[arguments.Preferences, features.preferences.PreferenceList]"
-ALL_PREFERENCES = Operation(
-    "all_preferences",
-    arguments.AllPreferences,
-    lambda: features.preferences.preferences,
-    "reads",
-    route=lambda: remote.routing.preferences,
-)
+ALL_PREFERENCES = replace(PREFERENCES, name="all_preferences", arguments=arguments.AllPreferences)
+SET_PREFERENCE = replace(PREFER, name="set_preference", arguments=arguments.SetPreference)
 OPENING = Operation(
     "opening", arguments.NoArguments, lambda: features.briefing.opening, "reads", counts_as=None
 )
@@ -481,7 +477,7 @@ EXTRA: _Table = (
 """The tools that `--tools all` adds. Each is a command too."""
 SERVED: _Table = (
     *CORE, *EXTRA, SAVE, EDIT, FIND, GET, USE, SCORE, LABEL, MERGE, LINKED, TRACE, GROUP, OPENING,
-    CURRENT, PARTITIONS, ALL_PREFERENCES,
+    CURRENT, PARTITIONS, ALL_PREFERENCES, SET_PREFERENCE,
 )  # fmt: skip
 """What a team server answers at /v1/NAME. Those that are no tools are for a logged-in machine."""
 

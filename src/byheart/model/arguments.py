@@ -396,6 +396,11 @@ class AllPreferences(Preferences, kw_only=True):
     """Neither `limit` nor the size of a reply cuts the list."""
 
 
+class SetPreference(Prefer, kw_only=True):
+    key: Annotated[str, About(most=limits.LABEL)]
+    """It keeps its case."""
+
+
 class ById(Struct, kw_only=True):
     ids: Annotated[list[str], About(most=limits.RECORDS)] = []
 

@@ -50,6 +50,7 @@ _NEWER = (
     "partitions",
     "group",
     "all_preferences",
+    "set_preference",
 )
 
 

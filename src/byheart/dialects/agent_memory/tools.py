@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import asdict
 
 from byheart import features, times
 from byheart.api import operations
@@ -19,7 +20,7 @@ from byheart.errors import ByheartError, InvalidInput
 from byheart.mcp.catalogue import Json, prompt_result, text_result
 from byheart.memory import views
 from byheart.model import limits
-from byheart.model.arguments import NoArguments, Prefer, Preferences
+from byheart.model.arguments import NoArguments, Preferences
 from byheart.model.rows import STRONG, Record
 from byheart.quoting import body, label, visible
 
@@ -149,7 +150,7 @@ def update_memory_confidence(api: Api, args: arguments.Adjust) -> str:
 @dialect.tool("get_knowledge_graph", "reads")
 def get_knowledge_graph(api: Api, args: arguments.Graph) -> str:
     """List the entities around a subject, how they relate, and their memories."""
-    found = api.run(operations.ENTITIES, msgspec.structs.asdict(args))
+    found = api.run(operations.ENTITIES, asdict(args))
     rows = records.get(api, (memory.id for memory in found.memories)).values()
     blocks = {
         "Entities": [f"{entity.name} ({entity.type})" for entity in found.entities],
@@ -222,8 +223,7 @@ def get_preferences(api: Api, args: arguments.Preferences) -> str:
 @dialect.tool("set_preference", "adds")
 def set_preference(api: Api, args: arguments.Prefer) -> str:
     """Set a preference by key, replacing that key's earlier value."""
-    setting = Prefer(key=args.key, value=args.value, confidence=args.confidence)
-    memory = records.one(api, api.run(operations.PREFER, setting).id)
+    memory = records.one(api, api.run(operations.SET_PREFERENCE, asdict(args)).id)
     return f"Preference set {cited(memory)}: {args.key} = {args.value}"
 
 

@@ -9,7 +9,14 @@ from byheart.api.pipeline import Api
 from byheart.dialects import records
 from byheart.dialects.memento import folders
 from byheart.dialects.memento.folders import Note
-from byheart.errors import InvalidInput, NotFound, SecretRefused, StoreError, VersionConflict
+from byheart.errors import (
+    ByheartError,
+    InvalidInput,
+    NotFound,
+    SecretRefused,
+    StoreError,
+    VersionConflict,
+)
 from byheart.model.arguments import Edit, Find, Show
 from byheart.model.rows import EVERY_STATE, STRONG, Record
 from byheart.repo import escapes
@@ -121,12 +128,12 @@ class Notebook:
         root = project and project.checkout and project.checkout.root
         if not root or not folder.path.is_relative_to(root):
             return False
-        with suppress(NotFound):
+        path = None
+        with suppress(ByheartError):  # it is no memory here, whatever a server may say
             path = self._api.run(operations.SHOW, Show(id=id)).path
-            if path and root / path == folder.path / name:
-                self._api.run(operations.EDIT, Edit(id=id, text=body, exact=True))
-                return True
-        return False
+        if same := bool(path and root / path == folder.path / name):
+            self._api.run(operations.EDIT, Edit(id=id, text=body, exact=True))
+        return same
 
     def _oldest_first(self) -> list[Record]:
         return list(records.every(self._api, Find()))[::-1]
