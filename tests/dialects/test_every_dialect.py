@@ -103,7 +103,12 @@ def test_it_lists_its_tools_before_anything_heavy_loads(name, serve, tmp_path):
 
 
 # The background work, which loads more, is put off so that a busy machine cannot let it start.
-_SERVE = "from byheart.mcp import stdio; stdio._QUIET_SECONDS *= 300; stdio.serve(dialect=%r)"
+_SERVE = """
+from byheart import dialects
+from byheart.mcp import stdio
+stdio._QUIET_SECONDS *= 300
+stdio.serve(dialects.catalogue(%r))
+"""
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 """Every dialect at /mcp/NAME, called by members who must not reach each other's memories."""
 
 import re
+from functools import partial
 
 import pytest
 
 from byheart import dialects
 from byheart.dialects import uuids
+from tests.dialects import test_agent_memory, test_ai_memory
 
 PRIVATE = "Payroll is signed by Quillfeather"
 _PLAIN = {"number": 0.5, "integer": 1, "boolean": True, "object": {"tags": ["taken"]}}
@@ -71,3 +73,9 @@ def test_a_teammates_shared_memory_is_found_but_not_changed(team):
     )
     shown = ana.call("show", id=id)
     assert (shown["version"], shown["state"], shown["links"]) == (1, "active", [])
+
+
+@pytest.mark.parametrize("tests", [test_agent_memory, test_ai_memory], ids=["agent", "ai"])
+def test_every_tool_has_the_same_effect_for_a_member(tests, repo, connect, both_databases):
+    member = partial(connect, caller="acme/ana")
+    tests.test_every_tool_resource_and_prompt_has_its_effect(repo, member)
