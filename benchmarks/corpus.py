@@ -105,7 +105,7 @@ def large_vectors(options: Options) -> NDArray[np.float32]:
 
 def backend(options: Options) -> LocalEmbedder:
     pull_models(options)
-    path = spec.locate(options.cache / "models", DEFAULT)
+    path = DEFAULT.folder(options.cache / "models")
     manifest = spec.verify(path)
     assert manifest
     return LocalEmbedder(path, manifest)

@@ -9,10 +9,10 @@ import pytest
 
 from tests.support import cli, every_byte, put
 
-# The command, held at the moment when its copy is complete.
-HELD = """
+# The command, paused at the moment when its copy is complete.
+PAUSED = """
 import os, pathlib, runpy, sys
-from byheart.memory.transfer import backups
+from byheart.features import upkeep
 
 def hold(*arguments):
     print(flush=True)
@@ -21,15 +21,15 @@ def hold(*arguments):
 rename = pathlib.Path.replace
 pathlib.Path.replace = lambda *arguments: (hold(), rename(*arguments))[1]
 if sys.argv[1] == "restore":
-    backups._prepare = hold
+    upkeep._prepare = hold
 runpy.run_module("byheart", run_name="__main__")
 """
 
 
 @contextmanager
-def held(tmp_path, *arguments):
+def paused(tmp_path, *arguments):
     with subprocess.Popen(
-        [sys.executable, "-c", HELD, *map(str, arguments)],
+        [sys.executable, "-c", PAUSED, *map(str, arguments)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(tmp_path)},
@@ -44,7 +44,7 @@ def test_an_erase_reaches_what_killed_work_left(memory, tmp_path, work):
     made = tmp_path / "other disk" / "a.db"
     if work == "restore":
         cli("backup", made)
-    with held(tmp_path, work.split()[0], *([] if work == "backup" else [made])) as process:
+    with paused(tmp_path, work.split()[0], *([] if work == "backup" else [made])) as process:
         process.terminate()
     made.unlink(missing_ok=True)
     assert "Traces" not in memory.forget(id, erase=True).note
@@ -55,7 +55,7 @@ def test_an_erase_reaches_what_killed_work_left(memory, tmp_path, work):
 def test_an_erase_leaves_a_running_backup_alone_and_says_so(memory, tmp_path, monkeypatch):
     monkeypatch.setattr("byheart.store.postgres.store._OLD_READER_SECONDS", 0.1)
     id = memory.remember("Quixotic").id
-    with held(tmp_path, "backup", tmp_path / "a.db") as process:
+    with paused(tmp_path, "backup", tmp_path / "a.db") as process:
         assert "Traces are still" in memory.forget(id, erase=True).note
         process.communicate()
     assert process.returncode == 0

@@ -11,7 +11,7 @@ from tokenizers import Padding, Tokenizer
 
 from byheart.search.models import bert, embedder
 from byheart.search.models.local import LocalEmbedder
-from byheart.search.models.spec import DEFAULT, RERANKER, locate, verify
+from byheart.search.models.spec import DEFAULT, RERANKER, verify
 from tests import stand_ins
 from tests.support import MODELS, cli, cli_json, eventually, texts, write_lines
 
@@ -31,7 +31,7 @@ def offline(monkeypatch):
 def own_models(models, tmp_path, monkeypatch):
     """A copy of the models that the test may harm or add to."""
     for spec in (DEFAULT, RERANKER):
-        shutil.copytree(locate(models, spec), locate(tmp_path / "models", spec))
+        shutil.copytree(spec.folder(models), spec.folder(tmp_path / "models"))
     monkeypatch.setenv("BYHEART_MODELS", str(tmp_path / "models"))
     return tmp_path / "models"
 
@@ -81,7 +81,7 @@ def test_the_built_reranker_gives_the_scores_of_its_model_card(tmp_path):
 
 
 def test_the_default_calibration_is_what_the_probes_measure(models):
-    path = locate(models, DEFAULT)
+    path = DEFAULT.folder(models)
     measured, kept = (
         embedder.calibrate(LocalEmbedder(path, verify(path))),
         DEFAULT.calibration,
@@ -111,7 +111,7 @@ def test_without_a_model_or_a_network_keywords_serve_and_say_so(offline, serve, 
 
 @pytest.mark.parametrize("harm", ["cut", "missing", "partial"])
 def test_a_broken_model_is_never_used(own_models, offline, harm):
-    path = locate(own_models, DEFAULT)
+    path = DEFAULT.folder(own_models)
     if harm == "cut":
         (path / "model.onnx").write_bytes((path / "model.onnx").read_bytes()[:1024])
     elif harm == "missing":
@@ -123,7 +123,7 @@ def test_a_broken_model_is_never_used(own_models, offline, harm):
 
 
 def test_pull_repairs_a_model_and_shows_progress(own_models):
-    (locate(own_models, DEFAULT) / "model.onnx").write_bytes(b"cut")
+    (DEFAULT.folder(own_models) / "model.onnx").write_bytes(b"cut")
     cli("remember", FACT)
     assert "100%" in cli("models", "pull").stderr
     assert cli_json("status")["pending"] == 0
@@ -143,7 +143,7 @@ def test_a_model_of_the_same_width_is_told_apart(own_models, tmp_path, repo, ope
     export = tmp_path / "export"
     export.mkdir()
     for name in ("model.onnx", "tokenizer.json"):
-        shutil.copy(locate(own_models, DEFAULT) / name, export)
+        shutil.copy(DEFAULT.folder(own_models) / name, export)
     for source in (export, downloaded(DEFAULT)):  # ONNX, then safetensors
         cli("models", "use", source)
         assert (memory.status().pending, memory.status().model) == (1, str(source.resolve()))

@@ -9,15 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec.structs import replace
 
 from byheart.errors import ModelError
-from byheart.search.models.spec import (
-    DEFAULT,
-    RERANKER,
-    SHORT_NAMES,
-    Manifest,
-    ModelSpec,
-    locate,
-    verify,
-)
+from byheart.search.models.spec import DEFAULT, RERANKER, SHORT_NAMES, Manifest, ModelSpec, verify
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Backend, Embedder
@@ -59,15 +51,14 @@ class ModelCache:
                 manifest = self._require(RERANKER, may_wait=True)
                 from byheart.search.models.local import Reranker
 
-                self._reranker = Reranker(locate(self.path, RERANKER), manifest)
+                self._reranker = Reranker(RERANKER.folder(self.path), manifest)
             return self._reranker
 
     def has(self, spec: ModelSpec) -> bool:
-        if spec.url or (self._embedder and self._embedder.spec == spec):
+        in_use = self._embedder and self._embedder.spec == spec
+        if spec.url or in_use or (spec == RERANKER and self._reranker):
             return True
-        if spec == RERANKER and self._reranker:
-            return True
-        return verify(locate(self.path, spec)) is not None
+        return verify(spec.folder(self.path)) is not None
 
     def pull(self, spec: ModelSpec) -> None:
         if spec.url:
@@ -106,7 +97,7 @@ class ModelCache:
         return None
 
     def _failure_file(self, spec: ModelSpec) -> Path:
-        return Path(f"{locate(self.path, spec)}.failed")
+        return Path(f"{spec.folder(self.path)}.failed")
 
     def _backend(self, spec: ModelSpec, may_wait: bool) -> "Backend":
         if spec.url:
@@ -116,10 +107,10 @@ class ModelCache:
         manifest = self._require(spec, may_wait)
         from byheart.search.models.local import LocalEmbedder
 
-        return LocalEmbedder(locate(self.path, spec), manifest)
+        return LocalEmbedder(spec.folder(self.path), manifest)
 
     def _require(self, spec: ModelSpec, may_wait: bool) -> Manifest:
-        path = locate(self.path, spec)
+        path = spec.folder(self.path)
         if manifest := verify(path):
             return manifest
         if failure := self.recent_failure(spec):

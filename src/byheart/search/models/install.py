@@ -19,7 +19,6 @@ from byheart.search.models.spec import (
     Manifest,
     ModelSpec,
     checksum,
-    locate,
     verify,
 )
 
@@ -46,7 +45,7 @@ def identify(name: str) -> ModelSpec:
 
 
 def install(models: Path, spec: ModelSpec, *, progress: bool) -> None:
-    target = locate(models, spec)
+    target = spec.folder(models)
     work = target.with_name(f"{target.name}.partial")
     try:
         models.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -29,6 +29,10 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     key_variable: str | None = None
     calibration: Calibration = Calibration()
 
+    def folder(self, models: Path) -> Path:
+        name = re.sub(r"[^\w.-]+", "-", Path(self.name).name)
+        return models / f"{name}-{self.revision[:12]}"
+
 
 DEFAULT = ModelSpec(
     "sentence-transformers/all-MiniLM-L6-v2",
@@ -53,11 +57,6 @@ class Manifest(Struct, frozen=True):
     """Whether the first token's vector stands for the text, instead of the mean of all."""
     query_prefix: str
     passage_prefix: str
-
-
-def locate(models: Path, spec: ModelSpec) -> Path:
-    name = re.sub(r"[^\w.-]+", "-", Path(spec.name).name)
-    return models / f"{name}-{spec.revision[:12]}"
 
 
 def checksum(path: Path) -> int:
