@@ -21,11 +21,10 @@ from benchmarks.sets import Item, MissingData
 from benchmarks.systems.product import Home, pull_models
 from byheart.model import secrets
 from byheart.search import engine
-from byheart.search.models import spec
 from byheart.search.models.cache import ModelCache
 from byheart.search.models.embedder import Embedder
 from byheart.search.models.local import LocalEmbedder
-from byheart.search.models.spec import DEFAULT
+from byheart.search.models.spec import DEFAULT, verify
 from byheart.store.sqlite.store import SqliteStore
 
 SMALL = 1_000
@@ -106,7 +105,7 @@ def large_vectors(options: Options) -> NDArray[np.float32]:
 def backend(options: Options) -> LocalEmbedder:
     pull_models(options)
     path = DEFAULT.folder(options.cache / "models")
-    manifest = spec.verify(path)
+    manifest = verify(path)
     assert manifest
     return LocalEmbedder(path, manifest)
 

@@ -8,7 +8,7 @@ import pytest
 from byheart import StoreError, settings
 from byheart.access import quota
 from byheart.memory.core import Core
-from byheart.team import keys, vault
+from byheart.team import keys
 from tests.teams import join
 
 pytestmark = pytest.mark.postgres_only
@@ -42,7 +42,7 @@ def work(agent, scope):
     second = agent.save("Deploys need a review.", scope, project="shop")
     agent.revise(id=first, text="Deploys run on Mondays.")
     agent.link(source=first, target=second)
-    vault.add(agent.core, agent.caller, {"alias": "stripe", "location": "env:STRIPE_KEY"})
+    agent.vault_add(alias="stripe", location="env:STRIPE_KEY")
     keys.create(agent.core, agent.caller.org, agent.caller.member)
     agent.core.activity.flush()
     return first
@@ -93,7 +93,7 @@ def test_team_rows_stay_in_their_organisation(core):
     assert stranger == set()
 
 
-def test_a_rooms_rows_are_for_those_who_have_a_seat_now(core):
+def test_a_rooms_rows_are_for_those_who_are_in_it_now(core):
     ann, gil, gus = (join(core, name) for name in ("acme/ann", "globex/gil", "globex/gus"))
     ada = join(core, "acme/ada", admin=True)
     ann.create_room(name="launch")
