@@ -22,6 +22,7 @@ def pages_with(language):
 
 
 @posix_only
+@pytest.mark.slow
 @pages_with("sh")
 def test_shell_examples_run(page, repo, models):
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
@@ -36,6 +37,7 @@ def test_shell_examples_run(page, repo, models):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 @pages_with("python")
 def test_python_examples_run(page, repo, models):
     subprocess.run([sys.executable, "-c", "".join(blocks(page, "python"))], check=True)

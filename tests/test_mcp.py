@@ -190,6 +190,7 @@ def saved_ids(output):
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.slow
 def test_a_piped_file_is_answered_whole_however_long_that_takes(tmp_path):
     with file_of_saves(tmp_path / "calls", 40).open("rb") as calls:
         output = subprocess.check_output([*slow_saves(5), "serve"], stdin=calls, timeout=120)
@@ -199,6 +200,7 @@ def test_a_piped_file_is_answered_whole_however_long_that_takes(tmp_path):
 
 @posix_only
 @pytest.mark.sqlite_only
+@pytest.mark.slow
 def test_replies_that_someone_reads_go_on_after_the_parent_has_left(tmp_path):
     start = f"import subprocess, sys; subprocess.Popen({[*slow_saves(2), 'serve']!r})"
     start += "; import signal; signal.pause()"
@@ -273,6 +275,7 @@ def test_a_noisy_slow_model_neither_reaches_stdout_nor_delays_the_exit(serve, tm
 
 
 @posix_only
+@pytest.mark.slow
 def test_the_server_exits_when_its_parent_is_killed_though_stdin_stays_open():
     start = f"import subprocess; subprocess.run({[*BYHEART, 'serve']!r})"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -9,12 +9,10 @@ import venv
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from byheart.cli.main import cli
-from byheart.clients import entries, jsonc, known, launch
+from byheart.clients import jsonc, known, launch
 from byheart.model import agent_rules
 from byheart.model.client_names import TITLES, canonical
 from byheart.version import VERSION
@@ -54,10 +52,9 @@ theme = "dark"
 SAMPLES = {".json": JSON, ".toml": TOML, ".md": "# Mine\n\nBe brief.\n"}
 
 
-def run(*args, code=0, input=None):
-    result = CliRunner().invoke(cli, [*map(str, args)], input=input, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
+def run(*args, **options):
+    done = support.cli(*args, **options)
+    return done.stdout + done.stderr
 
 
 def write(path, text, encoding="utf-8"):
@@ -306,6 +303,7 @@ def test_the_check_fails_for_a_dead_command(home, monkeypatch):
 
 
 @posix_only
+@pytest.mark.slow
 def test_the_commands_outlive_a_cache_and_need_no_path(home, tmp_path, memory):
     cache = tmp_path / "cache"
     write(cache / "CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55")
@@ -345,7 +343,7 @@ def test_a_rewrite_holds_the_new_value_and_the_outer_comments(old, new, indent, 
 
 def test_the_optional_hooks_come_and_go(user):
     def events():
-        return {h.event for h in entries.installed_hooks(known.clients(known.Machine.current())[0])}
+        return read(user / ".claude/settings.json")["hooks"].keys()
 
     run("setup", "claude-code", "--yes", "--remind", "--outcomes", "--no-approve")
     assert {"Stop", "PostToolUseFailure"} < events()
