@@ -13,7 +13,9 @@ _LARGEST_IMPORT = 2 * 1024**3
 
 def encoding_of(start: bytes) -> str:
     """UTF-8, -16 or -32, by a file's first four bytes."""
-    import json  # not at every start
+    if start[:4].isascii() and 0 not in start[:4]:
+        return "utf-8"  # as git's files are, which every start reads
+    import json
 
     return json.detect_encoding(start)
 
