@@ -1,16 +1,18 @@
 """Mnemoverse's routes and ChatGPT actions on the team server."""
 
+import re
+
 import jsonschema
 import pytest
 
 
 class Api:
     def __init__(self, team, name, **rights):
-        self.visitor, self._key = team.visitor(), team.member(name, **rights).key
+        self.visitor, self.key = team.visitor(), team.member(name, **rights).key
 
     def __call__(self, route, status=200, /, **body):
         method, path = route.split()
-        headers = {"X-Api-Key": self._key}
+        headers = {"X-Api-Key": self.key}
         response = self.visitor.request(method, f"/api/v1{path}", json=body, headers=headers)
         assert response.status_code == status, response.text
         return response.json()
@@ -102,3 +104,26 @@ def test_the_four_actions_work_as_their_document_says(team):
     assert act("giveFeedback", atom_ids=[id], outcome=-1)["updated_count"] == 1
     assert act("getMemoryStats")["avg_valence"] < 0
     assert not actions and ana.recalled() == ["Invoices use Postgres"]
+
+
+@pytest.mark.sqlite_only
+def test_a_machine_of_the_release_still_asks_about_a_room(team):
+    api = Api(team, "acme/ana")
+    domain = api("POST /memory/rooms", name="Launch")["address"]
+
+    def ask(name, **body):
+        headers, given = {"Authorization": f"Bearer {api.key}"}, {"domain": domain} | body
+        return api.visitor.post(f"/v1/mnemoverse/{name}", json=given, headers=headers).json()
+
+    first, second = (
+        ask("write", content=text, concepts=["launch", "dates"])["atom_id"]
+        for text in ("Launch is in May", "The banner comes in April")
+    )
+    assert ask("read", query="banner")["items"][0]["atom_id"] == second
+    cursor = ask("recent", limit=1)["next_cursor"]
+    assert re.fullmatch(r"\d+_\d+", cursor)
+    assert ask("recent", cursor=cursor)["items"][0]["atom_id"] == first
+    assert ask("recent", cursor="x")["error"]["code"] == "invalid_input"
+    assert ask("feedback", memory_ids=[first, "none"], outcome=1)["missing"] == ["none"]
+    assert ask("graph", seeds=["launch"])["edges"][0]["count"] == 2
+    assert ask("delete_domain")["deleted"] == 2
