@@ -399,6 +399,7 @@ class AllPreferences(Preferences, kw_only=True):
 class SetPreference(Prefer, kw_only=True):
     key: Annotated[str, About(most=limits.LABEL)]
     """It keeps its case."""
+    value: Annotated[str, About(most=limits.QUERY)]
 
 
 class ById(Struct, kw_only=True):
