@@ -1,20 +1,8 @@
-"""The command, run in this process, since these tests call it hundreds of times."""
+"""What the tests of import and export share."""
 
 import json
 
-from click.testing import CliRunner
-
-from byheart.cli.main import cli as commands
-
-
-def cli(*args, code=0, env=None):
-    done = CliRunner().invoke(commands, list(map(str, args)), env=env, catch_exceptions=False)
-    assert done.exit_code == code, done.output
-    return done
-
-
-def cli_json(*args, **options):
-    return json.loads(cli(*args, "--json", **options).stdout)
+from tests.support import cli, cli_json
 
 
 def exported(*args, **options):

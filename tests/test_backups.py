@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from byheart.store import migrating
-from tests.importing import cli, cli_json, exported, stored
-from tests.support import every_byte, texts
+from tests.importing import exported, stored
+from tests.support import cli, cli_json, every_byte, texts
 
 pytestmark = pytest.mark.sqlite_only
 

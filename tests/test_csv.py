@@ -1,12 +1,17 @@
 import csv
 import io
+import os
+import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from byheart.formats import records, spreadsheet
-from tests.importing import bring, cli, cli_json, has, stored, write
+from tests.importing import bring, has, stored, write
+from tests.support import BYHEART, cli, cli_json
+
+pytestmark = pytest.mark.sqlite_only
 
 CLEAN = (
     'text,tags,date,confidence\n"Café, 5; ""x""\nmore","a, b",2025-03-25,0.5\nTwo,,2025-02-01,\n'
@@ -43,7 +48,7 @@ def test_tables_as_people_save_them(memory, tmp_path, content):
 def test_a_row_is_not_taken_for_the_header_when_the_text_column_is_missing(memory, tmp_path):
     path = tmp_path / "notes.csv"
     path.write_text("tags,date,kind\nci,2026-03-25,fact\ndb,2026-03-26,decision\n")
-    assert "no column named `text`" in cli("import", path, code=1).output
+    assert "no column named `text`" in cli("import", path, code=1).stderr
     assert not stored()
 
 
@@ -60,18 +65,24 @@ def test_a_doubtful_row_is_reported_and_not_guessed(memory, tmp_path):
     assert list(stored()) == ["Fine"]
 
 
+def csv_export(**env):
+    """The exact bytes, which `cli` does not give."""
+    command = [*BYHEART, "export", "--format", "csv"]
+    return subprocess.run(command, capture_output=True, check=True, env=os.environ | env).stdout
+
+
 def test_cells_stay_text_and_come_back_the_same(memory, tmp_path):
     risky = ["=1+1", "+x", "-y", "@z", "\t=a", " =b", "007", "1.10", "2026-01-05", "TRUE", "'=q"]
     for text in risky:
         memory.remember(text, title="=title", tags=["=tag", "a,b"], metadata={"a": 1})
     memory.remember("Plain ✅", replaces=memory.remember("Old").id, pin=True, scope="user")
-    data = cli("export", "--format", "csv").stdout_bytes
+    data = csv_export()
     rows = list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
     assert [row["text"] for row in rows] == [*(f"'{text}" for text in risky), "Old", "Plain ✅"]
     assert rows[0]["title"] == "'=title"
     other = {"BYHEART_HOME": str(tmp_path / "other")}
     cli("import", write(tmp_path, {"a.csv": data.decode()}) / "a.csv", env=other)
-    assert cli("export", "--format", "csv", env=other).stdout_bytes == data
+    assert csv_export(**other) == data
 
 
 cells = st.text("'=+-@ \t\r\n\",;[]1.aé", min_size=1).filter(str.strip)

@@ -11,8 +11,8 @@ from byheart.repo import checkout, code, entries
 from byheart.repo.editing import Content, Editor
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
-from tests.importing import cli, stored, write
-from tests.support import put
+from tests.importing import stored, write
+from tests.support import cli, put
 
 
 def test_each_broken_marker_has_its_line():

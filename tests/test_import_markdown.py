@@ -1,7 +1,7 @@
 """Memento's files, the markdown export, and imports that touch the scope `repo`."""
 
-from tests.importing import bring, cli, cli_json, exported, has, stored, write
-from tests.support import git, make_repo, texts, write_lines
+from tests.importing import bring, exported, has, stored, write
+from tests.support import cli, cli_json, git, make_repo, texts, write_lines
 
 RECORDS = {
     "0001-a.md": "# 1. A\n## Status\nSuperseded by [2. B](0002-b.md)\n## Decision\nAlpha",

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from byheart.formats import discovery
-from tests.importing import bring, cli, cli_json, has, links, stored, write
-from tests.support import DATA, needs_data, posix_only
+from tests.importing import bring, has, links, stored, write
+from tests.support import DATA, cli, cli_json, needs_data, posix_only
 
 
 def by_file():

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.importing import bring, cli, cli_json, has, links, stored, write
-from tests.support import texts
+from tests.importing import bring, has, links, stored, write
+from tests.support import cli, cli_json, texts
 
 A, B, C = (f"{n}0000000-0000-4000-8000-00000000000a" for n in "abc")
 

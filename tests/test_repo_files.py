@@ -83,6 +83,7 @@ FORMS = pytest.mark.parametrize(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(TEXT, FILLED, st.lists(FILLED.map(str.strip), max_size=3, unique=True))
 def test_any_memory_reads_back_in_another_store(
@@ -95,6 +96,7 @@ def test_any_memory_reads_back_in_another_store(
     assert (read.id, read.title, read.text, read.tags) == (id, title.strip(), text, tags)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(TEXT, FILLED, TAGS, st.sampled_from([DECISIONS, NOTES]), st.integers(0, 2), st.booleans())
 def test_any_edit_reads_back_and_leaves_the_rest(tmp_path, title, text, tags, source, which, crlf):

@@ -1,7 +1,9 @@
 import pytest
 
-from tests.importing import cli, cli_json, exported
-from tests.support import make_repo, texts, write_lines
+from tests.importing import exported
+from tests.support import cli, cli_json, make_repo, texts, write_lines
+
+pytestmark = pytest.mark.both_databases
 
 
 @pytest.fixture

@@ -7,12 +7,13 @@ from pathlib import Path
 from byheart.formats import items, notes
 from byheart.formats.items import Item, Items, Skipped
 from byheart.formats.notes import Note
+from byheart.model import agent_rules
 from byheart.repo import checkout
 
 _NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", ".cursorrules")
 _FOLDERS = (".claude", ".cursor")
 _IMPORT = re.compile(r"(?<!\S)@([\w~./-]*[\w-])")
-_OUR_RULES = re.compile(r"<!-- byheart:begin -->.*?(<!-- byheart:end -->|\Z)", re.S)
+_OUR_RULES = re.compile(rf"{agent_rules.BEGIN}.*?({agent_rules.END}|\Z)", re.S)
 _MOST_HOPS = 4
 
 
