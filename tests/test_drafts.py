@@ -34,7 +34,7 @@ def paused(tmp_path, *arguments):
         stdout=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(tmp_path)},
     ) as process:
-        assert process.stdout.readline().strip() == b"" and process.poll() is None
+        assert process.stdout.readline().isspace() and process.poll() is None
         yield process
 
 

@@ -20,7 +20,7 @@ FACT, QUESTION = "This project uses pnpm, never npm", "which package manager?"
 
 @pytest.fixture
 def offline(monkeypatch):
-    """The hub is a port on this machine where nothing listens."""
+    """The hub is a port on this machine where nothing listens. Only a new process sees that."""
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{unused.getsockname()[1]}")
@@ -102,7 +102,7 @@ def test_a_server_downloads_by_itself_and_serves_keywords_meanwhile(serve):
 def test_without_a_model_or_a_network_keywords_serve_and_say_so(offline, serve, monkeypatch):
     monkeypatch.delenv("BYHEART_SEARCH")
     cli("remember", FACT)
-    for reply in (cli_json("recall", "pnpm"), serve().call("recall", query="pnpm")):
+    for reply in (cli_json("recall", "pnpm", process=True), serve().call("recall", query="pnpm")):
         assert reply["memories"][0]["text"] == FACT
         assert "keywords only" in reply["note"] and "models pull" in reply["note"]
     status = cli_json("status")
@@ -119,7 +119,7 @@ def test_a_broken_model_is_never_used(own_models, offline, harm):
     else:
         path.rename(f"{path}.partial")
     cli("remember", FACT)
-    assert "models pull" in cli_json("recall", "pnpm")["note"]
+    assert "models pull" in cli_json("recall", "pnpm", process=True)["note"]
 
 
 def test_pull_repairs_a_model_and_shows_progress(own_models):
