@@ -178,6 +178,13 @@ def test_a_replacement_is_saved_once_by_its_merges(ann, bob, home):
     assert b"Node 22" not in every_byte(home)
 
 
+def test_a_merged_replacement_leaves_the_pin_with_its_author(ann, bob):
+    old = ann.save("Node 18", "team", pin=True)
+    merge(ann, bob.remember(text="Node 22", replaces=[old], pin=True, **WHY).proposal)
+    [new] = ann.recall().memories
+    assert (new.text, new.author, new.pinned) == ("Node 22", "ann", True)
+
+
 def test_not_even_an_admins_agent_erases_a_teammates_memory(ann, ada, home):
     theirs, own = ann.save("Axolotl", "team"), ada.save("Own", "team")
     reply = ada.forget(ids=[theirs, own], erase=True, **WHY)

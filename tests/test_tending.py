@@ -137,6 +137,14 @@ def found(report, name):
     return [[memory["text"] for memory in finding["memories"]] for finding in report.get(name, [])]
 
 
+def test_repeats_merge_although_their_tags_do_not_all_fit(memory):
+    for text in ("The build needs Java 21.", "build needs Java 21"):
+        memory.remember(text, tags=[f"{text[0]}{number}" for number in range(40)])
+    cli("tidy", "--apply")
+    [kept] = memory.recall().memories
+    assert len(memory.show(kept.id).tags) == 50
+
+
 @pytest.mark.parametrize("fixture", ["memory", "smart"])
 def test_tidy_merges_only_true_repeats_and_can_be_undone(request, fixture, tmp_path):
     memory = request.getfixturevalue(fixture)

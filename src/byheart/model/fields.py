@@ -89,10 +89,10 @@ def differing(old: Stored, new: Stored, traits: Trait) -> dict[str, Any]:
 
 
 def merged(keeper: Stored, repeats: Iterable[Stored]) -> dict[str, Any]:
-    """The labels that a memory has once it stands for its repeats too."""
+    """A memory's labels once it stands for its repeats too. Those keep any that do not fit."""
     group = [keeper, *repeats]
     lists = {
-        name: list(dict.fromkeys(item for memory in group for item in getattr(memory, name)))
+        name: [*dict.fromkeys(item for m in group for item in getattr(m, name))][: _LIMITS[name][1]]
         for name in ("tags", "files", "concepts")
     }
     anchors = {path: hash for memory in group for path, hash in memory.anchors.items()}

@@ -111,7 +111,7 @@ def _add_concepts(api: Api, memory: Record, names: Sequence[str]) -> int:
     def edit(old: Record) -> Json:
         known = {name.casefold() for name in reading.concepts(old)}
         new = {name.casefold(): name for name in names if name.casefold() not in known}
-        return {"concepts": [*old.concepts, *new.values()][: limits.CONCEPTS]}
+        return {"concepts": [*old.concepts, *new.values()][: limits.CONCEPTS], "exact": True}
 
     changed = records.change(api, memory.id, edit, "it helped with these concepts")
     before, after = len(reading.concepts(memory)), len(reading.concepts(changed))
