@@ -5,15 +5,20 @@ import multiprocessing.connection
 import os
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, nullcontext
+from pathlib import Path
 from unittest import mock
 
 from byheart.__main__ import main
 from byheart.memory import core
 
+CLOCK = str(Path(__file__).parent / "release/clock")
+"""On PYTHONPATH, it stops a new interpreter's clock at FIXTURE_TIME."""
+
 _OPEN_STORE = core._open_store
 _PRELOADED = [
     "pytest",  # a fork imports the main module again
+    "httpx2",
     "byheart.__main__",
     "byheart.cli.main",
     "byheart.mcp.stdio",
@@ -22,9 +27,20 @@ _PRELOADED = [
     "byheart.mcp.server",
     "byheart.memory.recall",
     "byheart.memory.remember",
+    "byheart.memory.revise",
+    "byheart.remote.routing",
     "byheart.search.engine",
+    "byheart.search.ranking",
     "byheart.store.postgres.store",
 ]
+
+
+def _stopped_clock(env):
+    if not (moment := env.get("FIXTURE_TIME")):
+        return nullcontext()
+    return mock.patch.multiple(
+        "time", time_ns=lambda: int(moment) * 10**9, time=lambda: float(moment)
+    )
 
 
 def in_process(args, env, input="", cwd=None):
@@ -42,6 +58,7 @@ def in_process(args, env, input="", cwd=None):
         ),
         mock.patch.object(core, "_open_store", _OPEN_STORE),  # the environment alone decides
         chdir(cwd or "."),
+        _stopped_clock(env),
     ):
         try:
             main()
@@ -100,4 +117,5 @@ def _run(args, env, cwd, streams):
     os.environ.update(env)
     os.chdir(cwd or ".")
     sys.argv = ["byheart", *args]
-    main()
+    with _stopped_clock(env):
+        main()

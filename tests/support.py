@@ -57,7 +57,9 @@ def _environment(changes):
 
 
 def _python_variables(env):
-    return {name: value for name, value in env.items() if name.startswith(("PYTHON", "LC_"))}
+    found = {name: value for name, value in env.items() if name.startswith(("PYTHON", "LC_"))}
+    path = found.get("PYTHONPATH", "").removeprefix(running.CLOCK).lstrip(os.pathsep)
+    return found | {"PYTHONPATH": path}
 
 
 _STARTED_WITH = _python_variables(os.environ)

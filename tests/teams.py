@@ -60,7 +60,7 @@ class Agent:
 
     def instructions(self):
         """What an MCP client is told as it connects."""
-        return briefing.instructions("", self.pins(), "recall", lambda memory: memory.stored.id)
+        return briefing.instructions("", self.pins(), "recall", lambda memory: memory.id)
 
     def audit(self, **options):
         return audit.list_all(self.core.store, self.caller, **options)

@@ -6,6 +6,7 @@ Each script runs once in each place. Its replies, and all that is stored at its 
 import json
 import re
 from contextlib import ExitStack, suppress
+from itertools import pairwise
 from uuid import uuid4
 
 import httpx2
@@ -16,6 +17,7 @@ from tests.support import Server, cli, make_repo
 from tests.web.process import serving
 
 PROJECT = "example.com/acme/shop"
+CLIENT = "codex"
 TEAM_TOOLS = re.compile(r"room|proposal|^manage__")
 """These need a team, so they have no local run."""
 
@@ -48,8 +50,11 @@ def native(call):
     call("forget", ids=[first], reason="Old")
     call("forget", ids=[third], erase=True)
     call.refused("show", id=third)
-    for tool in ("stats", "status", "vault_list"):
-        call(tool)
+    call("stats")
+    call("vault_list")
+    status = call("status")
+    for place in ("store", "member", "server"):  # these say where the call went
+        status.pop(place, None)
 
 
 def native_team(call, teammate):
@@ -205,14 +210,14 @@ class Place(ExitStack):
         if where == "server":
             self.url = f"{url}/mcp?tools=all" if is_native else f"{url}/mcp/{catalogue}"
             headers = {"Authorization": f"Bearer {key}", "Byheart-Project": PROJECT}
-            headers["Accept"] = "application/json, text/event-stream"
+            headers |= {"Accept": "application/json, text/event-stream", "User-Agent": CLIENT}
             self.http = self.enter_context(httpx2.Client(headers=headers, trust_env=False))
             self.request = self._post
             return
         if where == "logged in":
             cli("login", url, "--private", input=key, **self.laptop)
         words = ("--tools", "all") if is_native else ("--dialect", catalogue)
-        client = Server(*words, **self.laptop)
+        client = Server(*words, client=CLIENT, **self.laptop)
         self.callback(client.end)
         self.request = client.request
 
@@ -252,16 +257,21 @@ class Place(ExitStack):
     def effects(self):
         """Each reply and each stored line, without what is random or names the place."""
         lines = sorted(self.stored(), key=lambda line: line.get("created_at", ""))
-        steps = [*self.replies, *(("stored", line) for line in lines)]
+        projects = [line for line in lines if line.get("type") == "project"]
+        steps = [*self.replies, *(("stored", line) for line in lines if line not in projects)]
         ids = {}
         steps = [(tool, _normalised(reply, ids)) for tool, reply in steps]
         text = json.dumps(steps).replace(self.org, "ORG")
+        # A laptop knows a project by an id and its folder's name, and a server by its origin.
+        for name in (*(line["id"] for line in projects), PROJECT):
+            text = text.replace(name, "shop")
         for number, id in enumerate(ids):
             text = text.replace(id, f"ID{number}")
         return json.loads(text)
 
 
-_ID = re.compile(r"[0-9a-z]{10}|[0-9a-f-]{36}|bhr_\S+")
+_ID = re.compile(r"[0-9a-z]{10}")
+_ID_IN_PROSE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|bhr_[\w-]+")
 _ID_FIELD = re.compile(r"(^|_)(id|ids|run|code|proposal)$")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?")
 _MEASURED = {"cursor", "next_cursor"}
@@ -279,6 +289,7 @@ def _normalised(value, ids, field=""):
         case str():
             if _ID_FIELD.search(field) and _ID.fullmatch(value):
                 ids.setdefault(value)
+            ids.update(dict.fromkeys(_ID_IN_PROSE.findall(value)))
             return _TIME.sub("TIME", value)
         case int() | float() if value > 1e9:
             return "TIME"
@@ -298,15 +309,15 @@ def differences(one, other, path=""):
         yield f"{path}: {one!r} != {other!r}"
 
 
-def require_same(first, *others):
-    def numbered(place):
-        return {f"{n} {tool}": reply for n, (tool, reply) in enumerate(place.effects())}
-
-    expected = numbered(first)
+def require_same(*places):
+    effects = {
+        place.where: {f"{n} {tool}": reply for n, (tool, reply) in enumerate(place.effects())}
+        for place in places
+    }
     found = [
-        f"{first.where} / {place.where} {difference}"
-        for place in others
-        for difference in differences(expected, numbered(place))
+        f"{one} / {other} {difference}"
+        for one, other in pairwise(effects)
+        for difference in differences(effects[one], effects[other])
     ]
     assert not found, "\n".join(found)
 
@@ -333,17 +344,18 @@ def test_each_tool_does_the_same_in_every_place(place, catalogue):
     places = [place(where, catalogue) for where in ("local", "logged in", "server")]
     for one in places:
         SCRIPTS[catalogue][0](one)
-        personal = {tool for tool in one.tools() if not TEAM_TOOLS.search(tool)}
-        assert {tool for tool, _ in one.replies} == personal
+        left = one.tools() - {tool for tool, _ in one.replies}
+        assert not {
+            tool for tool in left if not (SCRIPTS[catalogue][1] and TEAM_TOOLS.search(tool))
+        }
     require_same(*places)
     assert not [line for line in places[1].on_laptop() if "text" in line]
 
 
-@pytest.mark.parametrize("catalogue", SCRIPTS)
+@pytest.mark.parametrize("catalogue", [name for name in SCRIPTS if SCRIPTS[name][1]])
 def test_each_team_tool_does_the_same_logged_in_and_on_the_server(place, catalogue):
     places = [place(where, catalogue) for where in ("logged in", "server")]
     for one in places:
-        if script := SCRIPTS[catalogue][1]:
-            script(one, one.teammate)
+        SCRIPTS[catalogue][1](one, one.teammate)
         assert {tool for tool, _ in one.replies} >= set(filter(TEAM_TOOLS.search, one.tools()))
     require_same(*places)

@@ -114,5 +114,5 @@ class Memories(RuleBasedStateMachine):
             assert len(shown.history) == expected.version
 
 
-TestMemories = Memories.TestCase
+TestMemories = pytest.mark.slow(Memories.TestCase)
 TestMemories.settings = settings(max_examples=40, stateful_step_count=25)

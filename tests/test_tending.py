@@ -129,7 +129,9 @@ def test_a_memory_is_preserved_for_good_or_until_a_date(memory, clock):
     assert memory.show(dated).fading == 1
     clock.set("2101-01-01T00:00:00Z")
     assert (memory.show(kept).fading, memory.show(dated).stage) == (1, "expired")
+    clock.set("2027-01-01T00:00:00Z")  # releasing is an edit, which makes a memory fresh
     cli("preserve", kept, "--release")
+    clock.set("2101-01-01T00:00:00Z")
     assert memory.show(kept).stage == "expired"
 
 

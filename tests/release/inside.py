@@ -1,11 +1,8 @@
 """The only imports of byheart's insides in this folder: no public call lists these two things."""
 
-from contextlib import closing
-
-from byheart import settings
 from byheart.cli.main import cli
-from byheart.memory.core import Core
 from byheart.web import app
+from tests.teams import open_core
 
 
 def command_group():
@@ -13,5 +10,5 @@ def command_group():
 
 
 def routes(home):
-    with closing(Core(settings.load(home, "keyword"))) as core:
+    with open_core(home, "keyword") as core:
         return app.build(core).routes

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx2
 
+from tests.running import CLOCK
 from tests.support import Server, cli, git
 from tests.web.process import serving
 
@@ -45,7 +46,7 @@ class Machine(ExitStack):
 
     @property
     def env(self):
-        path = [str(HERE / "clock"), *filter(None, [os.environ.get("PYTHONPATH")])]
+        path = [CLOCK, *filter(None, [os.environ.get("PYTHONPATH")])]
         return {
             "HOME": str(self.home.parent),
             "USERPROFILE": str(self.home.parent),
