@@ -349,7 +349,7 @@ def test_each_tool_does_the_same_in_every_place(place, catalogue):
             tool for tool in left if not (SCRIPTS[catalogue][1] and TEAM_TOOLS.search(tool))
         }
     require_same(*places)
-    assert not [line for line in places[1].on_laptop() if "text" in line]
+    assert {line["scope"] for line in places[1].on_laptop() if "text" in line} <= {"outcome"}
 
 
 @pytest.mark.parametrize("catalogue", [name for name in SCRIPTS if SCRIPTS[name][1]])

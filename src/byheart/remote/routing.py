@@ -124,6 +124,8 @@ def status(both: Both[NoArguments, Status], args: NoArguments) -> Status:
         return _noted(reply, merge.left_out(error))
     for name in ("memories", "pending", "scopes", "rooms", "proposals"):
         setattr(reply, name, _sum(getattr(reply, name), getattr(theirs, name)))
+    if reply.project and theirs.project in theirs.projects:  # its memories may all be there
+        reply.projects = sorted({*reply.projects, reply.project})
     return _noted(reply, proposing.reminder(theirs.proposals))
 
 
