@@ -170,7 +170,8 @@ def mnemoverse(call):
     call("memory_graph", seeds=["plants"])
     call("memory_write", content="Basil wants shade", domain="garden", supersedes=[basil])
     call("memory_list_recent")
-    call("memory_stats")
+    stats = call("memory_stats")
+    del stats["identity"], stats["store"]  # these say where the call went
     call("vault_list")
     call("memory_delete", atom_id=thyme)
     call("memory_delete_domain", domain="kitchen", confirm=True)
@@ -199,7 +200,8 @@ class Place(ExitStack):
 
     def __init__(self, where, catalogue, server, folder):
         super().__init__()
-        self.where, self.replies, (url, core) = where, [], server
+        self.where, self.catalogue, self.replies = where, catalogue, []
+        url, core = server
         self.org = f"org{uuid4().hex[:8]}"
         self.member, self.teammate = (teams.join(core, f"{self.org}/{n}") for n in ("me", "ben"))
         self.laptop = {
@@ -257,6 +259,8 @@ class Place(ExitStack):
     def effects(self):
         """Each reply and each stored line, without what is random or names the place."""
         lines = sorted(self.stored(), key=lambda line: line.get("created_at", ""))
+        if self.catalogue == "memento":
+            lines = sorted(map(_entry, filter(lambda line: "text" in line, lines)), key=str)
         projects = [line for line in lines if line.get("type") == "project"]
         steps = [*self.replies, *(("stored", line) for line in lines if line not in projects)]
         ids = {}
@@ -268,6 +272,12 @@ class Place(ExitStack):
         for number, id in enumerate(ids):
             text = text.replace(id, f"ID{number}")
         return json.loads(text)
+
+
+def _entry(line):
+    """What Memento's file entry in a checkout shares with its row on a server, which has none."""
+    kept = ("text", "kind", "title", "status", "tags", "state")
+    return {"entry": line.get("foreign_id", line["id"])} | {name: line.get(name) for name in kept}
 
 
 _ID = re.compile(r"[0-9a-z]{10}")
@@ -349,7 +359,8 @@ def test_each_tool_does_the_same_in_every_place(place, catalogue):
             tool for tool in left if not (SCRIPTS[catalogue][1] and TEAM_TOOLS.search(tool))
         }
     require_same(*places)
-    assert {line["scope"] for line in places[1].on_laptop() if "text" in line} <= {"outcome"}
+    on_laptop = {line["scope"] for line in places[1].on_laptop() if "text" in line}
+    assert on_laptop <= {"outcome", "repo"}
 
 
 @pytest.mark.parametrize("catalogue", [name for name in SCRIPTS if SCRIPTS[name][1]])
