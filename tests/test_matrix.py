@@ -142,7 +142,7 @@ def corespeed(call):
 
 
 def corespeed_team(call, teammate):
-    call("manage__whoami")
+    del call("manage__whoami")["store"]  # it says where the call went
     call.refused("manage__approval_wait", approval_id="none")
     call("memory__remember", memory="Standups are at nine", scope="shared")
     theirs = teammate.save("Freeze on Fridays", "team")
@@ -281,7 +281,7 @@ def _entry(line):
 
 
 _ID = re.compile(r"[0-9a-z]{10}")
-_ID_IN_PROSE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|bhr_[\w-]+")
+_ID_IN_PROSE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:bhr|mnvr|room)_\w{10,}")
 _ID_FIELD = re.compile(r"(^|_)(id|ids|run|code|proposal)$")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?")
 _MEASURED = {"cursor", "next_cursor"}
