@@ -23,7 +23,6 @@ for n in itertools.islice(itertools.count(), int(sys.argv[2])):
 """
 READER = """
 import byheart
-from benchmarks import kills
 memory = byheart.open()
 while memory.status().memories < 800:
     memory.recall("writer note")
