@@ -116,8 +116,12 @@ def _python(machine):
                 for a in dir(value)
                 if not hasattr(Exception, a) and a[0] != "_"
             )
-        else:
+        elif issubclass(value, msgspec.Struct):
             yield from schema_rows(path, msgspec.json.schema(value), "gives")
+        else:
+            for name, method in inspect.getmembers(value, inspect.isfunction):
+                if name[0] != "_":
+                    yield f"{path} > {name}", {}
     with byheart.open(machine.home, search="keyword") as memory:
         for name, method in inspect.getmembers(memory, inspect.ismethod):
             if name[0] != "_" or name in ("__enter__", "__exit__"):
