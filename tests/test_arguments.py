@@ -1,10 +1,10 @@
+import inspect
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import byheart
-from byheart.api import operations
-from byheart.model import parameters
 
 
 @pytest.mark.parametrize(
@@ -89,17 +89,18 @@ JSON = st.recursive(
 )
 
 
-@pytest.mark.parametrize("operation", operations.CORE[:-1], ids=lambda operation: operation.name)
+@pytest.mark.parametrize("operation", ["remember", "recall", "show", "revise", "forget", "rate"])
 @settings(max_examples=150)
 @given(data=st.data())
 def test_any_value_gives_a_reply_or_a_byheart_error(memory, operation, data):
     id = memory.remember("Something to act on").id
-    described = parameters.describe(operation.arguments)
+    method = getattr(memory, operation)
+    described = inspect.signature(method).parameters
     valid = {"text": "Text", "id": id, "ids": [id], "helpful": True}
-    arguments = {name: valid[name] for name, p in described.items() if p.required}
+    arguments = {name: valid[name] for name, p in described.items() if p.default is p.empty}
     name = data.draw(st.sampled_from(list(described)))
     try:
-        reply = getattr(memory, operation.name)(**arguments | {name: data.draw(JSON)})
+        reply = method(**arguments | {name: data.draw(JSON)})
     except byheart.ByheartError as error:
         assert str(error).endswith(".")
     else:

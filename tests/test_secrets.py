@@ -1,8 +1,7 @@
 import pytest
 
 import byheart
-from byheart.model import secrets
-from tests.support import cli, cli_json, every_byte, write_lines
+from tests.support import cli, cli_json, every_byte, put, write_lines
 
 # Made up, and put together here so that scanners do not take this file for a leak.
 RANDOM = "q7Zk2" + "Lm9Xw4Rt8Vb1Nc6Hy3Jd5Fg0PsA7eK2uW"
@@ -138,8 +137,11 @@ def test_a_secret_argument_does_not_mask_the_same_word_elsewhere(memory):
     ],
     ids=range(6),
 )
-def test_a_mask_covers_the_whole_secret_and_nothing_else(text, masked):
-    assert secrets.redact(text) == masked
+def test_a_mask_covers_the_whole_secret_and_nothing_else(text, masked, serve, tmp_path):
+    put(tmp_path / "notes/TASKS.md", f"Before\n{text}\nAfter")
+    server = serve("--dialect", "memento", env={"MEMENTO_ROOT": tmp_path / "notes"})
+    shown = server.result("read_all")["content"][0]["text"]
+    assert shown.partition("Before\n")[2] == f"{masked}\nAfter"
 
 
 def test_the_search_for_leftover_bytes_sees_what_is_stored(memory, home):

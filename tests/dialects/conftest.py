@@ -18,14 +18,14 @@ def connect(home, monkeypatch):
     cores = []
     with ExitStack() as stack:
 
-        def one(name, caller=None):
+        def one(name, caller=None, client="test"):
             """`caller` may be ORG/MEMBER, who is then added to the team."""
             if not cores:
                 cores.append(Core(settings.load()))
                 stack.callback(cores[0].close)
             if isinstance(caller, str):
                 caller = join(cores[0], caller).caller
-            return stack.enter_context(connected(cores[0], caller or local_caller("test"), name))
+            return stack.enter_context(connected(cores[0], caller or local_caller(client), name))
 
         yield one
 

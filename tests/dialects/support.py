@@ -1,6 +1,7 @@
 """Talks to a dialect through the SDK's own client, in this process."""
 
 import json
+from collections import namedtuple
 from contextlib import ExitStack, contextmanager
 
 from anyio.from_thread import start_blocking_portal
@@ -8,6 +9,16 @@ from mcp import Client
 
 from byheart import dialects
 from byheart.mcp import native, server
+
+Names = namedtuple("Names", "server recall remember")
+DIALECTS = {
+    "agent-memory": Names("agent-memory", "recall", "remember"),
+    "ai-memory": Names("memory", "memory_search", "memory_store"),
+    "corespeed": Names("corespeed", "memory__search_memory", "memory__remember"),
+    "memento": Names("memento", "search", "write"),
+    "mnemoverse": Names("mnemoverse", "memory_read", "memory_write"),
+}
+"""What each original calls its server, and its tools that search and save."""
 
 _PLAIN = {"string": "fact", "number": 0.9, "integer": 1, "boolean": True}
 _TEXTS = ("content", "memory", "text", "body")

@@ -3,7 +3,6 @@
 import pytest
 from mcp import MCPError
 
-from byheart.dialects import uuids
 from tests.dialects import test_agent_memory as agent_memory
 from tests.dialects import test_ai_memory as ai_memory
 from tests.login import conftest as login
@@ -62,11 +61,9 @@ def test_a_team_memory_that_search_found_can_be_changed(private, ana, shop, conn
 
 def test_replies_tell_what_became_of_a_teammates_memory(private, ben, connect):
     id = ben.share("Lunch is at noon")
-    ai, agent, given = (
-        connect("ai-memory"),
-        connect("agent-memory"),
-        {"memory_id": uuids.encode(id)},
-    )
+    ai, agent = connect("ai-memory"), connect("agent-memory")
+    [found] = ai_memory.ids(ai.json("memory_search", query="lunch"))
+    given = {"memory_id": found}
     for tool, others in (
         ("memory_update", {"id": id, "updates": {"tags": []}}),
         ("memory_preserve", given),

@@ -3,7 +3,6 @@ import re
 import sqlite3
 from contextlib import closing
 
-from byheart.model.caller import Caller
 from tests.support import cli, make_repo, put
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
@@ -125,7 +124,7 @@ def test_a_repository_has_its_own_memories_and_the_users(repo, tmp_path, connect
 
 
 def test_errors_and_other_members(connect):
-    first, second = (connect("agent-memory", Caller(org="acme", member=m)) for m in "ab")
+    first, second = (connect("agent-memory", f"acme/{m}") for m in "ab")
     id = remember(first, "I prefer Redis")
     first.text(
         "remember_tool_outcome", tool_name="t", task_summary="x", success=True, duration_ms=1

@@ -4,7 +4,6 @@ import uuid
 import pytest
 from mcp import MCPError
 
-from byheart.model.caller import Caller
 from tests.support import cli, make_repo, write_lines
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
@@ -166,7 +165,7 @@ def test_failures_are_protocol_errors(connect):
 
 
 def test_no_id_reaches_another_member(connect):
-    first, second = (connect("ai-memory", Caller(org="acme", member=m)) for m in "ab")
+    first, second = (connect("ai-memory", f"acme/{m}") for m in "ab")
     row, own = store(first, "Private", tags=["t"]), store(second, "Mine")["id"]
     id = row["id"]
     for tool, arguments in {

@@ -2,11 +2,9 @@ import json
 import uuid
 
 import pytest
-from msgspec.structs import replace
 
-from byheart.api import operations
-from byheart.api.pipeline import Api
 from tests.support import cli, write_lines
+from tests.teams import Agent
 from tests.web.support import HELLO
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
@@ -29,8 +27,7 @@ def search(session, query):
 
 
 def merge(session, proposal):
-    person = Api(session.core, replace(session.caller, person=True))
-    person.run(operations.DECIDE, {"id": proposal, "merge": True})
+    Agent(session.core, session.caller).in_browser.decide(id=proposal, merge=True)
 
 
 def code(session, tool, **arguments):

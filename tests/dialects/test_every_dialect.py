@@ -16,6 +16,7 @@ from mcp import MCPError
 from byheart import dialects
 from byheart.dialects import uuids
 from byheart.model.caller import Caller
+from tests.dialects.support import DIALECTS
 from tests.support import cli, every_byte
 
 each = pytest.mark.parametrize("name", dialects.NAMES)
@@ -135,6 +136,7 @@ def test_an_unknown_tool_prompt_or_resource_fails_as_in_the_original(name, codes
 
 
 def test_an_unknown_dialect_names_the_known_ones():
+    assert tuple(DIALECTS) == dialects.NAMES
     assert "ai-memory" in cli("serve", "--dialect", "mem", code=1).stderr
 
 

@@ -2,7 +2,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from byheart.model.caller import Caller
 from tests.support import memory_files, put
 
 THEIRS = (
@@ -12,7 +11,7 @@ THEIRS = (
 )
 
 
-@pytest.mark.parametrize("caller", [None, Caller(org="acme", member="pat")], ids=["files", "store"])
+@pytest.mark.parametrize("caller", [None, "acme/pat"], ids=["files", "store"])
 def test_every_tool_has_its_effect(repo, connect, caller):
     memento = connect("memento", caller)
     assert memento.text("read_all") == "memory is empty"
@@ -91,7 +90,7 @@ def test_a_folder_outside_git_keeps_a_replaced_body(tmp_path, connect, monkeypat
     assert "dec-008" in connect("memento").text("write", type="decision", title="x", body="")
 
 
-@pytest.mark.parametrize("caller", [None, Caller(member="pat")], ids=["files", "store"])
+@pytest.mark.parametrize("caller", [None, "acme/pat"], ids=["files", "store"])
 def test_writers_at_once_get_different_ids(repo, connect, caller):
     memento = connect("memento", caller)
     with ThreadPoolExecutor(6) as pool:
@@ -123,7 +122,7 @@ def test_members_have_their_own_numbers_and_never_the_servers_folder(
 ):
     put(tmp_path / "m/DECISIONS.md", THEIRS)
     monkeypatch.setenv("MEMENTO_ROOT", str(tmp_path / "m"))
-    first, second = (connect("memento", Caller(org="acme", member=m)) for m in "ab")
+    first, second = (connect("memento", f"acme/{m}") for m in "ab")
     first.text("log", body="Private")
     assert second.text("read_all") == "memory is empty"
     assert "not found" in second.error("update", entry_id="log-001", title="Taken")

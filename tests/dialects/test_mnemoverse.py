@@ -5,10 +5,6 @@ import uuid
 import pytest
 from mcp import MCPError
 
-from byheart.api import operations
-from byheart.api.pipeline import Api
-from byheart.dialects import uuids
-from byheart.model.caller import local_caller
 from tests.support import cli, write_lines
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
@@ -81,13 +77,16 @@ def test_every_tool_resource_and_prompt_has_its_effect(connect):
     stats = ana.text("memory_stats")
     assert stats.startswith("Memories: 2 (2 episodes, 0 prototypes)\nAssociations: 2 ")
     assert 'Domains: "general", "ops"' in stats and "Account: acme/ana" in stats
-    secret = {"alias": "pay", "location": "env:PAY", "context": "Refunds"}
-    Api(ana.core, ana.caller).run(operations.VAULT_ADD, secret)
+    cli("vault", "add", "pay", "env:PAY", "--context", "Refunds", "--member", "acme/ana")
     assert ana.text("vault_list").endswith("\n- pay — Refunds")
     assert guest.data("vault_list") == {"secrets": []}
 
     item = {"memory_id": a, "content": "Invoices use Postgres", "domain": "general"}
     assert ana.resource(f"memory://item/{a}") == item
+    native = connect("native", ana.caller)
+    written = {ana.resource(f"memory://item/{id}")["content"] for id in (a, b)}
+    own_ids = {m["id"] for m in native.json("recall")["memories"] if m["text"] in written}
+    assert len(own_ids) == 2
     assert ana.data("memory_delete", atom_id=a) == {"deleted": 1}
     for hidden in (a, shared, FOREIGN):
         with pytest.raises(MCPError) as raised:
@@ -96,8 +95,8 @@ def test_every_tool_resource_and_prompt_has_its_effect(connect):
     assert "confirm" in ana.error("memory_delete_domain", domain="ops", confirm=False)
     assert ana.data("memory_delete_domain", domain="ops", confirm=True) == {"deleted": 1}
     assert read(ana, "invoices") == []
-    archived = connect("native", ana.caller).json("recall", state="archived")["memories"]
-    assert {uuids.encode(memory["id"]) for memory in archived} == {a, b}
+    archived = native.json("recall", state="archived")["memories"]
+    assert {memory["id"] for memory in archived} == own_ids
 
     assert 'memory_read for "tax"' in ana.prompt("recall", topic="tax").content.text
     assert '"Gil"' in ana.prompt("what_do_you_know", subject="Gil").content.text
@@ -142,7 +141,7 @@ def test_top_k_is_a_cap_and_diversity_spreads_it(connect):
 
 
 def test_an_author_is_left_out_by_the_name_shown_or_as_me(connect):
-    cursor, codex = (connect("mnemoverse", local_caller(name)) for name in ("cursor", "codex"))
+    cursor, codex = (connect("mnemoverse", client=name) for name in ("cursor", "codex"))
     by_cursor, by_codex = write(cursor, "Lint with ruff"), write(codex, "Lint before a commit")
     assert '[by "codex"]' in cursor.find("lint")
     assert read(cursor, "lint", exclude_author="codex") == [by_cursor]

@@ -1,28 +1,25 @@
 import json
 import re
+import shlex
 from functools import partial
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from byheart import dialects
-from byheart.cli.main import cli
 from byheart.clients import launch
-from tests.support import put
+from tests.dialects.support import DIALECTS
+from tests.support import cli, put
 from tests.test_hooks import answer
 
 
-@pytest.fixture
-def setup(monkeypatch):
-    monkeypatch.setattr(launch, "save_and_recall", lambda *_: None)  # tested with plain setup
+@pytest.fixture(autouse=True)
+def no_trial_save(monkeypatch):
+    """It starts a server for each setup, and is tested with plain setup."""
+    monkeypatch.setattr(launch, "save_and_recall", lambda *_: None)
 
-    def run(*args):
-        result = CliRunner().invoke(cli, ["setup", *args, "--yes"], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.output
 
-    return run
+def set_up(*args):
+    return cli("setup", *args, "--yes").stdout
 
 
 def read(name):
@@ -33,13 +30,13 @@ def servers():
     return json.loads(read(".claude.json"))["mcpServers"]
 
 
-@pytest.mark.parametrize("name", dialects.NAMES)
-def test_entry_rules_and_approvals_use_the_dialects_names(name, setup):
-    tools = dialects.tools(name)
-    setup("claude-code", "codex", "--dialect", name)
-    assert "is up to date" in setup("claude-code")
+@pytest.mark.parametrize("name", DIALECTS)
+def test_entry_rules_and_approvals_use_the_dialects_names(name):
+    tools = DIALECTS[name]
+    set_up("claude-code", "codex", "--dialect", name)
+    assert "is up to date" in set_up("claude-code")
     assert servers()[tools.server]["args"][-3:] == ["serve", "--dialect", name]
-    for rules in (read(".claude/rules/byheart.md"), setup("--print-rules", "--dialect", name)):
+    for rules in (read(".claude/rules/byheart.md"), set_up("--print-rules", "--dialect", name)):
         assert f"Call `{tools.recall}`" in rules and f"Call `{tools.remember}`" in rules
     allowed = json.loads(read(".claude/settings.json"))["permissions"]["allow"]
     assert f"mcp__{tools.server}__{tools.recall}" in allowed
@@ -48,32 +45,32 @@ def test_entry_rules_and_approvals_use_the_dialects_names(name, setup):
 
 
 @pytest.mark.parametrize("native", [{}, {"byheart": {"command": "byheart", "args": ["serve"]}}])
-def test_it_takes_the_originals_place_and_gives_it_back(setup, native):
+def test_it_takes_the_originals_place_and_gives_it_back(native):
     original = {"memory": {"command": "npx", "args": ["mcp-ai-memory"], "env": {"A": "1"}}} | native
     config = put(Path.home() / ".claude.json", json.dumps({"mcpServers": original}))
-    setup("claude-code", "--dialect", "ai-memory")
+    set_up("claude-code", "--dialect", "ai-memory")
     [(name, entry)] = servers().items()
     assert (name, entry["args"][-1], entry["env"]["A"]) == ("memory", "ai-memory", "1")
     put(config, json.dumps({"mcpServers": servers(), "edited": True}))
-    setup("claude-code", "--remove")
+    set_up("claude-code", "--remove")
     assert servers() == original
 
 
-def test_another_server_of_that_name_stays(setup):
+def test_another_server_of_that_name_stays():
     other = {"command": "npx", "args": ["@modelcontextprotocol/server-memory"]}
     put(Path.home() / ".claude.json", json.dumps({"mcpServers": {"memory": other}}))
-    setup("claude-code", "--dialect", "ai-memory")
+    set_up("claude-code", "--dialect", "ai-memory")
     assert servers()["memory"] == other
-    setup("claude-code", "--dialect", "memento")
+    set_up("claude-code", "--dialect", "memento")
     assert servers()["byheart"]["args"][-3:] == ["serve", "--dialect", "memento"]
 
 
-def test_here_also_writes_mementos_config_and_protocol_once(repo, setup):
+def test_here_also_writes_mementos_config_and_protocol_once(repo):
     agents = put(repo / "AGENTS.md", "# Ours\n")
-    setup("claude-code", "--dialect", "memento", "--here", "--dry-run")
+    set_up("claude-code", "--dialect", "memento", "--here", "--dry-run")
     assert not (repo / ".memento.toml").exists()
     for _ in range(2):
-        setup("claude-code", "--dialect", "memento", "--here")
+        set_up("claude-code", "--dialect", "memento", "--here")
     assert (repo / ".memento.toml").read_bytes() == b'memory_dir = "docs/memory"\n'
     assert agents.read_bytes().startswith(b"# Ours\n\n")
     assert agents.read_bytes().count(b"## Memory Protocol (Memento)") == 1
@@ -81,18 +78,18 @@ def test_here_also_writes_mementos_config_and_protocol_once(repo, setup):
 
 def test_init_does_what_mementos_does_even_outside_git():
     for outcome in ("Created", "Unchanged"):
-        done = CliRunner().invoke(cli, ["init", "--dialect", "memento"], catch_exceptions=False)
-        assert done.output.split()[:4] == [outcome, ".memento.toml", outcome, "AGENTS.md"]
+        done = cli("init", "--dialect", "memento")
+        assert done.stdout.split()[:4] == [outcome, ".memento.toml", outcome, "AGENTS.md"]
     assert read(".memento.toml") == 'memory_dir = "docs/memory"\n'
     assert read("AGENTS.md").count("## Memory Protocol (Memento)") == 1
 
 
-@pytest.mark.parametrize("name", dialects.NAMES)
-def test_the_reminder_knows_the_dialects_tool(name, setup):
-    tools = dialects.tools(name)
-    setup("claude-code", "--dialect", name, "--remind")
+@pytest.mark.parametrize("name", DIALECTS)
+def test_the_reminder_knows_the_dialects_tool(name):
+    tools = DIALECTS[name]
+    set_up("claude-code", "--dialect", name, "--remind")
     [group] = json.loads(read(".claude/settings.json"))["hooks"]["PostToolUse"]
-    words = launch.split(group["hooks"][0]["command"])
+    words = shlex.split(group["hooks"][0]["command"])
     flags, tool = words[words.index("--remind") :], f"mcp__{tools.server}__{tools.remember}"
     assert re.search(group["matcher"], tool)
 
@@ -117,11 +114,11 @@ def test_the_reminder_knows_the_dialects_tool(name, setup):
         },
     }.items(),
 )
-def test_a_hosted_service_gives_way_and_comes_back(name, entry, setup):
+def test_a_hosted_service_gives_way_and_comes_back(name, entry):
     put(Path.home() / ".claude.json", json.dumps({"mcpServers": {name: entry}}))
-    setup("claude-code", "--dialect", name)
+    set_up("claude-code", "--dialect", name)
     [(key, ours)] = servers().items()
     assert (key, ours["type"], ours["args"][-1]) == (name, "stdio", name)
     assert not ours.keys() & {"url", "headers"}
-    setup("claude-code", "--remove")
+    set_up("claude-code", "--remove")
     assert servers() == {name: entry}

@@ -5,9 +5,8 @@ from functools import partial
 
 import pytest
 
-from byheart import dialects
-from byheart.dialects import uuids
 from tests.dialects import test_agent_memory, test_ai_memory
+from tests.dialects.support import DIALECTS
 
 PRIVATE = "Payroll is signed by Quillfeather"
 _PLAIN = {"number": 0.5, "integer": 1, "boolean": True, "object": {"tags": ["taken"]}}
@@ -27,28 +26,35 @@ def filled(schema, id):
     return arguments
 
 
-def every_request(catalogue, id):
-    for tool in catalogue.tools:
-        arguments = filled(tool.listing["inputSchema"], id)
-        yield "tools/call", {"name": tool.listing["name"], "arguments": arguments}
-    for prompt in catalogue.prompts:
-        needed = {a["name"]: "payroll" for a in prompt.listing["arguments"] if a["required"]}
-        yield "prompts/get", {"name": prompt.listing["name"], "arguments": needed}
-    for resource in catalogue.resources:
-        uri = resource.listing.get("uri") or re.sub(r"\{\w+\}", id, resource.listing["uriTemplate"])
+def every_request(visitor, path, id):
+    def listed(method, key):
+        reply = visitor.rpc(method, path=path).json()
+        return [] if reply.get("error", {}).get("code") == -32601 else reply["result"][key]
+
+    for tool in visitor.mcp("tools/list", path=path)["tools"]:
+        arguments = filled(tool["inputSchema"], id)
+        yield "tools/call", {"name": tool["name"], "arguments": arguments}
+    for prompt in listed("prompts/list", "prompts"):
+        needed = {a["name"]: "payroll" for a in prompt.get("arguments", ()) if a.get("required")}
+        yield "prompts/get", {"name": prompt["name"], "arguments": needed}
+    templates = listed("resources/templates/list", "resourceTemplates")
+    for resource in listed("resources/list", "resources") + templates:
+        uri = resource.get("uri") or re.sub(r"\{\w+\}", id, resource["uriTemplate"])
         yield "resources/read", {"uri": uri}
 
 
 @pytest.mark.parametrize("stranger", ["acme/ben", "other/ana"])
-@pytest.mark.parametrize("name", dialects.NAMES)
+@pytest.mark.parametrize("name", DIALECTS)
 def test_no_call_reaches_another_members_memory(team, name, stranger):
     ana, other, path = team.member("acme/ana"), team.member(stranger, admin=True), f"/mcp/{name}"
     id = ana.call("remember", text=PRIVATE, pin=True)["id"]
-    search = {"name": dialects.tools(name).recall, "arguments": {"query": "payroll"}}
+    search = {"name": DIALECTS[name].recall, "arguments": {"query": "payroll"}}
     assert PRIVATE in ana.rpc("tools/call", search, path).text
+    by_uuid = {"name": "memory_read", "arguments": {"query": "payroll"}}
+    [item] = ana.mcp("tools/call", by_uuid, "/mcp/mnemoverse")["structuredContent"]["items"]
     team.core.activity.flush()
     before = ana.call("show", id=id) | {"fading": 1}
-    requests = [("tools/call", search), *every_request(dialects.catalogue(name), uuids.encode(id))]
+    requests = [("tools/call", search), *every_request(other, path, item["memory_id"])]
     for method, params in requests:
         response = other.rpc(method, params, path)
         assert response.status_code == 200

@@ -3,10 +3,8 @@ import socket
 
 import httpx2
 import pytest
-from click.testing import CliRunner
 
-from byheart.cli.main import cli
-from tests.support import eventually, posix_only
+from tests.support import cli, eventually, posix_only
 from tests.web.process import serving
 
 pytestmark = pytest.mark.both_databases
@@ -59,6 +57,4 @@ def test_a_port_in_use_or_a_bad_url_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         for more, cause in (([], "cannot listen"), (["--public-url", "https://a/b"], "no path")):
-            result = CliRunner().invoke(cli, ["team", "serve", "--port", port, *more])
-            assert result.exit_code == 1
-            assert cause in result.output
+            assert cause in cli("team", "serve", "--port", port, *more, code=1).stderr

@@ -1,19 +1,16 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from byheart.cli.main import cli
-from tests.support import every_byte
+from tests.support import cli, every_byte
 from tests.web.support import PASSWORD, error_of
 
 pytestmark = pytest.mark.both_databases
 
 
 def command(*args, code=0):
-    result = CliRunner().invoke(cli, ["team", *args, "--json"])
-    assert result.exit_code == code, result.output
-    return result.output if code else json.loads(result.output)
+    done = cli("team", *args, "--json", code=code)
+    return done.stdout + done.stderr if code else json.loads(done.stdout)
 
 
 def is_signed_in(browser):
