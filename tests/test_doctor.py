@@ -6,11 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from byheart import settings
-from byheart.features import health, hook_log
-from byheart.memory.core import Core
-from byheart.model.caller import Caller
-from tests.support import posix_only
+from byheart.features import health
+from tests.support import cli, posix_only
+from tests.teams import join
 from tests.test_setup import read, run, user, write  # noqa: F401
 
 pytestmark = [pytest.mark.usefixtures("user"), pytest.mark.sqlite_only]
@@ -80,22 +78,29 @@ def test_each_silent_failure_of_a_client_is_named(repo, home):
     assert rules.read_text(encoding="utf-8").startswith("---\nalwaysApply: true\n---\n\n<!--")
 
 
-def test_each_silent_failure_of_the_store_is_named(memory, home, monkeypatch):
+def test_each_silent_failure_of_the_store_is_named(memory, serve, monkeypatch):
     memory.remember("Saved with no model")
-    monkeypatch.delenv("BYHEART_SEARCH")
     for _ in range(3):
-        hook_log.write(home, "codex", "Gave up")
-    with closing(Core(settings.load(), "never")) as core:
-        for client, event in (("zed", "connect"), ("codex", "connect"), ("codex", "recall")):
-            core.activity.count(Caller(client=client), event)
-        found = health.examine(core, Caller(read_only=True))
-    assert {(finding.subject, finding.check) for finding in found} == {
-        ("key", "read-only"),
+        cli("hook", "--client", "codex", input="not JSON")
+    zed, codex = (serve(client=client) for client in ("zed", "codex"))
+    zed.call("status")
+    codex.call("recall")
+    for server in (zed, codex):
+        server.process.stdin.close()
+        server.process.wait()
+    monkeypatch.delenv("BYHEART_SEARCH")
+    assert findings() == {
+        ("clients", "not-registered"),
         ("search", "no-model"),
         ("search", "backlog"),
         ("zed", "never-called"),
         ("hooks", "hooks-failing"),
     }
+
+
+def test_a_caller_who_may_only_read_is_told(core):
+    found = health.examine(core, join(core, "acme/ci", read_only=True).caller)
+    assert [(finding.subject, finding.check) for finding in found] == [("key", "read-only")]
 
 
 def test_damage_deep_in_the_store_is_found(memory, home):
