@@ -119,7 +119,7 @@ def _python(machine):
         elif issubclass(value, msgspec.Struct):
             yield from schema_rows(path, msgspec.json.schema(value), "gives")
         else:
-            for name, method in inspect.getmembers(value, inspect.isfunction):
+            for name, _ in inspect.getmembers(value, inspect.isfunction):
                 if name[0] != "_":
                     yield f"{path} > {name}", {}
     with byheart.open(machine.home, search="keyword") as memory:
