@@ -11,9 +11,9 @@ import pytest
 
 from byheart import settings
 from byheart.memory.core import Core
-from byheart.model import caller
 from byheart.repo_index import mapping
 from byheart.repo_index import read as repo_index_read
+from byheart.repo_index.sync import IndexBudget
 from tests.support import cli, every_byte, posix_only, put, texts
 from tests.test_hooks import context, prompt
 
@@ -46,7 +46,7 @@ def folder(repo):
 def one_step_hooks(monkeypatch):
     """Steps of ten, and hooks whose time is up after the first."""
     monkeypatch.setattr(repo_index_read, "_STEP", 10)
-    monkeypatch.setattr(caller.IndexBudget, "of_hook", lambda: caller.IndexBudget(0, -1, 100_000))
+    monkeypatch.setattr(IndexBudget, "of_hook", lambda: IndexBudget(0, -1, 100_000))
 
 
 @pytest.fixture

@@ -81,6 +81,7 @@ def test_the_quick_stateless_opening_answers_as_the_sdk_would(serve):
     assert quick.call("status")["memories"] == 0
 
 
+@pytest.mark.sqlite_only  # the driver for PostgreSQL has imports of its own
 def test_the_opening_needs_nothing_heavy(serve):
     heavy = ["mcp", "numpy", "click", "rich", "onnxruntime"]
     heavy += ["json", "hashlib", "shutil", "Stemmer", "byheart.memory.writing"]
