@@ -11,6 +11,7 @@ import pytest
 
 from byheart import settings
 from byheart.memory.core import Core
+from byheart.model.caller import Caller
 from byheart.repo_index import mapping
 from byheart.repo_index import read as repo_index_read
 from byheart.repo_index.sync import IndexBudget
@@ -224,7 +225,7 @@ def test_a_read_goes_on_while_the_store_is_locked(memory, folder, monkeypatch):
     put(folder / "a.md", entry("a", "Before", pinned="yes"))
     assert texts(memory.recall()) == ["Before"]
     put(folder / "a.md", entry("a", "After", pinned="yes"))
-    with closing(Core(settings.load())) as core, caller.Caller().acting(), core.store.write():
+    with closing(Core(settings.load())) as core, Caller().acting(), core.store.write():
         reply = memory.recall()
         assert texts(reply) == ["Before"] and "not read yet" in reply.note
         assert "not read yet" in memory.show("a").note
