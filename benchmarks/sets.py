@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 CODING_MEMORY = Path(__file__).parent / "coding_memory"
+PROJECTS = Path(__file__).parent / "projects"
 _KEY_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
@@ -129,6 +130,18 @@ def coding_memory(split: str | None = None, folder: Path = CODING_MEMORY) -> Ite
     yield Store("coding-memory", _items(rows), questions)
 
 
+def projects() -> list[str]:
+    return sorted(path.parent.name for path in PROJECTS.glob("*/project.json"))
+
+
+def project(name: str) -> Iterator[Store]:
+    """A real repository's memories, with the prompts that have no useful one."""
+    rows = [(m["text"], m["kind"], None, [m["id"]]) for m in lines(PROJECTS / name, "memories")]
+    prompts = lines(PROJECTS / name, "prompts")
+    questions = [Question(p["query"], frozenset(p["gold"]), p["type"]) for p in prompts]
+    yield Store(name, _items(rows), questions)
+
+
 def catalogue(data: Path) -> dict[str, Callable[[], Iterator[Store]]]:
     """Every set by name, as the benchmark reports it."""
     languages = sorted({path.name.split(".")[1] for path in data.glob("xquad/xquad.*.json*")})
@@ -140,6 +153,7 @@ def catalogue(data: Path) -> dict[str, Callable[[], Iterator[Store]]]:
         "knowl": partial(knowl, data),
         **{f"xquad-{language}": partial(xquad, data, language) for language in languages},
         "coding-memory": partial(coding_memory, "test"),
+        **{name: partial(project, name) for name in projects()},
     }
 
 

@@ -87,6 +87,8 @@ class ModelCache:
         self.pull(spec)
         if spec == DEFAULT:
             return spec
+        if not url:
+            spec = replace(spec, centred=bool(self._require(spec, True).centre))
         return replace(spec, calibration=embedder.calibrate(self._backend(spec, True)))
 
     def recent_failure(self, spec: ModelSpec) -> str | None:
@@ -107,7 +109,7 @@ class ModelCache:
         manifest = self._require(spec, may_wait)
         from byheart.search.models.local import LocalEmbedder
 
-        return LocalEmbedder(spec.folder(self.path), manifest)
+        return LocalEmbedder(spec.folder(self.path), manifest, centred=spec.centred)
 
     def _require(self, spec: ModelSpec, may_wait: bool) -> Manifest:
         path = spec.folder(self.path)

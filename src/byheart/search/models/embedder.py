@@ -38,6 +38,31 @@ _TRANSLATIONS = (
     "Las imágenes de los usuarios se guardan en un almacén de objetos.",
     "Ihre Schwester darf weder Erdnüsse noch Meeresfrüchte essen.",
 )
+# Other subjects than the probes', or the centre would push those apart and skew the calibration.
+_ASSORTED = """The cache is cleared whenever the worker restarts.
+Which river runs through the capital?
+Rename the helper and update its callers
+We chose a message queue over polling, because it spreads the load.
+My knee has hurt since the marathon.
+TypeError: cannot read properties of undefined
+Copper conducts heat better than steel.
+can you make the sidebar collapse on small screens
+The treaty was signed after a long siege, and held for a generation.
+Who won the prize for chemistry that year?
+Certificates are renewed a month before they expire.
+I finally finished the painting, thanks for asking!
+The committee postponed its vote on the budget.
+is there a way to skip the slow checks
+Whales migrate to warmer water to give birth.
+The user prefers short answers without emoji.
+Prices are kept in cents, as integers.
+What did the doctor say about the results?
+The novel follows three generations of a farming family.
+Permission denied while writing the lock file
+Trains to the airport leave every ten minutes.
+How many moons does the largest planet have?
+The parser treats a trailing comma as an error.
+She volunteers at the shelter on Saturdays.""".splitlines()
 
 
 class Backend(Protocol):
@@ -87,6 +112,11 @@ class Embedder:
     def similarity(self, cosines: Floats) -> Floats:
         """About 0 for unrelated texts and 0.5 for a question and its answer, for any model."""
         return (cosines - self.spec.calibration.unrelated) * self.steepness
+
+
+def centre(backend: Backend) -> list[float]:
+    """The mean vector of texts on many subjects."""
+    return [round(value, 5) for value in unit(backend.embed(_ASSORTED)).mean(0).tolist()]
 
 
 def calibrate(backend: Backend) -> Calibration:

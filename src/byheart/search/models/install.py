@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 from filelock import FileLock
+from msgspec.structs import replace
 
 from byheart.errors import ModelError
 from byheart.search.models.spec import (
@@ -144,20 +145,26 @@ def _config(source: Path, name: str) -> dict[str, Any]:
 
 
 def _buildable(source: Path) -> bool:
-    from byheart.search.models import bert
+    from byheart.search.models import bert, modernbert
 
-    return (source / _WEIGHTS[0]).is_file() and bert.supports(_config(source, "config.json"))
+    config = _config(source, "config.json")
+    supported = bert.supports(config) or modernbert.supports(config)
+    return supported and (source / _WEIGHTS[0]).is_file()
 
 
 def _build(source: Path, target: Path, *, scores: bool) -> None:
     from safetensors import SafetensorError
 
-    from byheart.search.models import bert
+    from byheart.search.models import bert, embedder, local, modernbert
 
     try:
+        manifest = _manifest(source)
         exports = [source / name for name in _WEIGHTS[1:] if (source / name).is_file()]
-        if _buildable(source):
+        if _buildable(source) and bert.supports(_config(source, "config.json")):
             bert.build(source, target / GRAPH, scores=scores)
+        elif _buildable(source):
+            modernbert.build(source, target / GRAPH, first_token=manifest.first_token)
+            manifest = replace(manifest, max_tokens=min(manifest.max_tokens, modernbert.MAX_TOKENS))
         elif exports:
             shutil.copyfile(exports[0], target / GRAPH)
         else:
@@ -166,21 +173,25 @@ def _build(source: Path, target: Path, *, scores: bool) -> None:
                 "Export it to ONNX and give that folder.",
             )
         shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
-        manifest = _manifest(source, target)
     except (SafetensorError, KeyError, ValueError, TypeError) as error:
         raise ModelError(
             f"The model's files are broken or incomplete ({error}).", "Fetch them again."
         ) from error
+    manifest = replace(
+        manifest,
+        checksums={name: checksum(target / name) for name in (GRAPH, TOKENIZER)},
+        centre=[] if scores else embedder.centre(local.LocalEmbedder(target, manifest)),
+    )
     (target / MANIFEST).write_bytes(msgspec.json.encode(manifest))
 
 
-def _manifest(source: Path, built: Path) -> Manifest:
+def _manifest(source: Path) -> Manifest:
     config, pooling, limits, usage = (_config(source, name) for name in _CONFIGS)
     prompts = usage.get("prompts") or {}
     if not prompts and "e5-" in source.parent.name + source.name:
         prompts = {"query": "query: ", "passage": "passage: "}  # only its model card says so
     return Manifest(
-        checksums={name: checksum(built / name) for name in (GRAPH, TOKENIZER)},
+        checksums={},
         max_tokens=min(
             max(limits.get("max_seq_length") or 256, 256),
             config.get("max_position_embeddings", 514) - 2,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from byheart.errors import ModelError
-from byheart.search.models.embedder import Floats
+from byheart.search.models.embedder import Floats, unit
 from byheart.search.models.spec import GRAPH, TOKENIZER, Manifest
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -95,13 +95,15 @@ def _pad(batch: list[Encoding]) -> dict[str, NDArray[np.int64]]:
 
 
 class LocalEmbedder:
-    def __init__(self, path: Path, manifest: Manifest) -> None:
+    def __init__(self, path: Path, manifest: Manifest, *, centred: bool = False) -> None:
         self._network = _Network(path, manifest)
         self._manifest = manifest
+        self._centre = np.array(manifest.centre, np.float32) if centred else None
 
     def embed(self, texts: Sequence[str], *, query: bool = False, urgent: bool = True) -> Floats:
         prefix = self._manifest.query_prefix if query else self._manifest.passage_prefix
-        return self._network.run([prefix + text for text in texts], self._pool, parallel=urgent)
+        vectors = self._network.run([prefix + text for text in texts], self._pool, parallel=urgent)
+        return vectors if self._centre is None else unit(vectors) - self._centre
 
     def knows(self, word: str) -> bool:
         return self._network.is_one_token(word)

@@ -28,6 +28,8 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     url: str | None = None
     key_variable: str | None = None
     calibration: Calibration = Calibration()
+    centred: bool = False
+    """Whether the manifest's `centre` is taken from every vector."""
 
     def folder(self, models: Path) -> Path:
         name = re.sub(r"[^\w.-]+", "-", Path(self.name).name)
@@ -35,6 +37,12 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
 
 
 DEFAULT = ModelSpec(
+    "ibm-granite/granite-embedding-small-english-r2",
+    "2ab6fa8ea2d674564defd37171ae19079b864b33",
+    calibration=Calibration(unrelated=0.023, related=0.43, multilingual=False),
+    centred=True,
+)
+FORMER_DEFAULT = ModelSpec(
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     calibration=Calibration(unrelated=0.034, related=0.465, multilingual=False),
@@ -57,6 +65,8 @@ class Manifest(Struct, frozen=True):
     """Whether the first token's vector stands for the text, instead of the mean of all."""
     query_prefix: str
     passage_prefix: str
+    centre: list[float] = []
+    """What all the model's vectors share. Left in, it would use up most of an int8's range."""
 
 
 def checksum(path: Path) -> int:
