@@ -95,7 +95,9 @@ def pull() -> None:
     for name in features.upkeep.pull_models(core):
         click.echo(f"{name} is ready.")
     with context.progress_bars() as progress:
-        features.upkeep.embed_backlog(core, progress)
+        notes = features.upkeep.catch_up(core, progress)
+    for note in notes:
+        click.echo(note)
 
 
 @models.command()
@@ -109,11 +111,7 @@ def use(name: str, url: str | None, key_variable: str | None) -> None:
     byheart models use multilingual
     byheart models use nomic-embed-text --url http://localhost:11434/v1
     """
-    full_name = features.upkeep.use_model(context.open_core(), name, url, key_variable)
-    click.echo(
-        f"This store now uses {full_name}. A running server embeds the memories again in the "
-        "background; `byheart models pull` does it now."
-    )
+    click.echo(features.upkeep.use_model(context.open_core(), name, url, key_variable))
 
 
 @click.command()
@@ -122,8 +120,8 @@ def reindex() -> None:
     core = context.open_core()
     with context.progress_bars() as progress:
         features.upkeep.rebuild_index(core, progress)
-        note = features.upkeep.embed_backlog(core, progress)
-    click.echo(" ".join(filter(None, ["The index is rebuilt.", note])))
+        notes = features.upkeep.catch_up(core, progress)
+    click.echo(" ".join(["The index is rebuilt.", *notes]))
 
 
 COMMANDS = (import_, export, backup, restore, models, reindex)

@@ -89,6 +89,12 @@ def _backlog(core: Core, caller: Caller) -> Iterator[Finding]:
         yield Finding("search", "backlog", problem, "Run `byheart models pull`.")
 
 
+def _moving(core: Core, caller: Caller) -> Iterator[Finding]:
+    if core.settings.search != "keyword" and (moving := core.search.index().moving()):
+        problem = f"{moving} Passages left: {sum(core.search.unmoved().values()):,}."
+        yield Finding("search", "changing-model", problem, "Run `byheart models pull`.")
+
+
 def _idle_clients(core: Core, caller: Caller) -> Iterator[Finding]:
     for client, events in core.activity.by_client(caller).items():
         if client != _LISTER and events.get("connect") and not events.keys() - set(_NOT_CALLS):
@@ -114,6 +120,7 @@ CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _may_write,
     _models,
     _backlog,
+    _moving,
     _idle_clients,
     _failing_hooks,
 )

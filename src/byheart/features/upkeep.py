@@ -3,6 +3,7 @@
 import logging
 import os
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -10,7 +11,7 @@ from typing import NoReturn
 from msgspec import Struct
 
 from byheart import settings
-from byheart.errors import ByheartError, InvalidInput
+from byheart.errors import ByheartError, InvalidInput, ModelError
 from byheart.memory import forget
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import secrets
@@ -21,20 +22,26 @@ from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.sqlite.backups import dated_name
 
+_WHO_EMBEDS = "A running server embeds in the background; `byheart models pull` does it now."
 _PAUSE_SECONDS = 5.0
 _PAUSE_AFTER_FAILURE_SECONDS = 120.0
 
 
 def pull_models(core: Core) -> list[str]:
-    """Fetch or repair both models. Returns their names."""
-    specs = (core.search.model(), RERANKER)
+    """Fetch or repair the models. Returns the names of those that search uses."""
+    search = core.search
+    index = search.index()
+    if index.next_model:
+        with suppress(ModelError):  # the old one goes on serving, and `move_over` says why
+            search.models.pull(index.next_model)
+    specs = (search.wanted(index), RERANKER)
     for spec in specs:
-        core.search.models.pull(spec)
+        search.models.pull(spec)
     return [spec.name for spec in specs]
 
 
 def use_model(core: Core, name: str, url: str | None, key_variable: str | None) -> str:
-    """Try the model, then make it the store's. Returns its full name."""
+    """Try the model, then start the move to it. Returns a sentence on where that stands."""
     secrets.refuse({"name": name, "url": url, "key variable": key_variable})
     if url and not url.startswith(("http://", "https://")):
         raise InvalidInput("The endpoint's URL must start with http:// or https://.")
@@ -42,7 +49,33 @@ def use_model(core: Core, name: str, url: str | None, key_variable: str | None) 
         raise InvalidInput("A key is only for an endpoint.", "Give the endpoint's URL too.")
     spec = core.search.models.prepare(name, url, key_variable)
     core.search.use(spec)
-    return spec.name
+    if moving := core.search.index().moving():
+        return f"{moving} {_WHO_EMBEDS}"
+    waits = f" Memories wait for new vectors. {_WHO_EMBEDS}" if core.search.backlog() else ""
+    return f"This store now uses {spec.name}.{waits}"
+
+
+def move_over(core: Core, progress: Progress = no_progress, *, urgent: bool = True) -> str | None:
+    """Finish a change of model, if one is due. Returns a note on how that went."""
+    search = core.search
+    if search.mode == "keyword" or not search.index().next_model:
+        return None
+    search.embedder(may_wait=True)  # switches at once if the old model is not at hand
+    index = search.index()
+    if new := index.next_model:
+        try:
+            embedder = search.models.load(new, may_wait=True)
+        except ModelError as error:
+            return f"This store stays with {index.model.name} until {new.name} is here. {error}"
+        search.move(embedder, partial(progress, "Changing model"), urgent=urgent)
+        del embedder
+        search.embedder(may_wait=True)  # lets go of the old one
+    return f"This store now uses {search.model().name}."
+
+
+def catch_up(core: Core, progress: Progress) -> list[str]:
+    """A server's idle work on vectors, in the foreground. Returns notes."""
+    return list(filter(None, [move_over(core, progress), embed_backlog(core, progress)]))
 
 
 def embed_backlog(
@@ -58,7 +91,9 @@ def embed_backlog(
 
 
 @acting_as(None)
-def rebuild_index(core: Core, progress: Progress = no_progress) -> None:
+def rebuild_index(
+    core: Core, progress: Progress = no_progress, *, keep_vectors: bool = False
+) -> None:
     """Index every memory again, a batch at a time, while others keep saving and searching."""
     with core.store.read() as tx:
         [(total,)] = tx.all("count_memories")
@@ -73,7 +108,11 @@ def rebuild_index(core: Core, progress: Progress = no_progress) -> None:
             # One that changed meanwhile was indexed by that change.
             rows = memories.by_seq(tx, (memory.seq for memory in batch)).values()
             entries = [(m, split[m.seq, m.version]) for m in rows if (m.seq, m.version) in split]
-            for memory, _ in entries:
+            found = tx.all("vectors_by_span", seqs=[m.seq for m in rows]) if keep_vectors else []
+            kept = {(seq, start, stop): vector for seq, start, stop, vector in found}
+            for memory, parts in entries:
+                for part in parts:
+                    part.vector = kept.get((memory.seq, part.start, part.stop))
                 indexing.drop(tx, memory)
             indexing.purge(tx, [memory.seq for memory, _ in entries])
             indexing.add(tx, entries)
@@ -98,15 +137,17 @@ def work_in_background(core: Core) -> NoReturn:
 def _work(core: Core) -> None:
     core.activity.flush()
     forget.scrub(core)
-    with core.store.read() as tx:
-        outdated = engine.state(tx).terms < terms.VERSION
-    if not outdated and (core.search.mode == "keyword" or not core.search.backlog()):
+    search = core.search
+    index = search.index()
+    outdated = index.terms < terms.VERSION
+    if not outdated and (search.mode == "keyword" or not (index.next_model or search.backlog())):
         return
     with core.store.background_turn() as granted:
         if granted:
             if outdated:
-                rebuild_index(core)
+                rebuild_index(core, keep_vectors=True)
             embed_backlog(core, urgent=False)
+            move_over(core, urgent=False)
 
 
 class BackedUp(Struct):

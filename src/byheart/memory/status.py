@@ -42,6 +42,9 @@ def status(call: Call, args: NoArguments) -> Status:
     for space in spaces:
         by_scope[labels[space.id]] += counts.get(space.id, 0)
     mode, note = call.core.search.in_effect()
+    index = call.core.search.index()
+    if mode != "keyword" and (moving := index.moving()):
+        note = views.notes(note, moving)
     left: dict[str, int] = {}
 
     def few(name: str, items: list[Any], most: int = _LISTED) -> list[Any]:
@@ -59,7 +62,7 @@ def status(call: Call, args: NoArguments) -> Status:
         store="team server" if caller.in_team else call.core.store.location,
         scopes=dict(few("scopes", (+by_scope).most_common())),
         projects=sorted(few("projects", names, limits.PAGE)),
-        model=call.core.search.model().name,
+        model=index.model.name,
         clients=dict(few("clients", _clients(call))),
         uncommitted=_uncommitted(project),
         problems=few("problems", problems),

@@ -13,11 +13,11 @@ from byheart.model.caller import acting_as
 from byheart.model.rows import ACTIVE, Filter, Space, Stored
 from byheart.search import indexing, passages, query_parsing, terms
 from byheart.search.models.cache import ModelCache
-from byheart.search.models.spec import DEFAULT, RERANKER, ModelSpec
+from byheart.search.models.spec import RERANKER, ModelSpec
 from byheart.search.query import RERANK_DEPTH, Found, Hit, Query
 from byheart.search.terms import is_english
 from byheart.store import memories
-from byheart.store.base import Store, Transaction
+from byheart.store.base import Row, Store, Transaction
 
 if TYPE_CHECKING:
     from byheart.search.mirror import MirrorCache
@@ -40,6 +40,7 @@ _RERANK_REACH = 0.45
 _RERANK_LENGTH = 250
 
 _BATCH = 256
+_SPEC = msgspec.json.Decoder(ModelSpec)
 
 
 class IndexState(msgspec.Struct, frozen=True):
@@ -49,14 +50,24 @@ class IndexState(msgspec.Struct, frozen=True):
     epoch: str
     """Changes when what processes hold in memory is no longer valid."""
     terms: int
+    next_model: ModelSpec | None
+    """The model that the store is moving to. Until it is there, `model` serves."""
+
+    def moving(self) -> str | None:
+        if not self.next_model:
+            return None
+        return (
+            f"This store is moving to {self.next_model.name}. {self.model.name} serves until then."
+        )
 
 
 def state(tx: Transaction) -> IndexState:
     meta: dict[str, str] = dict(tx.all("all_meta"))
     found = IndexState(
-        msgspec.json.decode(meta["model"], type=ModelSpec) if "model" in meta else DEFAULT,
+        _SPEC.decode(meta["model"]),
         meta.get("epoch", ""),
         int(meta.get("terms", 1)),
+        _SPEC.decode(meta["next_model"]) if "next_model" in meta else None,
     )
     if found.terms > terms.VERSION:
         raise StoreError(
@@ -70,6 +81,19 @@ def new_epoch(tx: Transaction) -> None:
     tx.run("set_meta", key="epoch", value=os.urandom(8).hex())
 
 
+def _switch(tx: Transaction, spec: ModelSpec) -> None:
+    """Ends a move. The passages that it has not reached join the backlog."""
+    tx.run("set_meta", key="model", value=msgspec.json.encode(spec).decode())
+    tx.run("take_next_vectors")
+    _end_move(tx)
+    new_epoch(tx)
+
+
+def _end_move(tx: Transaction) -> None:
+    tx.run("clear_next_vectors")
+    tx.run("end_move")
+
+
 class Engine:
     def __init__(self, store: Store, models: ModelCache, mode: str) -> None:
         self.store, self.models, self.mode = store, models, mode
@@ -80,18 +104,35 @@ class Engine:
 
         return MirrorCache(self.store)
 
-    def model(self) -> ModelSpec:
+    def index(self) -> IndexState:
         with self.store.read() as tx:
-            return state(tx).model
+            return state(tx)
+
+    def model(self) -> ModelSpec:
+        return self.index().model
+
+    def wanted(self, index: IndexState) -> ModelSpec:
+        """The model to search with. One that is being left is fetched only as a last resort."""
+        new = index.next_model
+        if new and not self.models.has(index.model) and not self.models.recent_failure(new):
+            return new
+        return index.model
 
     def embedder(self, *, may_wait: bool) -> tuple["Embedder | None", str | None]:
         """The store's model, or else a note on why search goes without it."""
         if self.mode == "keyword":
             return None, None
+        index = self.index()
+        spec = self.wanted(index)
+        if spec != index.model and not (may_wait and self.models.may_download):
+            return None, "Searched by keywords only. Run `byheart models pull`."
         try:
-            return self.models.embedder(self.model(), may_wait=may_wait), None
-        except ModelError as error:
+            embedder = self.models.embedder(spec, may_wait=may_wait)
+            if spec != index.model:
+                self._finish_move(spec)
+        except (ModelError, StoreError) as error:
             return None, _keywords_only(error)
+        return embedder, None
 
     def query(
         self,
@@ -173,7 +214,7 @@ class Engine:
 
     def in_effect(self) -> tuple[str, str | None]:
         """The mode that searches run in now, and why if it is not the one asked for."""
-        for needed, fallback in ((self.model(), "keyword"), (RERANKER, "fast")):
+        for needed, fallback in ((self.wanted(self.index()), "keyword"), (RERANKER, "fast")):
             if self.mode == fallback:
                 break
             if not self.models.has(needed):
@@ -183,13 +224,75 @@ class Engine:
                 )
         return self.mode, None
 
+    @acting_as(None)
     def use(self, spec: ModelSpec) -> None:
-        """Switch the store to another model. Every passage then waits for a new vector."""
-        with acting_as(None), self.store.write() as tx:
-            if state(tx).model != spec:
-                tx.run("set_meta", key="model", value=msgspec.json.encode(spec).decode())
-                tx.run("clear_vectors")
-                new_epoch(tx)
+        """Start the move to a model. It ends here if it is short, or the old one cannot serve."""
+        with self.store.write() as tx:
+            index = state(tx)
+            tx.run("delete_meta", key="follows_default", value="yes")
+            if spec != index.next_model:
+                _end_move(tx)
+            if spec == index.model:
+                return
+            # Whoever leaves an endpoint expects that nothing more is sent to it.
+            if index.model.url or not tx.all("any_vector") or not self.models.has(index.model):
+                _switch(tx, spec)
+                return
+            tx.run("set_meta", key="next_model", value=msgspec.json.encode(spec).decode())
+        if sum(self.unmoved().values()) <= _BATCH:
+            self.move(self.models.load(spec, may_wait=True), lambda done, total: None, urgent=True)
+
+    @acting_as(None)
+    def unmoved(self) -> dict[int, int]:
+        """How many passages have no vector of the next model, by space."""
+        with self.store.read() as tx:
+            return dict(tx.all("unmoved_by_space"))
+
+    @acting_as(None)
+    def move(
+        self, embedder: "Embedder", progress: Callable[[int, int], None], *, urgent: bool
+    ) -> None:
+        """Make the next model's vectors beside the old, then switch. It can resume anywhere."""
+        done = 0
+        while True:
+            waiting = self.unmoved()
+            total = done + sum(waiting.values())
+            last_round = total - done <= _BATCH  # or steady saves would keep it from ending
+            for space, left in waiting.items():
+                for _ in range(0, left, _BATCH):
+                    if (count := self._move_some(embedder, space, urgent)) is None:
+                        return None
+                    done += count
+                    progress(done, max(total, done))
+            if last_round:
+                return self._finish_move(embedder.spec)
+
+    def _move_some(self, embedder: "Embedder", space: int, urgent: bool) -> int | None:
+        """How many passages it embedded, or None if that move is over."""
+        with self.store.read() as tx:
+            index = state(tx)
+            if index.next_model != embedder.spec:
+                return None
+            rows = tx.all("unmoved_passages", space=space, limit=_BATCH)
+            texts = _readings(tx, rows)
+        vectors = embedder.passages(texts, urgent=urgent)
+        with self.store.write() as tx:
+            if state(tx) != index:
+                return None
+            tx.run_many(
+                "add_next_vector",
+                (
+                    {"space": space, "slot": row[1], "vector": vector}
+                    for row, vector in zip(rows, vectors, strict=True)
+                ),
+            )
+        return len(rows)
+
+    @acting_as(None)
+    def _finish_move(self, spec: ModelSpec) -> None:
+        with self.store.write() as tx:
+            if state(tx).next_model == spec:
+                _switch(tx, spec)
 
     @acting_as(None)
     def backlog(self) -> dict[int, int]:
@@ -206,15 +309,13 @@ class Engine:
         urgent: bool,
     ) -> int:
         """Embed up to `limit` passages of the backlog, newest first. Returns how many."""
-        rows: list[tuple[int, int, int, int, int]] = []
+        rows: list[Row] = []
         with self.store.read() as tx:
             for space in spaces_in(tx):
                 rows += tx.all("pending_passages", space=space.id, limit=limit - len(rows))
             if not rows:
                 return 0
-            owners = memories.by_seq(tx, {row[2] for row in rows})
-            index = state(tx)
-        texts = [passages.reading(owners[seq], start, stop) for _, _, seq, start, stop in rows]
+            texts, index = _readings(tx, rows), state(tx)
         vectors = embedder.passages(texts, urgent=urgent)
         with self.store.write(optional=limit < _BATCH) as tx:
             if state(tx) != index or index.model != embedder.spec:
@@ -245,5 +346,10 @@ class Engine:
             progress(done, max(total, done))
 
 
-def _keywords_only(error: ModelError) -> str:
+def _readings(tx: Transaction, rows: Sequence[Row]) -> list[str]:
+    owners = memories.by_seq(tx, {row[2] for row in rows})
+    return [passages.reading(owners[seq], start, stop) for _, _, seq, start, stop in rows]
+
+
+def _keywords_only(error: ModelError | StoreError) -> str:
     return f"Searched by keywords only. {error}"

@@ -122,6 +122,7 @@ def drop(tx: Transaction, memory: Stored) -> None:
     """Take the memory out of search. Its postings stay, unused, until `purge`."""
     _, changed = advance(tx, memory.space)
     tx.run("drop_passages", memory=memory.seq, changed=changed)
+    tx.run("drop_next_vectors", space=memory.space, memory=memory.seq)
 
 
 def purge(tx: Transaction, seqs: Sequence[int]) -> None:

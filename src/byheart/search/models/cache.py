@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Literal
 from msgspec.structs import replace
 
 from byheart.errors import ModelError
-from byheart.search.models.spec import DEFAULT, RERANKER, SHORT_NAMES, Manifest, ModelSpec, verify
+from byheart.search.models.spec import (
+    DEFAULT,
+    FORMER_DEFAULT,
+    RERANKER,
+    SHORT_NAMES,
+    Manifest,
+    ModelSpec,
+    verify,
+)
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Backend, Embedder
@@ -20,12 +28,14 @@ Downloads = Literal["background", "wait", "progress", "never"]
 
 # After a failed download, a machine that is offline should not pay for a new try at each call.
 _RETRY_SECONDS = 600
+_CALIBRATED = {spec.name: spec for spec in (DEFAULT, FORMER_DEFAULT)}
 
 
 class ModelCache:
     def __init__(self, path: Path, downloads: Downloads) -> None:
         self.path = path
         self._downloads = downloads
+        self.may_download = downloads != "never"
         self._lock = threading.Lock()
         self._embedder: Embedder | None = None
         self._reranker: Reranker | None = None
@@ -39,11 +49,15 @@ class ModelCache:
         """Raises ModelError, with the reason, while the model cannot serve."""
         with self._lock:
             if self._embedder is None or self._embedder.spec != spec:
-                backend = self._backend(spec, may_wait)
-                from byheart.search.models.embedder import Embedder
-
-                self._embedder = Embedder(spec, backend)
+                self._embedder = self.load(spec, may_wait=may_wait)
             return self._embedder
+
+    def load(self, spec: ModelSpec, *, may_wait: bool) -> "Embedder":
+        """A model that is not kept here, so the one that serves stays loaded."""
+        backend = self._backend(spec, may_wait)
+        from byheart.search.models.embedder import Embedder
+
+        return Embedder(spec, backend)
 
     def reranker(self) -> "Reranker":
         with self._lock:
@@ -83,9 +97,9 @@ class ModelCache:
             spec = ModelSpec(name, url=url, key_variable=key_variable)
         else:
             name = SHORT_NAMES.get(name, name)
-            spec = DEFAULT if name == DEFAULT.name else install.identify(name)
+            spec = _CALIBRATED.get(name) or install.identify(name)
         self.pull(spec)
-        if spec == DEFAULT:
+        if spec in _CALIBRATED.values():
             return spec
         if not url:
             spec = replace(spec, centred=bool(self._require(spec, True).centre))
@@ -120,7 +134,7 @@ class ModelCache:
         if self._downloads == "background":
             self._start_download(spec)
             raise ModelError(f"{spec.name} is still downloading.")
-        if may_wait and self._downloads != "never":
+        if may_wait and self.may_download:
             self.pull(spec)
             if manifest := verify(path):
                 return manifest

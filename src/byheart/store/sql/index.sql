@@ -62,5 +62,39 @@ SELECT space, count(*) FROM passages WHERE vector IS NULL AND length > 0 GROUP B
 UPDATE passages SET vector = :vector, changed = :changed
 WHERE space = :space AND slot = :slot AND length > 0
 
--- name: clear_vectors
-UPDATE passages SET vector = NULL WHERE vector IS NOT NULL
+-- name: any_vector
+SELECT 1 FROM passages WHERE vector IS NOT NULL LIMIT 1
+
+-- name: vectors_by_span
+SELECT memory, start, stop, vector FROM passages WHERE memory IN :seqs AND length > 0
+
+-- name: unmoved_passages
+SELECT space, slot, memory, start, stop FROM passages
+WHERE space = :space AND length > 0
+    AND slot > (SELECT coalesce(max(slot), -1) FROM next_vectors WHERE space = :space)
+ORDER BY slot LIMIT :limit
+
+-- name: unmoved_by_space
+SELECT space, count(*) FROM passages AS p WHERE length > 0
+    AND NOT EXISTS (SELECT 1 FROM next_vectors AS n WHERE n.space = p.space AND n.slot = p.slot)
+GROUP BY space
+
+-- name: add_next_vector
+INSERT INTO next_vectors (space, slot, vector)
+SELECT space, slot, :vector FROM passages WHERE space = :space AND slot = :slot AND length > 0
+ON CONFLICT DO NOTHING
+
+-- name: drop_next_vectors
+DELETE FROM next_vectors
+WHERE space = :space AND slot IN (SELECT slot FROM passages WHERE memory = :memory)
+
+-- name: take_next_vectors
+UPDATE passages SET vector = (
+    SELECT n.vector FROM next_vectors AS n WHERE n.space = passages.space AND n.slot = passages.slot
+) WHERE length > 0
+
+-- name: clear_next_vectors
+DELETE FROM next_vectors
+
+-- name: end_move
+DELETE FROM meta WHERE key = 'next_model'
