@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 import byheart
 from byheart.memory import core as core_module
+from byheart.search.models.cache import ModelCache
+from byheart.search.models.spec import FORMER_DEFAULT
 from tests import teams
 from tests.support import MODELS, Clock, Server, make_repo
 
@@ -81,6 +83,7 @@ def pulled_models(tmp_path_factory):
     scratch = str(tmp_path_factory.mktemp("pull"))
     env = os.environ | {"HOME": scratch, "BYHEART_HOME": scratch, "BYHEART_MODELS": str(MODELS)}
     subprocess.run([sys.executable, "-m", "byheart", "models", "pull"], env=env, check=True)
+    ModelCache(MODELS, "wait").pull(FORMER_DEFAULT)  # the release's stores have its vectors
     return MODELS
 
 

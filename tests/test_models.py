@@ -11,9 +11,10 @@ from tokenizers import Padding, Tokenizer
 
 from byheart.search.models import bert, embedder
 from byheart.search.models.local import LocalEmbedder
-from byheart.search.models.spec import DEFAULT, RERANKER, verify
+from byheart.search.models.spec import DEFAULT, FORMER_DEFAULT, RERANKER, verify
 from tests import stand_ins
 from tests.support import MODELS, cli, cli_json, eventually, texts, write_lines
+from tests.test_migrations import run_sql
 
 FACT, QUESTION = "This project uses pnpm, never npm", "which package manager?"
 
@@ -83,7 +84,7 @@ def test_the_built_reranker_gives_the_scores_of_its_model_card(tmp_path):
 def test_the_default_calibration_is_what_the_probes_measure(models):
     path = DEFAULT.folder(models)
     measured, kept = (
-        embedder.calibrate(LocalEmbedder(path, verify(path))),
+        embedder.calibrate(LocalEmbedder(path, verify(path), centred=DEFAULT.centred)),
         DEFAULT.calibration,
     )
     assert (measured.unrelated, measured.related) == pytest.approx(
@@ -136,17 +137,17 @@ def test_a_recall_sees_by_meaning_what_was_saved_without_a_model(smart, memory):
     assert texts(smart.recall(QUESTION)) == [FACT]
 
 
-def test_a_model_of_the_same_width_is_told_apart(own_models, tmp_path, repo, open_memory):
+def test_a_model_of_the_same_width_is_told_apart(models, own_models, tmp_path, repo, open_memory):
     memory = open_memory()
     memory.remember(FACT)
     assert texts(memory.recall(QUESTION)) == [FACT]
     export = tmp_path / "export"
     export.mkdir()
     for name in ("model.onnx", "tokenizer.json"):
-        shutil.copy(DEFAULT.folder(own_models) / name, export)
-    for source in (export, downloaded(DEFAULT)):  # ONNX, then safetensors
+        shutil.copy(FORMER_DEFAULT.folder(models) / name, export)
+    for source in (export, downloaded(FORMER_DEFAULT)):  # ONNX, then safetensors
         cli("models", "use", source)
-        assert (memory.status().pending, memory.status().model) == (1, str(source.resolve()))
+        assert (memory.status().pending, memory.status().model) == (0, str(source.resolve()))
         assert texts(memory.recall(QUESTION)) == [FACT]
     assert "tokenizer.json" in cli("models", "use", repo, code=1).stderr
 
@@ -201,6 +202,58 @@ def test_a_change_of_model_goes_on_in_the_background_and_resumes(api, serve, tmp
     second = serve()
     eventually(lambda: second.call("status")["pending"] == 0)
     assert sum(len(request["input"]) for request in api.requests) == left < 1500
+
+
+def test_the_old_model_answers_until_the_new_vectors_are_whole(
+    smart, api, home, database, tmp_path
+):
+    def waiting_vectors():
+        return run_sql(home, database, "SELECT count(*) FROM next_vectors")[0][0]
+
+    doomed = smart.remember("The vault opens at dawn").id
+    smart.remember(FACT)
+    cli("import", write_lines(tmp_path / "in.jsonl", [{"text": f"n{n}x"} for n in range(300)]))
+    assert "is moving to small" in use(api).stdout
+
+    def fail_after_a_batch(texts):
+        if sum(len(request["input"]) for request in api.requests) >= 256:
+            api.faults.append((401, {}))
+        return stand_ins.hashed(texts)
+
+    api.requests.clear()
+    api.embed = fail_after_a_batch
+    cli("models", "pull", code=1)
+    done = waiting_vectors()
+    assert 256 <= done < 302
+    assert (smart.status().model, smart.status().pending) == (DEFAULT.name, 0)
+    assert texts(smart.recall(QUESTION))[0] == FACT
+    smart.forget(doomed, erase=True)
+    assert waiting_vectors() == done - 1
+    smart.remember("Invoices are posted monthly")
+
+    api.requests.clear()
+    api.embed = stand_ins.hashed
+    assert "now uses small" in cli("models", "pull").stdout
+    assert sum(len(request["input"]) for request in api.requests) == 303 - done
+    assert (smart.status().model, smart.status().pending, waiting_vectors()) == ("small", 0, 0)
+    widths = "SELECT length(vector), count(*) FROM passages WHERE vector IS NOT NULL GROUP BY 1"
+    assert run_sql(home, database, widths) == [(512, 302)]
+    assert texts(smart.recall("invoices posted"))[0] == "Invoices are posted monthly"
+
+    api.requests.clear()
+    cli("models", "use", "default")
+    assert (smart.status().model, api.requests) == (DEFAULT.name, [])
+
+
+def test_new_rules_for_keywords_cost_no_vector(api, serve, home, database):
+    use(api)
+    cli("remember", FACT)
+    run_sql(home, database, "DELETE FROM meta WHERE key = 'terms'")
+    run_sql(home, database, "INSERT INTO meta VALUES ('terms', '0')")
+    api.requests.clear()
+    server = serve()
+    eventually(lambda: ("terms", "0") not in run_sql(home, database, "SELECT * FROM meta"))
+    assert (server.call("status")["pending"], api.requests) == (0, [])
 
 
 def test_reindex_changes_no_answer(smart):

@@ -56,9 +56,7 @@ class IndexState(msgspec.Struct, frozen=True):
     def moving(self) -> str | None:
         if not self.next_model:
             return None
-        return (
-            f"This store is moving to {self.next_model.name}. {self.model.name} serves until then."
-        )
+        return f"This store is moving to {self.next_model.name}, from {self.model.name}."
 
 
 def state(tx: Transaction) -> IndexState:
@@ -256,15 +254,14 @@ class Engine:
         done = 0
         while True:
             waiting = self.unmoved()
-            total = done + sum(waiting.values())
-            last_round = total - done <= _BATCH  # or steady saves would keep it from ending
+            before, total = done, done + sum(waiting.values())
             for space, left in waiting.items():
                 for _ in range(0, left, _BATCH):
                     if (count := self._move_some(embedder, space, urgent)) is None:
                         return None
                     done += count
                     progress(done, max(total, done))
-            if last_round:
+            if done - before <= _BATCH:  # not 0, or steady saves would keep it from ending
                 return self._finish_move(embedder.spec)
 
     def _move_some(self, embedder: "Embedder", space: int, urgent: bool) -> int | None:
