@@ -23,6 +23,7 @@ from benchmarks.sets import Item
 from benchmarks.systems.product import Byheart, Server, new_home, pull_models
 from byheart import settings, times
 from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.search import conflicts
@@ -100,17 +101,17 @@ def _core(options: Options) -> Iterator[Core]:
         core.close()
 
 
-def _year(options: Options) -> Iterator[Target]:
+def _year(options: Options, split: str = "test") -> Iterator[Target]:
     """In this process, since the clock is faked. A fifth of the ratings are wrong."""
     facts, updates = _coding("facts") + _coding("lookalikes"), _coding("updates")
-    questions = [q for q in next(sets.coding_memory()).questions if q.gold]
+    questions = [q for q in next(sets.coding_memory(split)).questions if q.gold]
     chance, clock = random.Random(0), mock.Mock()
     chance.shuffle(facts)
     ids: dict[str, str] = {}
     with _core(options) as core, mock.patch.object(times, "now", clock):
 
         def call(name: str, **arguments: Any) -> Any:
-            return operations.run(core, Caller(), name, arguments)
+            return Api(core, Caller()).run(getattr(operations, name.upper()), arguments)
 
         def ranking(query: str, limit: int) -> list[tuple[str, frozenset[str]]]:
             labels = {id: frozenset([label]) for label, id in ids.items()}
@@ -217,6 +218,6 @@ def _crowd(options: Options) -> Iterator[Target]:
 def _tidy_ms(core: Core, folder: Path) -> float:
     conflicts.read.cache_clear()  # which would hold all of the small store
     started = time.thread_time()  # without the spinning of numpy's idle threads
-    if not operations.run(core, Caller(folder=folder), "tidy", {}).found["conflicts"]:
+    if not Api(core, Caller(folder=folder)).run(operations.TIDY).found["conflicts"]:
         raise ServerError("`tidy` found nothing among near-identical memories.")
     return (time.thread_time() - started) * 1000

@@ -133,3 +133,12 @@ def test_a_dialects_search_covers_the_team(mine, serve, relay, ben, dialect, too
         assert "was proposed" in call("memory_delete", id=id)
     relay.stop()
     assert "announced in chat" in call(tool, query="when do deploys freeze")
+
+
+def test_an_id_finds_its_memory_first_on_either_side(mine, ben):
+    ids = [mine.remember(FREEZE, scope=scope).id for scope in ("team", None)]
+    for scope in ("team", None):
+        mine.remember(f"{ids[0]} and {ids[1]} are disputed", scope=scope)
+    for id in ids:
+        reply = mine.recall(id)
+        assert (reply.match, reply.memories[0].id) == ("strong", id)

@@ -10,8 +10,10 @@ STAGES = {"active": 0.5, "dormant": 0.1, "archived": 0.01, "expired": 0.0}
 """Labels by their lowest score. None of them hides a memory."""
 
 _HALF_LIFE = 180 * times.DAY
-# Relevance spreads over about 1. These together stay under a tenth of that.
-_RATINGS, _CONFIDENCE, _FRESHNESS = 0.03, 0.05, 0.002
+# Relevance spreads over about 1, and hits within 0.15 are near-equal.
+_RECENT, _CONFIDENCE, _FRESHNESS = 0.02, 0.05, 0.002
+_LIKED, _DISLIKED = 0.07, 0.07
+_ENOUGH_RATINGS = 3
 
 
 def is_preserved(memory: Stored, now: int) -> bool:
@@ -37,7 +39,17 @@ def stage(score: float) -> str:
     return next(name for name, lowest in STAGES.items() if score >= lowest)
 
 
+def _verdict(memory: Stored) -> float:
+    """Ratings count as far as they agree. Mixed ones are noise, or depend on the question."""
+    lead = memory.helpful - memory.unhelpful
+    if lead * memory.valence <= 0:  # the recent ones say otherwise
+        return 0
+    agreement = abs(lead) / (memory.helpful + memory.unhelpful)
+    sureness = agreement * min(abs(lead) / _ENOUGH_RATINGS, 1)
+    return (_LIKED if lead > 0 else -_DISLIKED) * sureness**2
+
+
 def weigh(hit: Hit, memory: Stored, now: int) -> None:
-    hit.add("ratings", _RATINGS * memory.valence)
+    hit.add("ratings", _RECENT * memory.valence + _verdict(memory))
     hit.add("confidence", _CONFIDENCE * (memory.confidence - 1))
     hit.add("fading", _FRESHNESS * (score(memory, now) - 1))

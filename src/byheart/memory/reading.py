@@ -17,13 +17,15 @@ from byheart.memory.views import Viewer
 from byheart.model.arguments import Find, Selection
 from byheart.model.rows import EVERY_STATE, STRONG, Filter, Record, Space, Stored
 from byheart.records import Match, Memory
-from byheart.search import conflicts, terms
+from byheart.search import conflicts, reindexing, terms
 from byheart.search.query import RERANK_DEPTH, Hit, Query
 from byheart.store import memories
 from byheart.store.base import Transaction
 
 # Recent saves that have no vector yet get one before the search, up to this many passages.
 _CATCH_UP = 32
+# A memory that is found by its id has no best passage, so this much of its start stands for one.
+_OPENING = 1000
 
 Spaces = Callable[[Transaction], list[Space]]
 
@@ -118,6 +120,7 @@ def find(call: Call, args: Find, within: Spaces | None = None) -> Page:
 
 def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter) -> Page:
     search, after = call.core.search, _read_cursor(args.cursor, "q")
+    reindexing.catch_up(call.core.store)
     embedder, note = (None, None) if args.by_words else search.embedder(may_wait=True)
     if embedder:
         with suppress(ModelError, StoreError):
@@ -138,6 +141,11 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
         head.sort(key=lambda hit: -hit.score)
         outdated = conflicts.put_first(head, stored, found, query.terms)
         hits = head + found.hits[RERANK_DEPTH:]
+        if not args.by_words and (named := _named(tx, call, spaces, where, text)):
+            stop = min(len(named.text), _OPENING)
+            first = Hit(named.seq, named.at, 0, stop, 2, 1, 1, True, {"id": 2})
+            hits = [first, *(hit for hit in hits if hit.seq != named.seq)]
+            stored[named.seq], found.match = named, "strong"
         position = _resume(hits, after)
         page = hits[position : position + args.limit]
         if missing := [hit.seq for hit in page if hit.seq not in stored]:
@@ -150,6 +158,24 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
     ]
     more, match = position + args.limit < len(hits), found.match if results else "none"
     return Page(results, viewer, more, match, note or unread or unranked)
+
+
+def as_ids(query: str) -> list[str]:
+    """The ids that a query of one word could be."""
+    id = query.strip().strip("`'\"[]()#.,?")
+    return [id, id.lower()] if len(id.split()) == 1 else []
+
+
+def _named(
+    tx: Transaction, call: Call, spaces: list[Space], where: Filter, text: str
+) -> Stored | None:
+    """The memory whose id the query is, if the selection holds it."""
+    ids = as_ids(text)
+    for memory in scopes.lookup(tx, call.caller, ids).values() if ids else ():
+        within = [space for space in spaces if space.id == memory.space]
+        if within and memory.seq in memories.matching(tx, within, where):
+            return memory
+    return None
 
 
 def _resume(hits: Sequence[Hit], after: tuple[int, int] | None) -> int:

@@ -164,7 +164,12 @@ def _order(team: TeamClient, query: str | None, both: list[Memory], ours: int) -
     if query and all(sides):
         from byheart.remote import scoring
 
-        return interleave(scoring.hits(team.call.core, query, list(map(team.record, both))), *sides)
+        order = interleave(
+            scoring.hits(team.call.core, query, list(map(team.record, both))), *sides
+        )
+        # A store puts the memory whose id was asked for first, which its text does not show.
+        named = [side[0] for side in sides if both[side[0]].id in reading.as_ids(query)]
+        return list(dict.fromkeys(named + order))
     return _best_first([times.recency(times.parse(memory.at, "at")) for memory in both], sides)
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from byheart.model.rows import Stored
 from byheart.search import aliases, terms
+from byheart.search.roots import roots
 from byheart.search.terms import STOP_WORDS, is_english
 
 # About what the embedding model reads at once.
@@ -67,6 +68,7 @@ def _passage(
     ]
     if not is_english(text):
         markers += chain.from_iterable(map(terms.fragments, tokens))
+    markers += (root for token in tokens if not token.isascii() for root in roots(token))
     counts = Counter(found + subject + markers)
     return Passage(
         start,

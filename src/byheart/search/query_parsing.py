@@ -12,6 +12,7 @@ from byheart.model.rows import Space
 from byheart.search import aliases, indexing, terms
 from byheart.search.indexing import blocks
 from byheart.search.query import Period, Query, StandIn
+from byheart.search.roots import roots
 from byheart.search.terms import QUESTION_WORDS, STOP_WORDS, is_english
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 _TYPED_WORDS = 30
 _MOST_TERMS = 300
 
+# Two letters that are left of a query's word would match too much by chance.
+_SHORTEST_ROOT = 3
 _SHORTEST_TYPO = 5
 _LONGEST_TYPO = 20
 
@@ -67,6 +70,11 @@ def read(
             for word in words[:_MOST_TERMS]
             for fragment in terms.fragments(word)
         )
+    for word in (word for word in words[:_MOST_TERMS] if not word.isascii()):
+        others = roots(word, _SHORTEST_ROOT)
+        if len(words) <= _TYPED_WORDS and terms.is_under_a_triple(word):
+            others = tuple(sorted(_terms_starting(tx, spaces, word))[:_TYPED_WORDS])
+        stand_ins += (StandIn(terms.terms_of(word), (other,)) for other in others)
     return Query(
         text=text,
         terms=own,

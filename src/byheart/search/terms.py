@@ -2,7 +2,7 @@
 
 import re
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import Stemmer
 
@@ -37,7 +37,7 @@ QUESTION_WORDS = frozenset(
 )
 _SAMPLE = 1000
 
-VERSION = 1
+VERSION = 2
 """Raise this when terms or passages change. Stores then rebuild their index."""
 
 _LONGEST_CACHED = 32
@@ -51,7 +51,10 @@ _FOLDED = str.maketrans({"đ": "d", "ø": "o", "ł": "l", "ı": "i", "æ": "ae",
 _ASCII_TOKEN = re.compile(r"\w+(?:(?:[-./@]|::?)\w+)*(?:\+\+|#(?!\w))?", re.ASCII)
 _ASCII_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 
-_stemmer = Stemmer.Stemmer("english", 0)
+# Latin script does not tell the language, so each of these has its say on a short word.
+_LATIN = ("german", "french", "spanish", "italian", "swedish")
+
+_stemmer = cache(lambda language: Stemmer.Stemmer(language, 0))
 _stemming = threading.Lock()
 
 
@@ -117,27 +120,37 @@ def overlap(a: set[str], b: set[str]) -> float:
     return 2 * len(a & b) / max(len(a) + len(b), 1)
 
 
-def stem(word: str) -> str:
+def stem(word: str, language: str = "english") -> str:
     with _stemming:
-        return str(_stemmer.stemWord(word[:_LONGEST]))
+        return str(_stemmer(language).stemWord(word[:_LONGEST]))
 
 
 def stems(words: list[str]) -> list[str]:
     with _stemming:
-        return list(_stemmer.stemWords(words))
+        return list(_stemmer("english").stemWords(words))
 
 
 @lru_cache(maxsize=20_000)
 def fragments(token: str) -> tuple[str, ...]:
     """Stand-ins for a stem outside English: a word's start, and a compound's end."""
-    if len(token) < 4 or re.match(
+    if len(token) < (3 if token.isascii() else 4) or re.match(
         f"[{_PAIRED}{_TRIPLED}]" if token[0] > "\u0dff" else r"\d", token
     ):
         return ()
-    bare = token.lower() if token.isascii() else _without_accents(token)
+    bare = token.lower() if token.isascii() else without_accents(token)
     if bare.isascii() and not bare.isalpha():
         return ()
-    return (f"{bare[:5]}*", f"*{bare[-7:]}") if len(bare) >= 7 else (f"{bare[:5]}*",)
+    if len(bare) >= 7:
+        return f"{bare[:5]}*", f"*{bare[-7:]}"
+    western = bare.isascii() and max(token) <= "\xff"
+    short = {stem(bare, language) for language in _LATIN if western}
+    starts = {start[:5] for start in short if len(start) >= 3} - {bare[:5]}
+    return tuple(f"{start}*" for start in (*sorted(starts), bare[:5]))
+
+
+def is_under_a_triple(token: str) -> bool:
+    """A word too short for the triples that its script is indexed by."""
+    return bool(re.fullmatch(f"[{_TRIPLED}]{{2}}", token))
 
 
 def subject(token: str) -> str:
@@ -162,13 +175,13 @@ def _identifier(token: str) -> tuple[str, ...]:
 
 
 def _foreign(word: str) -> tuple[str, ...]:
-    lower, bare = word.casefold(), _without_accents(word)
+    lower, bare = word.casefold(), without_accents(word)
     found = _identifier(bare) if bare.isascii() else (bare,)
     # Accents tell words apart in Vietnamese and elsewhere, so the exact form counts too.
     return found if lower == bare else (*found, lower[:_LONGEST])
 
 
-def _without_accents(word: str) -> str:
+def without_accents(word: str) -> str:
     letters = unicode.normalize("NFD", word.casefold())
     bare = re.sub("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]", "", letters)
     return unicode.normalize("NFC", bare).translate(_FOLDED)[:_LONGEST]
