@@ -16,9 +16,8 @@ from byheart.memory import forget
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import secrets
 from byheart.model.caller import acting_as
-from byheart.search import engine, indexing, passages, terms
+from byheart.search import engine, reindexing, terms
 from byheart.search.models.spec import RERANKER
-from byheart.store import memories
 from byheart.store.base import Transaction
 from byheart.store.sqlite.backups import dated_name
 
@@ -94,32 +93,7 @@ def embed_backlog(
 def rebuild_index(
     core: Core, progress: Progress = no_progress, *, keep_vectors: bool = False
 ) -> None:
-    """Index every memory again, a batch at a time, while others keep saving and searching."""
-    with core.store.read() as tx:
-        [(total,)] = tx.all("count_memories")
-    after = done = 0
-    while True:
-        with core.store.read() as tx:
-            batch = memories.select(tx, "memories_after", after=after, limit=1000)
-        if not batch:
-            break
-        split = {(memory.seq, memory.version): passages.split(memory) for memory in batch}
-        with core.store.write() as tx:
-            # One that changed meanwhile was indexed by that change.
-            rows = memories.by_seq(tx, (memory.seq for memory in batch)).values()
-            entries = [(m, split[m.seq, m.version]) for m in rows if (m.seq, m.version) in split]
-            found = tx.all("vectors_by_span", seqs=[m.seq for m in rows]) if keep_vectors else []
-            kept = {(seq, start, stop): vector for seq, start, stop, vector in found}
-            for memory, parts in entries:
-                for part in parts:
-                    part.vector = kept.get((memory.seq, part.start, part.stop))
-                indexing.drop(tx, memory)
-            indexing.purge(tx, [memory.seq for memory, _ in entries])
-            indexing.add(tx, entries)
-        after, done = batch[-1].seq, done + len(batch)
-        progress("Indexing", done, max(total, done))
-    with core.store.write() as tx:
-        tx.run("set_meta", key="terms", value=str(terms.VERSION))
+    reindexing.rebuild(core.store, partial(progress, "Indexing"), keep_vectors=keep_vectors)
 
 
 def work_in_background(core: Core) -> NoReturn:

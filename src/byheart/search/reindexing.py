@@ -36,7 +36,7 @@ def rebuild(
             rows = memories.by_seq(tx, (memory.seq for memory in batch)).values()
             entries = [(m, split[m.seq, m.version]) for m in rows if (m.seq, m.version) in split]
             seqs = [memory.seq for memory, _ in entries]
-            kept = tx.all("vectors_to_keep", seqs=seqs) if keep_vectors else []
+            kept = tx.all("vectors_by_span", seqs=seqs) if keep_vectors else []
             vectors = {tuple(row[:3]): row[3] for row in kept}
             for memory, parts in entries:
                 for part in parts:

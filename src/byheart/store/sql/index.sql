@@ -58,9 +58,6 @@ WHERE space IN :spaces AND vector IS NULL AND length > 0
 -- name: pending_by_space
 SELECT space, count(*) FROM passages WHERE vector IS NULL AND length > 0 GROUP BY space
 
--- name: vectors_to_keep
-SELECT memory, start, stop, vector FROM passages WHERE memory IN :seqs AND length > 0
-
 -- name: slots_in_all
 SELECT coalesce(sum(slots), 0) FROM spaces
 
