@@ -136,6 +136,7 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
         stored = memories.by_seq(tx, (hit.seq for hit in found.hits[:RERANK_DEPTH]))
         head = [hit for hit in found.hits[:RERANK_DEPTH] if hit.seq in stored]
         unranked = None if args.by_words else search.rerank(query, head, stored)
+        match = found.judge()
         for hit in head:
             fading.weigh(hit, stored[hit.seq], call.now)
         head.sort(key=lambda hit: -hit.score)
@@ -156,7 +157,7 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
         for number, hit in enumerate(page, position + 1)
         if hit.seq in stored
     ]
-    more, match = position + args.limit < len(hits), found.match if results else "none"
+    more, match = position + args.limit < len(hits), match if results else "none"
     return Page(results, viewer, more, match, note or unread or unranked)
 
 

@@ -25,9 +25,10 @@ def hits(core: Core, text: str, memories: Sequence[Stored]) -> dict[int, Hit]:
     embedder, _ = core.search.embedder(may_wait=False)
     with core.store.read() as tx:
         query, _ = core.search.query(tx, [], text, embedder, times.now())
-    found = ranking.rank(query, _candidates(query, memories)).hits
-    core.search.rerank(query, found, dict(enumerate(memories)))
-    return {hit.seq: hit for hit in found}
+    found = ranking.rank(query, _candidates(query, memories))
+    core.search.rerank(query, found.hits, dict(enumerate(memories)))
+    found.judge()
+    return {hit.seq: hit for hit in found.hits}
 
 
 def _candidates(query: Query, memories: Sequence[Stored]) -> Candidates:
@@ -51,7 +52,6 @@ def _candidates(query: Query, memories: Sequence[Stored]) -> Candidates:
         holders=np.count_nonzero(counts, axis=1),
         searched=len(rows) + _UNSEEN,
         average_length=float(length.mean()),
-        average_vector=np.zeros(vectors.shape[1], np.float32),
     )
 
 

@@ -39,7 +39,6 @@ class Candidates(Struct, kw_only=True):
     """For each lookup, how many of all the searched passages hold it."""
     searched: int
     average_length: float
-    average_vector: Floats
 
 
 def rarity(holders: NDArray[np.int64], searched: int) -> Floats:
@@ -92,7 +91,6 @@ class Scan:
             [m.columns[:, s] for m, s in parts], 1
         )
         width = 0 if self._query.vector is None else len(self._query.vector)
-        totals = [m.total for m in self._mirrors if len(m.total) == width]
         active = sum(mirror.active for mirror in self._mirrors)
         return Candidates(
             position=pool,
@@ -107,8 +105,6 @@ class Scan:
             holders=holders,
             searched=searched,
             average_length=sum(m.active_length for m in self._mirrors) / max(active, 1) or 1,
-            average_vector=sum(totals, np.zeros(width, np.float32))
-            / max(sum(m.embedded for m in self._mirrors), 1),
         )
 
     def _rough_scores(self, holders: Ints, searched: int) -> Floats:

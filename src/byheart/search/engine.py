@@ -177,7 +177,7 @@ class Engine:
     ) -> Found:
         """Ranks without the reranker. `tx` must be a read, since what it shows is kept."""
         if not spaces:
-            return Found([], "none")
+            return Found([])
         from byheart.search import candidates, ranking
 
         index = state(tx)
@@ -186,7 +186,7 @@ class Engine:
         allowed = None if where == ACTIVE else memories.matching(tx, spaces, where)
         mirrors = self._mirrors.snapshots(tx, index.epoch, spaces, query.vector)
         found = candidates.Scan(tx, mirrors, query, allowed).candidates()
-        return ranking.rank(query, found, explain=explain) if found else Found([], "none")
+        return ranking.rank(query, found, explain=explain) if found else Found([])
 
     def rerank(self, query: Query, hits: Sequence[Hit], stored: Mapping[int, Stored]) -> str | None:
         """In `best` mode, a cross-encoder adds to the scores of the hits that could come first.

@@ -36,31 +36,23 @@ class Mirror:
         self.columns = np.zeros((6, 0), np.int64)
         self.scales = np.zeros(0, np.float32)
         """What makes each vector unit length, or 0 where there is none."""
-        self.total = np.zeros(0, np.float32)
-        """The sum of the unit vectors."""
         self.active = self.active_length = self.embedded = 0
         self.has_conversation = False
         self._is_active = np.zeros(0, bool)
         self._vectors = np.zeros((0, 0), np.int8)
-        self._changes = self._summed_at = 0
+        self._changes = 0
         self._lock = threading.Lock()
 
     @property
     def nbytes(self) -> int:
         return sum(a.nbytes for a in (self.columns, self.scales, self._is_active, self._vectors))
 
-    def snapshot(
-        self, tx: Transaction, space: Space, *, vectors: bool, compared: int = 0
-    ) -> "Mirror":
-        """`compared` is how many vectors pgvector has just compared in the space."""
+    def snapshot(self, tx: Transaction, space: Space, *, vectors: bool) -> "Mirror":
         with self._lock:
             if vectors and not self.with_vectors:  # they are read only once a search needs them
                 self.with_vectors, self._changes = True, 0
-                self.total, self.embedded = np.zeros(0, np.float32), 0
             if space.changes > self._changes:
                 self._sync(tx, space)
-            if compared and not self.with_vectors:
-                self._sum_in_database(tx, space, compared)
             return copy.copy(self)
 
     def _sync(self, tx: Transaction, space: Space) -> None:
@@ -79,13 +71,6 @@ class Mirror:
             self._apply(rows)
         self._changes = space.changes
 
-    def _sum_in_database(self, tx: Transaction, space: Space, compared: int) -> None:
-        # The average of the vectors moves slowly, and reading it costs as much as a search.
-        if max(space.changes - self._summed_at, abs(compared - self.embedded)) > compared // 100:
-            [(total, self.embedded)] = tx.all("vector_total", space=space.id)
-            self.total = np.frombuffer((total or b"")[4:], ">f4").astype(np.float32)
-            self._summed_at = space.changes
-
     def _resize(self, capacity: int, width: int) -> None:
         extra = capacity - len(self.scales)
         self.columns = np.pad(self.columns, ((0, 0), (0, extra)))
@@ -96,8 +81,6 @@ class Mirror:
         vectors = np.zeros((capacity, width), np.int8)
         if width == self._vectors.shape[1]:
             vectors[: self.size] = self._vectors[: self.size]
-        else:
-            self.total = np.zeros(width, np.float32)
         self._vectors = vectors
 
     def _apply(self, rows: list[Row]) -> None:
@@ -110,7 +93,6 @@ class Mirror:
         self.has_conversation |= bool((columns[_FLAGS] & indexing.CONVERSATION).any())
         self.columns[:, slots], self._is_active[slots] = columns, now
         if len(had := slots[self.scales[slots] > 0]):
-            self.total = self.total - self.scales[had] @ self._vectors[had]
             self.embedded -= len(had)
             self.scales[had] = 0
         present = np.fromiter(map(bool, blobs), bool)
@@ -125,7 +107,6 @@ class Mirror:
         floats = vectors.astype(np.float32)
         scales = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))
         self._vectors[slots], self.scales[slots] = vectors, scales
-        self.total = self.total + scales @ floats
         self.embedded += len(slots)
 
     def passing(self, allowed: Sequence[int] | None) -> NDArray[np.bool_]:
@@ -159,6 +140,7 @@ class _Compared(Mirror):
         self._dots[rows["slot"]] = -rows["negative_dot"]
         self.scales = np.zeros(self.size, np.float32)
         self.scales[rows["slot"]] = 1
+        self.embedded = len(rows)
 
     def scan(self, query: NDArray[np.int8]) -> NDArray[np.float32]:
         return self._dots
@@ -201,8 +183,7 @@ class MirrorCache:
         snapshots = []
         for mirror, space in zip(mirrors, spaces, strict=True):
             dots = scored.get(space.id, b"")
-            compared = len(dots) // _SCORED.itemsize
-            snapshot = mirror.snapshot(tx, space, vectors=local[space.id], compared=compared)
+            snapshot = mirror.snapshot(tx, space, vectors=local[space.id])
             snapshots.append(_Compared(snapshot, tx, dots) if dots else snapshot)
         self._trim(mirrors)
         return snapshots

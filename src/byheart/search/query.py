@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 RERANK_DEPTH = 20
+# A hit stands out by this much over the mean score of these ranks. An empty rank counts as 0.
+_LEAD, _FIELD = 0.15, slice(2, 10)
 
 Period = tuple[int, int]
 
@@ -52,7 +54,9 @@ class Hit(Struct, eq=False):
     meaning: float
     """About 0 when unrelated, 0.5 for a typical answer and 1 for the same statement."""
     strong: bool
-    """Whether it is, by itself, very likely to answer the query."""
+    """Whether it probably answers the query. `Found.judge` has the last word."""
+    near: bool = False
+    """Whether it is near enough to be strong, if it stands out."""
     parts: dict[str, float] = {}
     """What the score is the sum of, if the search was asked to explain."""
 
@@ -63,10 +67,19 @@ class Hit(Struct, eq=False):
 
 class Found(Struct):
     hits: list[Hit]
-    match: Match
+    cut: list[float] = []
+    """The best scores among the passages that were not worth returning."""
     vectors: "Floats | None" = None
     """Of the first hits, in their order here. Zero where there is none."""
     embedder: "Embedder | None" = None
+
+    def judge(self) -> Match:
+        """After reranking. Within a project all is near, so a hit must stand out to be strong."""
+        scores = sorted([*(hit.score for hit in self.hits), *self.cut], reverse=True)
+        usual = sum(scores[_FIELD]) / (_FIELD.stop - _FIELD.start)
+        for hit in self.hits:
+            hit.strong |= hit.near and hit.score - usual >= _LEAD
+        return "strong" if any(hit.strong for hit in self.hits) else "weak" if self.hits else "none"
 
     def similarities(self, seqs: list[int]) -> list[list[float]]:
         """Between these of the first hits, on the scale of `Hit.meaning`. 0 where unknown."""

@@ -126,7 +126,8 @@ def calibrate(backend: Backend) -> Calibration:
     answers, translations = texts[: len(_PROBES)], texts[len(_PROBES) :]
     cosines = questions @ answers.T
     related = float(cosines.diagonal().mean())
-    unrelated = float(cosines[~np.eye(len(_PROBES), dtype=bool)].mean())
+    others = cosines[~np.eye(len(_PROBES), dtype=bool)]
+    unrelated = float(others.mean())
     if not related - unrelated > 0.01:
         raise ModelError(
             "This model does not tell related sentences from unrelated ones.",
@@ -134,4 +135,5 @@ def calibrate(backend: Backend) -> Calibration:
         )
     translated = float((questions[: len(translations)] * translations).sum(1).mean())
     multilingual = translated - unrelated > 0.5 * (related - unrelated)
-    return Calibration(round(unrelated, 3), round(related, 3), multilingual)
+    spread = 0.5 * float(others.std()) / (related - unrelated)
+    return Calibration(round(unrelated, 3), round(related, 3), multilingual, round(spread, 3))

@@ -18,6 +18,8 @@ class Calibration(Struct, frozen=True):
     unrelated: float = 0.0
     related: float = 1.0
     multilingual: bool = True
+    spread: float = 0.08
+    """The standard deviation among unrelated texts, on the scale of `Embedder.similarity`."""
 
 
 class ModelSpec(Struct, frozen=True, omit_defaults=True):
@@ -39,7 +41,7 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
 DEFAULT = ModelSpec(
     "ibm-granite/granite-embedding-small-english-r2",
     "2ab6fa8ea2d674564defd37171ae19079b864b33",
-    calibration=Calibration(unrelated=0.023, related=0.43, multilingual=False),
+    calibration=Calibration(unrelated=0.023, related=0.43, multilingual=False, spread=0.098),
     centred=True,
 )
 FORMER_DEFAULT = ModelSpec(

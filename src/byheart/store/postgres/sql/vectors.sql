@@ -5,9 +5,6 @@ SELECT space, string_agg(
 )
 FROM passages WHERE space IN :spaces AND embedding IS NOT NULL GROUP BY space
 
--- name: vector_total
-SELECT vector_send(sum(embedding::vector)), count(embedding) FROM passages WHERE space = :space
-
 -- name: vectors_in_slots
 SELECT string_agg(int4send(slot::int) || vector, '') FROM passages
 WHERE space = :space AND slot IN :slots AND length(vector) = :width
