@@ -46,6 +46,8 @@ def test_a_change_makes_it_stale_until_it_is_confirmed(repo, open_memory, scope)
     put(path, CART.replace("\n", "\r\n"))
     assert stale(memory) == []
     put(path, CART + "# more\n")
+    assert stale(memory) == []
+    put(path, CART.replace("100", "101"))
     assert memory.recall("cents").memories[0].stale == memory.show(id).stale == ["src/cart.py"]
     memory.revise(id)
     assert stale(memory) == []
@@ -154,3 +156,170 @@ def test_revert_brings_back_the_anchors_with_the_files(memory, repo):
     shown = memory.show(id)
     assert (shown.files, shown.stale) == (["a.py"], ["a.py"])
     assert all("anchors" not in change.was for change in shown.history)
+
+
+CLIENT = """\
+def connect(host):
+    timeout = 30
+    retries = 3
+    check(host)
+    return dial(host, timeout, retries)
+"""
+SAID = "connect has a timeout of 30 seconds"
+RESTYLED = {
+    "a.py": (
+        "def total(a):\n    return f(a, 'x', 100)\n",
+        'from typing import Any\n\ndef total(\n  a: Any,\n) -> int:\n  """Sum."""\n'
+        '  return f(  # total\n    a, "x", 100,\n  )\n',
+    ),
+    "a.ts#total": (
+        "export function total(a) { return f(a, 'x', 100) }\n",
+        "/** total */\nexport function total(\n  a: number,\n): number {\n  // total\n"
+        '  return f(\n    a,\n    "x",\n    100,\n  );\n}\n',
+    ),
+    "a.go#Cart.Total": (
+        "package a\nfunc (c Cart) Total() int { return f(1, 100) }\n",
+        "package a\n// Total\nfunc (c Cart) Total() int {\n"
+        "\t/* total */\n\treturn f(\n1,\n100,\n)\n}\n"
+        "func (b Bag) Total() int { return 7 }\n",
+    ),
+    "a.rs#Cart::total": (
+        "impl Cart { fn total() -> u8 { 100 } }\n",
+        "impl Cart {\n    /// total\n    fn total() -> u8 {\n        100 // total\n    }\n}\n",
+    ),
+    "A.java#A.total": (
+        "class A { int total() { return 100; } }\n",
+        "class A {\n  int total()\n  {\n    return 100; // total\n  }\n"
+        "  int b() { return 2; }\n}\n",
+    ),
+    "a.cs#total": (
+        "class A { int total() { return 100; } }\n",
+        "class A {\n  int total()\n  {\n    return 100; // total\n  }\n}\n",
+    ),
+    "a.yml": ("total:\n  a: 100\n", "# total\ntotal:\n\n    a:   100  # total\n"),
+    "a.md": ("The total is\n100 cents.\n", "The total\nis 100 cents.\n"),
+}
+
+
+@pytest.mark.parametrize("anchor", RESTYLED)
+def test_comments_layout_and_annotations_are_no_change(memory, repo, anchor):
+    before, after = RESTYLED[anchor]
+    path = put(repo / anchor.split("#")[0], before)
+    memory.remember("The total is 100", files=[anchor])
+    put(path, after)
+    assert stale(memory) == []
+    put(path, after.replace("100", "101"))
+    assert stale(memory) == [anchor]
+
+
+@pytest.fixture
+def anchored(memory, repo):
+    put(repo / "client.py", CLIENT)
+    commit(repo)
+    return memory.remember(SAID, files=["client.py#connect"]).id
+
+
+def test_evidence_gives_the_lines_and_the_commit(memory, repo, anchored):
+    put(repo / "client.py", CLIENT.replace("retries = 3", "retries = 4"))
+    assert memory.recall().note is memory.show(anchored).evidence is None
+    put(repo / "client.py", CLIENT.replace("30", "60"))
+    lines = '\n- "timeout = 30"\n+ "timeout = 60"'
+    assert memory.show(anchored).evidence == f"client.py#connect changed, not yet committed:{lines}"
+    git(repo, "commit", "-am", "Wait longer")
+    put(repo / "client.py", CLIENT.replace("30", "60") + "OTHER = 1\n")
+    git(repo, "commit", "-am", "Something else")
+    reply = memory.recall("timeout")
+    assert re.fullmatch(
+        rf'client.py#connect changed in \w+ "Wait longer":{re.escape(lines)}',
+        reply.memories[0].evidence,
+    )
+    assert "`revise`" in reply.note and "`replaces`" in reply.note
+    event = {"hook_event_name": "PostToolUse", "tool_name": "Read"}
+    event["tool_input"] = {"file_path": str(repo / "client.py")}
+    hook = cli("hook", "--client", "claude-code", input=json.dumps(event)).stdout
+    assert "timeout = 60" in hook and "`replaces`" in hook
+    assert "timeout = 60" in cli("recall", "--stale").stdout
+    put(repo / "client.py", "OTHER = 1\n")
+    git(repo, "commit", "-am", "Drop it")
+    assert re.fullmatch(r'\S+ is gone in \w+ "Drop it"\.', memory.show(anchored).evidence)
+
+
+def test_steps_that_change_places_count(memory, repo):
+    path = put(repo / "a.py", "def deploy():\n    migrate()\n    restart()\n")
+    commit(repo)
+    memory.remember("A deploy migrates before it restarts", files=["a.py"])
+    put(path, "def deploy():\n    restart()\n    migrate()\n")
+    assert "has moved before" in memory.recall().memories[0].evidence
+
+
+def test_evidence_is_short_quoted_and_free_of_secrets(memory, repo, anchored):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    lines = "".join(f"    timeout = '{secret} \u202e {'x ' * 200}{n}'\n" for n in range(50))
+    put(repo / "client.py", CLIENT.replace("    timeout = 30\n", lines))
+    git(repo, "commit", "-am", f"Use {secret}")
+    evidence = memory.show(anchored).evidence
+    assert "timeout = 30" in evidence and len(evidence) < 700
+    assert secret[4:] not in evidence and "\u202e" not in evidence
+
+
+def test_without_the_confirmed_version_it_still_tells(memory, repo):
+    put(repo / "client.py", CLIENT)
+    id = memory.remember(SAID, files=["client.py"]).id
+    put(repo / "client.py", CLIENT.replace("retries = 3", "retries = 4"))
+    assert stale(memory) == []
+    put(repo / "client.py", CLIENT.replace("30", "60"))
+    assert "git does not have the version" in memory.show(id).evidence
+
+
+def test_unchanged_files_need_no_git(memory, anchored, monkeypatch):
+    monkeypatch.setattr("byheart.repo.git._run", lambda *_, **__: pytest.fail("git ran"))
+    assert stale(memory) == []
+
+
+def test_an_anchor_with_one_hash_gets_evidence_from_the_history(memory, repo, anchored):
+    path = repo / memory.show(memory.revise(anchored, scope="repo").id).path
+    text, count = re.subn(r"(@\w{12})[.\w]+", r"\1", path.read_text(encoding="utf-8"))
+    put(path, text)
+    assert (count, stale(memory)) == (1, [])
+    put(repo / "client.py", CLIENT.replace("30", "30  # seconds"))
+    assert stale(memory) == []
+    put(repo / "client.py", CLIENT.replace("30", "60"))
+    assert '- "timeout = 30"' in memory.show(anchored).evidence
+    assert "timeout = 60" in cli("check", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"pin": True}, {"tags": ["x"]}, {"scope": "user"}, {"scope": "repo"}),
+        *({"text": SAID, "tags": ["x"]}, {"files": ["client.py#connect", "new.py"], "pin": True}),
+        {"files": ["client.py#connect", "new.py"]},
+    ],
+    ids=str,
+)
+def test_labelling_or_moving_confirms_nothing(memory, repo, anchored, change):
+    put(repo / "client.py", CLIENT.replace("30", "60"))
+    memory.revise(anchored, **change)
+    assert stale(memory) == ["client.py#connect"]
+    memory.revise(anchored, text=SAID.replace("30", "60"))
+    assert stale(memory) == []
+
+
+def test_recall_lists_the_stale_ones_in_pages(memory, repo, anchored):
+    others = {memory.remember(f"Timeout {n} is 30", files=["client.py"]).id for n in "abc"}
+    memory.remember("There are 3 retries", files=["client.py"])
+    put(repo / "client.py", CLIENT.replace("30", "60"))
+    for query in (None, "timeout retries client.py"):
+        first = memory.recall(query, stale=True, limit=3)
+        rest = memory.recall(query, stale=True, limit=3, cursor=first.cursor)
+        assert sorted(m.id for m in first.memories + rest.memories) == sorted({anchored, *others})
+        assert rest.cursor is None
+
+
+def test_a_missing_file_gets_a_note(memory, repo, anchored):
+    assert "clent.py" in memory.remember("Another rule", files=["clent.py"]).note
+    assert memory.revise(anchored).note is None
+    (repo / "client.py").unlink()
+    assert "client.py" in memory.revise(anchored).note
+    done = cli("revise", anchored)
+    assert "client.py" in done.stdout + done.stderr

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from benchmarks.options import Options
 from benchmarks.sections import (
+    anchors,
     dashboard,
     dialects,
     durability,
@@ -30,6 +31,7 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "scale": scale.run,
     "million": million.run,
     "tending": tending.run,
+    "anchors": anchors.run,
     "endurance": endurance.run,
     "users": users.run,
     "folder": folder.run,

@@ -98,6 +98,7 @@ class Byheart:
         state: str | None = None,
         cursor: str | None = None,
         explain: bool = False,
+        stale: bool = False,
     ) -> Recalled:
         """Search, or with no query list the newest first."""
         return self._run(operations.RECALL, dict(locals()))

@@ -36,6 +36,10 @@ class Memory(Sparse, kw_only=True):
     pinned: bool = False
     superseded_by: str | None = None
     stale: list[str] = []
+    evidence: str | None = None
+    """With `stale`: a few lines that say what changed."""
+    proposal: str | None = None
+    """The id of a proposed correction that waits for a decision."""
     maybe_outdated_by: str | None = None
     excerpt: bool = False
     offset: int = 0

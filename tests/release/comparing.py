@@ -11,6 +11,8 @@ def losses(old, new, place="reply"):
         for name, value in old.items():
             if name not in new:
                 yield f"{place}.{name} is gone"
+            elif name == "note" and value is None and old.get("stale"):
+                continue  # a stale memory comes with a line on how to confirm or replace it
             elif not (name in _FREE_TEXT and type(value) is type(new[name]) is str):
                 yield from losses(value, new[name], f"{place}.{name}")
     elif isinstance(old, list) and isinstance(new, list):

@@ -92,7 +92,7 @@ SHOW = Operation(
     "reads",
     "Read one memory whole, with its history and links. Use it when recall gave an excerpt, "
     "or to see how a memory changed.",
-    lambda: remote.routing.by_id,
+    lambda: remote.routing.show,
 )
 REVISE = Operation(
     "revise",

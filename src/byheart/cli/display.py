@@ -43,10 +43,15 @@ def memory(item: Memory) -> str:
         *map(label, item.files),
         f"stale: {listed(item.stale)}" if item.stale else "",
         f"maybe outdated by {label(item.maybe_outdated_by)}" if item.maybe_outdated_by else "",
+        f"correction proposed: {label(item.proposal)}" if item.proposal else "",
         "excerpt" if item.excerpt else "",
     ]
     body = [click.style(visible(item.title), bold=True)] if item.title else []
     body.append(printable(item.text))
+    if item.evidence:
+        body += (
+            click.style(f"! {visible(line)}", fg="yellow") for line in item.evidence.split("\n")
+        )
     if item.explain:
         parts = [f"{name} {value:+.3f}" for name, value in item.explain.items()]
         body.append(click.style(f"{parts[0]} = {', '.join(parts[1:])}", dim=True))

@@ -134,7 +134,7 @@ byheart recall --kind decision --since 2026-01
 """
 _REVISE = """Edit a memory. The old version stays in its history.
 
-With nothing to change, it confirms that a stale memory still holds.
+With nothing to change, or with a new text, it confirms that a stale memory holds.
 """
 _RATE = "Say whether memories helped: --helpful or --no-helpful."
 _STATUS = "Count the memories here, and name the project, store and search mode."

@@ -20,6 +20,8 @@ from byheart.store import memories
 
 BRIEFING = 2000
 PROMPT = 1500
+_EVIDENCE = 400
+_STALE = "\n  Stale: "
 _TEXT = 450
 _MATCHES = 5
 _QUERY = 2000
@@ -156,8 +158,18 @@ def _lines(call: Call, found: list[Match]) -> list[Line]:
         if shown.maybe_outdated_by:
             remark = f"maybe outdated by {label(shown.maybe_outdated_by)}"
         passage = replace(memory, text=shown.text)
-        lines.append((memory, briefing.line(passage, _TEXT, remark)))
+        if shown.proposal:
+            remark = ", ".join(filter(None, (remark, "a correction has been proposed")))
+        lines.append((memory, briefing.line(passage, _TEXT, remark) + _evidence(shown)))
     return lines
+
+
+def _evidence(shown: Memory) -> str:
+    """Whole lines only, since a cut could leave a quotation open."""
+    lines = (shown.evidence or "").split("\n")
+    while sum(map(len, lines)) > _EVIDENCE and len(lines) > 1:
+        lines.pop()
+    return f"{_STALE}{' '.join(lines)}" if shown.evidence else ""
 
 
 def _send(
@@ -165,17 +177,18 @@ def _send(
 ) -> str:
     """Corrections, then what is new, as far as they fit. The rest can come another time."""
     head = f"{_HEAD}. They {why}, or correct an earlier note:"
-    room, sent = PROMPT - len(head), []
+    room, sent, advice = PROMPT - len(head), [], ""
     for id, old, successor, text in corrections:
         due = len(text) < room and conversation.drop(id, old)
         if due and (successor is None or conversation.take(successor)):
             sent.append(text)
             room -= len(text) + 1
     for memory, text in lines:
-        if len(text) < room and conversation.take(memory):
+        due_advice = f"\n{anchors.ADVICE}" if _STALE in text and not advice else ""
+        if len(text + due_advice) < room and conversation.take(memory):
             sent.append(text)
-            room -= len(text) + 1
-    return "\n".join([head, *sent]) if sent else ""
+            room, advice = room - len(text + due_advice) - 1, advice or due_advice
+    return "\n".join([head, *sent]) + advice if sent else ""
 
 
 def _corrections(

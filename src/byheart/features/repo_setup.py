@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart.errors import InvalidInput
+from byheart.memory import anchors
 from byheart.model import agent_rules, secrets
 from byheart.model.agent_rules import BEGIN, END
 from byheart.quoting import label
@@ -142,15 +143,16 @@ def _broken_chain(id: str, successors: dict[str, str | None]) -> str | None:
 def _stale(code: Code, read: mapping.Read) -> Iterator[tuple[int, str]]:
     entry, memory = read
     line = (entry.fields.get("files") or entry).line
-    for anchor in memory.files if memory.state == "active" else ():
-        confirmed = memory.anchors.get(anchor)
-        now = code.fingerprint(code.follow(anchor, confirmed))
-        if now is None and "://" not in anchor:
+    if memory.state != "active":
+        return
+    for anchor, name in zip(memory.files, anchors.present_names(code, memory), strict=True):
+        if code.fingerprint(name) is None and "://" not in anchor:
             advice = "Correct `Files`, or forget it."
             yield line, f"Stale anchor: {label(anchor)} does not exist. {advice}"
-        elif confirmed and now != confirmed:
+        elif evidence := anchors.evidence(code, memory, anchor):
             advice = f"If the memory still holds, run `byheart revise {label(memory.id)}`."
-            yield line, f"Stale anchor: {label(anchor)} has changed. {advice}"
+            said = " ".join(evidence.split("\n"))
+            yield line, f"Stale anchor: {label(anchor)} has changed. {advice} Evidence: {said}"
 
 
 def _dead_links(code: Code, path: str, text: str) -> Iterator[tuple[int, str]]:

@@ -62,16 +62,20 @@ class _Checkouts:
         self._core, self._caller, self.spaces = core, caller, {s.id: s for s in spaces}
         self._code: dict[str, Code | None] = {}
 
-    def stale(self, memory: Stored) -> list[str]:
+    def stale(self, memory: Stored) -> bool:
+        code = self.code_of(memory)
+        return bool(code and anchors.is_stale(code, memory))
+
+    def code_of(self, memory: Stored) -> Code | None:
         space = self.spaces[memory.space]
         if not memory.anchors or not (home := anchors.home(space, memory.anchors)):
-            return []
+            return None
         if home not in self._code:
             with self._core.store.read() as tx:
                 name = projects.names(tx, self._caller).get(home)
                 project = projects.find(tx, self._caller, name)[0] if name else None
             self._code[home] = anchors.code_of(project)
-        return anchors.inspect(code, memory)[1] if (code := self._code[home]) else []
+        return self._code[home]
 
 
 def gather(core: Core, caller: Caller, spaces: Sequence[Space]) -> Findings:
@@ -173,7 +177,8 @@ class _Sieve:
 
     def _shown(self, memory: Stored) -> Memory:
         shown = self._viewer.brief(memory)
-        shown.stale = self._checkouts.stale(memory)
+        if not shown.stale and (code := self._checkouts.code_of(memory)):
+            anchors.mark(code, memory, shown)
         return shown
 
 

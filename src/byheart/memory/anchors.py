@@ -2,12 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from byheart.access import projects
 from byheart.access.projects import Project
 from byheart.model.caller import Caller
 from byheart.model.rows import Space, Stored
+from byheart.quoting import label
+from byheart.records import Memory
 from byheart.repo import git
 from byheart.repo.code import Code
 from byheart.store import memories
@@ -16,20 +19,52 @@ from byheart.store.base import Transaction
 _PROJECT = ""
 """Among a memory's anchors: the project that they are in, if the memory belongs to none."""
 _MOST_NAMED = 10
+_MOST_EXPLAINED = 2
+_FORM = re.compile(r"[0-9a-z.]{1,64}")
+ADVICE = (
+    "If a stale memory still holds, confirm it: `revise` with its id alone. If not, `remember` "
+    "what is true, with `replaces`."
+)
 
 
 def code_of(project: Project | None) -> Code | None:
     return Code(project.checkout.root) if project and project.checkout else None
 
 
+def paths_of(project: Project | None, files: Sequence[str]) -> list[str]:
+    """As paths from the top of the repository."""
+    if not files or not project or not (code := code_of(project)):
+        return list(files)
+    return list(dict.fromkeys(code.normalise(file, project.start) for file in files))
+
+
 def fingerprint_files(
-    project: Project | None, files: Sequence[str]
+    project: Project | None, files: Sequence[str], text: str
 ) -> tuple[list[str], dict[str, str]]:
     """The files as paths from the top of the repository, and what each of them holds now."""
-    if not files or not project or not (code := code_of(project)):
-        return list(files), {}
-    paths = list(dict.fromkeys(code.normalise(file, project.start) for file in files))
-    return paths, {path: now for path in paths if (now := code.fingerprint(path))}
+    paths = paths_of(project, files)
+    if not paths or not (code := code_of(project)):
+        return paths, {}
+    from byheart.memory import changes
+
+    return paths, {path: now for path in paths if (now := changes.fingerprint(code, path, text))}
+
+
+def missing(project: Project | None, paths: Sequence[str]) -> str | None:
+    """A note on the anchors that point at nothing."""
+    if not paths or not (code := code_of(project)):
+        return None
+    lost = [path for path in paths if "://" not in path and not code.exists(code.split(path)[0])]
+    if not lost:
+        return None
+    named = ", ".join(label(path[:100]) for path in lost[:3]) + (" and more" * (len(lost) > 3))
+    return f"No such file, so no change is noticed: {named}. `revise` corrects `files`."
+
+
+def carried(files: Sequence[str], given: dict[str, Any] | None) -> dict[str, str]:
+    """Of the fingerprints that a member's machine took, the well-formed ones of these files."""
+    given = given or {}
+    return {file: str(given[file]) for file in files if _FORM.fullmatch(str(given.get(file, "")))}
 
 
 def placed(
@@ -46,15 +81,44 @@ def home(space: Space, anchors: dict[str, str]) -> str | None:
     return space.project or anchors.get(_PROJECT)
 
 
-def inspect(code: Code, memory: Stored) -> tuple[list[str], list[str]]:
-    """Its files under their present names, and those of them that have changed or gone."""
-    files, stale = [], []
-    for anchor in memory.files:
-        confirmed = memory.anchors.get(anchor)
-        files.append(code.follow(anchor, confirmed))
-        if confirmed and code.fingerprint(files[-1]) != confirmed:
-            stale.append(files[-1])
-    return files, stale
+def present_names(code: Code, memory: Stored) -> list[str]:
+    return [code.follow(file, _hash(memory.anchors.get(file))) for file in memory.files]
+
+
+def _hash(fingerprint: object) -> str:
+    return str(fingerprint or "").partition(".")[0]
+
+
+def evidence(code: Code, memory: Stored, anchor: str, *, brief: bool = False) -> str | None:
+    """What has changed there that touches the memory. `brief` spares the search for the commit."""
+    if not (confirmed := str(memory.anchors.get(anchor) or "")):
+        return None
+    anchor = code.follow(anchor, _hash(confirmed))
+    now = code.read(code.split(anchor)[0])
+    blob = confirmed.split(".")[1:2]
+    if blob == [now.blob] if now and blob else code.fingerprint(anchor) == confirmed:
+        return None
+    from byheart.memory import changes  # most calls meet no change
+
+    return changes.evidence(code, anchor, confirmed, memory, brief)
+
+
+def is_stale(code: Code, memory: Stored) -> bool:
+    return any(evidence(code, memory, file, brief=True) for file in memory.files)
+
+
+def mark(code: Code, memory: Stored, shown: Memory) -> None:
+    """Show its files under their present names, and which of them are stale, and why."""
+    shown.files, shown.stale, reasons = present_names(code, memory), [], list[str]()
+    for anchor, name in zip(memory.files, shown.files, strict=True):
+        if reason := evidence(code, memory, anchor, brief=len(reasons) >= _MOST_EXPLAINED):
+            shown.stale.append(name)
+            reasons.append(reason)
+    shown.evidence = "\n".join(reasons[:_MOST_EXPLAINED]) or None
+
+
+def advice(shown: Iterable[Memory]) -> str | None:
+    return ADVICE if any(memory.stale for memory in shown) else None
 
 
 def named_in(query: str) -> list[str]:
@@ -97,14 +161,16 @@ def _former_names(
     paths = [path for path, _ in map(code.split, wanted) if code.fingerprint(path)]
     if not paths:
         return set()
-    hashes = {(file, str(hash)) for _, _, anchors in rows for file, hash in anchors.items() if file}
-    missing = [(file, hash) for file, hash in hashes if not code.exists(code.split(file)[0])]
-    if not missing:
+    hashes = {
+        (file, _hash(hash)) for _, _, anchors in rows for file, hash in anchors.items() if file
+    }
+    lost = [(file, hash) for file, hash in hashes if not code.exists(code.split(file)[0])]
+    if not lost:
         return set()
     # Asking git about each missing file would be slow, so ask about the few that are wanted.
     earlier = {name for path in paths for name in git.former_names(code.root, path)}
     found = set()
-    for anchor, confirmed in missing:
+    for anchor, confirmed in lost:
         old, symbol = code.split(anchor)
         likely = old in earlier or any(code.fingerprint(p + symbol) == confirmed for p in paths)
         if likely and code.split(code.follow(anchor, confirmed))[0] in paths:

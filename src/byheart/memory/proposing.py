@@ -1,6 +1,6 @@
 """Turns a change to another member's memory into a proposal, and lists those that wait."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -61,7 +61,7 @@ def replacement(
             f"scope {scope} cannot replace it.",
             f"Propose it with scope: {needed}, or leave `replaces` out.",
         )
-    values = fields.values(new, fields.CARRIED)
+    values = fields.values(new, fields.CARRIED) | ({"anchors": new.anchors} if new.anchors else {})
     made = propose(writer, outdated, "replace", values, new.id)
     return Remembered(outdated[0].id, "proposed", [], NOTE, made[0])
 
@@ -176,6 +176,17 @@ def waiting(call: Call) -> list[Waiting]:
     return [Waiting(p.id, p.memory, p.action, p.proposer, p.may_decide) for p in list_all(call)]
 
 
+def corrections(tx: Transaction, spaces: Iterable[Space], now: int) -> dict[int, str]:
+    """By a memory's `seq`, the newest waiting proposal to change what it says, or to retire it."""
+    shared = [space.id for space in spaces if space.shared]
+    rows = tx.all("waiting_proposals_in", spaces=shared, since=now - LIFE) if shared else []
+    return {
+        seq: id
+        for seq, id, action, values in rows
+        if action != "revise" or msgspec.json.decode(values).keys() & {"text", "title", "state"}
+    }
+
+
 def state_of(proposal: StoredProposal, memory: Stored, now: int) -> str:
     if proposal.state != "waiting":
         return proposal.state
@@ -192,6 +203,8 @@ def _view(
     was = {name: getattr(memory, name) for name in changes}
     for values in (changes, was):
         values.pop("ended_at", None)
+        if values.pop("anchors", None) is not None and not values:
+            values["files"] = memory.files  # it confirms them, and changes nothing else
         if "at" in values:
             values["at"] = times.iso(values["at"])
     return Proposal(

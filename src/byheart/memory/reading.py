@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,6 +27,7 @@ from byheart.store.base import Transaction
 _CATCH_UP = 32
 # A memory that is found by its id has no best passage, so this much of its start stands for one.
 _OPENING = 1000
+_STALE_PAGE = 1000
 
 Spaces = Callable[[Transaction], list[Space]]
 
@@ -102,6 +104,8 @@ def _spaces(call: Call, args: Selection, other_folders: list[int], tx: Transacti
 def find(call: Call, args: Find, within: Spaces | None = None) -> Page:
     """A page of the ranking, or with no query of a list. `within` gives other spaces to cover."""
     spaces_in, where = select(call, args)
+    if args.stale:
+        return _stale(call, args, within)
     if args.query:
         return _search(call, args, args.query, within or spaces_in, where)
     after = _read_cursor(args.cursor, "u" if args.order == "used" else "t")
@@ -116,6 +120,20 @@ def find(call: Call, args: Find, within: Spaces | None = None) -> Page:
             results = [Result(row, f"t{row.at}_{row.seq}") for row in rows]
         viewer = Viewer(tx, call, spaces)
     return Page(results[: args.limit], viewer, len(rows) > args.limit, "strong" if rows else "none")
+
+
+def _stale(call: Call, args: Find, within: Spaces | None) -> Page:
+    """Only the files can tell, so the pages are read until enough are found."""
+    wider, kept = replace(args, stale=False, limit=_STALE_PAGE), list[Result]()
+    while True:
+        page = find(call, wider, within)
+        stale = (result for result in page.results if page.viewer.is_stale(result.stored))
+        kept += islice(stale, args.limit + 1 - len(kept))
+        if len(kept) > args.limit or not page.more or not page.results:
+            break
+        wider.cursor = page.results[-1].cursor
+    more = len(kept) > args.limit
+    return Page(kept[: args.limit], page.viewer, more, page.match if kept else "none", page.note)
 
 
 def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter) -> Page:

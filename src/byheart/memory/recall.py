@@ -55,6 +55,7 @@ def recall(call: Call, args: Recall | Find) -> Recalled:
         call.core.activity.used(r.stored.seq for r in read if r.hit and r.hit.strong)
     match = "strong" if first else page.match if count else "none"
     reply = Recalled(shown[:count], match, len(shown) - count, note=_note(call, page))
+    reply.note = views.notes(reply.note, anchors.advice(reply.memories))
     if page.more or len(read) < len(page.results):
         reply.cursor = read[-1].cursor if read else args.cursor or "q0_0"
     return reply
@@ -107,7 +108,7 @@ def _shown(page: reading.Page, result: reading.Result, explain: bool) -> Memory:
 
 def anchored_at_paths(call: Call, args: Find, page: reading.Page) -> dict[int, Memory]:
     """The memories anchored at the paths that the query names, by `seq`."""
-    if not (named := anchors.named_in(args.query or "")):
+    if args.stale or not (named := anchors.named_in(args.query or "")):
         return {}
     spaces_in, where = reading.select(call, args)
     with call.read() as tx:

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from byheart import times
 from byheart.access import rights, scopes
 from byheart.errors import ByheartError, InvalidInput, NotFound, VersionConflict
-from byheart.memory import anchors, proposing, similar, writing
+from byheart.memory import anchors, proposing, similar, views, writing
 from byheart.memory.call import Call
 from byheart.memory.writing import New, Writer
 from byheart.model import fields, ids, parameters, secrets
@@ -74,7 +74,9 @@ def remember(call: Call, args: Remember) -> Remembered:
     memory, caller, project = draft(call, args), call.caller, call.project
     scope = scopes.choose(caller, project, args.scope)
     receipt = _receipt(caller, call.retry_key, args) if call.retry_key else None
-    memory.files, hashes = anchors.fingerprint_files(project, memory.files)
+    memory.files, hashes = anchors.fingerprint_files(project, memory.files, memory.text)
+    hashes = hashes if args.anchors is None else anchors.carried(memory.files, args.anchors)
+    lost = anchors.missing(project, memory.files)
     # The slow work comes before the write, so that the lock is held only briefly.
     passages, embedder = call.core.search.prepare(memory)
     alike = similar.find(call, memory, passages, embedder) if args.compare else []
@@ -85,11 +87,11 @@ def remember(call: Call, args: Remember) -> Remembered:
         outdated = _outdated(tx, caller, args.replaces or [])
         if args.pin is None:
             memory.pinned = any(old.pinned for old in outdated)
+        memory.anchors = anchors.placed(tx, caller, project, scope, hashes)
         if all(map(writer.may_change, outdated)):
             if embedder and embedder.spec != engine.state(tx).model:
                 for passage in passages:
                     passage.vector = None
-            memory.anchors = anchors.placed(tx, caller, project, scope, hashes)
             memory, known = _put(call, writer, scope, memory, passages, args)
             for old in outdated:
                 writer.supersede(old, memory)
@@ -99,6 +101,7 @@ def remember(call: Call, args: Remember) -> Remembered:
             reply = Remembered(memory.id, "known" if known else "saved", alike, note)
         else:
             reply = proposing.replacement(writer, outdated, memory, args.scope)
+        reply.note = views.notes(reply.note, lost)
         if receipt:
             receipt.keep(tx, reply, writer.now)
     return reply
@@ -127,6 +130,7 @@ def draft(call: Call, args: Save) -> Stored:
     """The memory that these arguments ask for, if it may be stored."""
     given: dict[str, Any] = {"source": call.caller.client}
     given |= {n: v for n, v in asdict(args).items() if v is not None and hasattr(Stored, n)}
+    given.pop("anchors", None)
     given["title"], given["pinned"] = (args.title or "").strip(), bool(args.pin)
     given["at"] = times.parse(args.at, "at") if args.at else call.now
     given |= {"created_at": call.now, "updated_at": call.now, "author": call.caller.member}

@@ -10,7 +10,7 @@ from byheart import times
 from byheart.access import projects, scopes
 from byheart.access.projects import Project
 from byheart.errors import InvalidInput, VersionConflict
-from byheart.memory import anchors, fading, moving, proposing, writing
+from byheart.memory import anchors, fading, moving, proposing, views, writing
 from byheart.memory.call import Call
 from byheart.memory.writing import Writer
 from byheart.model import fields
@@ -34,8 +34,8 @@ def revise(call: Call, args: Revise) -> Revised:
     with call.read() as tx:
         memory = _target(tx, caller, args)
         home = _home(tx, caller, call.project, memory)
-    if args.state != "archived" and not args.superseded_by and not _is_exact(args):
-        values |= _confirmed(home, memory, args.files)
+    values |= anchored(home, memory, args)
+    note = anchors.missing(home, values.get("files", []))
     with writing.writer(call, args.reason) as writer:
         tx = writer.tx
         seen, memory = memory, _target(tx, caller, args)
@@ -53,14 +53,17 @@ def revise(call: Call, args: Revise) -> Revised:
             space = scopes.destination(
                 tx, caller, project, scopes.choose(caller, project, args.scope)
             )[0]
+        if space.id != memory.space and memory.anchors:
+            values.setdefault("anchors", memory.anchors)
         if "anchors" in values:
             values["anchors"] = anchors.placed(tx, caller, home, space.scope, values["anchors"])
         if lost or space.id != memory.space:
             moved = (moving.recover if lost else moving.move)(writer, memory, space, values)
-            return Revised(moved.id, "revised", moved.version)
+            return Revised(moved.id, "revised", moved.version, note=note)
         if isinstance(args, Edit) and args.keep_time and writer.may_change(memory):
             values["updated_at"] = memory.updated_at
         reply = _change(writer, memory, None, values)
+    reply.note = views.notes(reply.note, note)
     reply.id = args.id if args.id.endswith(f":{reply.id}") else reply.id
     return reply
 
@@ -79,7 +82,8 @@ def revert(call: Call, args: Revert) -> Revised:
                 values |= {name: value for name, value in change.was.items() if name in wanted}
         if "files" in values and "anchors" not in values:  # format 1 did not keep them
             home = _home(writer.tx, call.caller, call.project, memory)
-            hashes = anchors.fingerprint_files(home, values["files"])[1]
+            text = values.get("text", memory.text)
+            hashes = anchors.fingerprint_files(home, values["files"], text)[1]
             scope = scopes.space_of(writer.tx, memory).scope
             values["anchors"] = anchors.placed(writer.tx, call.caller, home, scope, hashes)
         return _change(writer, memory, "reverted", values)
@@ -185,11 +189,33 @@ def _home(tx: Transaction, caller: Caller, here: Project | None, memory: Stored)
     return projects.find(tx, caller, name)[0] if name else here
 
 
-def _confirmed(project: Project | None, memory: Stored, files: list[str] | None) -> dict[str, Any]:
-    """Whoever revises a memory vouches for it against the code as it is now."""
-    if not (code := anchors.code_of(project)):
+def _confirms(memory: Stored, args: Revise) -> bool:
+    """To give a new text, the files, or nothing at all is to vouch for it. To label it is not."""
+    if args.state == "archived" or args.superseded_by or _is_exact(args):
+        return False
+    asked = asked_for(args)
+    if "text" in asked and asked["text"] != memory.text:
+        return True
+    # A form sends every field, so only what would change it counts beside the text or files.
+    changed = {name for name, value in asked.items() if getattr(memory, name) != value}
+    if asked.keys() & {"text", "files"}:
+        return not args.scope and not changed
+    return not asked and not args.scope
+
+
+def anchored(project: Project | None, memory: Stored, args: Revise) -> dict[str, Any]:
+    """Its files and their fingerprints after the change. A file that is new to it gets one."""
+    vouched, code = _confirms(memory, args), anchors.code_of(project)
+    if isinstance(args, Edit) and args.anchors is not None and not code:
+        files = memory.files if args.files is None else args.files
+        return {"anchors": anchors.carried(files, args.anchors)}
+    if not code or _is_exact(args) or not (vouched or args.files is not None):
         return {}
-    files, hashes = anchors.fingerprint_files(
-        project, anchors.inspect(code, memory)[0] if files is None else files
-    )
+    names = anchors.present_names(code, memory)
+    given = names if args.files is None else args.files
+    files, hashes = anchors.fingerprint_files(project, given, args.text or memory.text)
+    if not vouched:
+        for old, name in zip(memory.files, names, strict=True):
+            kept = {old, name}.intersection(files) if old in memory.anchors else ()
+            hashes |= dict.fromkeys(kept, memory.anchors.get(old, ""))
     return {"files": files, "anchors": hashes}

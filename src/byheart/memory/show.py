@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 from byheart import times
 from byheart.access import memory_folders, scopes
 from byheart.errors import InvalidInput
-from byheart.memory import fading, links, views
+from byheart.memory import anchors, fading, links, views
 from byheart.memory.call import Call
 from byheart.model import limits
 from byheart.model.arguments import Show
@@ -53,7 +53,7 @@ def show(call: Call, args: Show) -> Shown:
         notes.insert(0, f"The working tree that held its file is gone. {scopes.RECOVER}")
     if project and project.unread and space.scope == "repo":
         notes.append(str(project.problems[0]))
-    shown.note = " ".join(notes) or None
+    shown.note = views.notes(*notes, anchors.advice([shown]))
     _page(shown, memory.text, args.offset)
     return shown
 

@@ -8,11 +8,12 @@ from msgspec.structs import astuple
 
 from byheart import times
 from byheart.access import memory_folders, projects, rights, scopes
-from byheart.memory import anchors
+from byheart.memory import anchors, proposing
 from byheart.memory.call import Call
 from byheart.model import limits
 from byheart.model.rows import Record, Space, Stored
 from byheart.records import Memory
+from byheart.repo.code import Code
 from byheart.store.base import Transaction
 
 # Room for the fields around the list: match, cursor and note.
@@ -57,6 +58,7 @@ class Viewer:
         self._spaces = {space.id: space for space in spaces}
         self._scopes = scopes.labels(tx, call.caller, self._spaces.values())
         self._project, self._code = project and project.id, anchors.code_of(project)
+        self._proposals = proposing.corrections(tx, self._spaces.values(), call.now)
         others = {space.project for space in self._spaces.values()} - {"", self._project}
         self._names = projects.names(tx, call.caller) if others else {}
         self._names |= {project.id: project.name} if project and project.id else {}
@@ -85,6 +87,14 @@ class Viewer:
     def name(self, space: int, id: str) -> str:
         """The id by which the caller reaches a memory of this space."""
         return self._long_ids.get((space, id), id)
+
+    def _code_of(self, memory: Stored) -> Code | None:
+        home = memory.anchors and anchors.home(self._spaces[memory.space], memory.anchors)
+        return self._code if home and home == self._project else None
+
+    def is_stale(self, memory: Stored) -> bool:
+        code = self._code_of(memory)
+        return bool(code and anchors.is_stale(code, memory))
 
     def brief(self, memory: Stored, passage: tuple[int, int] | None = None) -> Memory:
         """For a list: a long text becomes an excerpt, and what is implied is left out."""
@@ -117,15 +127,18 @@ class Viewer:
             shown.text, shown.excerpt, shown.offset = memory.text[start:stop], True, start
         if memory.metadata and size(memory.metadata) <= limits.WHOLE_TEXT:
             shown.metadata = memory.metadata
-        if memory.anchors and self._code:
-            home = anchors.home(space, memory.anchors)
-            if home and home == self._project:
-                shown.files, stale = anchors.inspect(self._code, memory)
-                shown.stale = stale[: fitting(stale, 2000)]
+        if code := self._code_of(memory):
+            anchors.mark(code, memory, shown)
+        shown.proposal = self._proposals.get(memory.seq)
         if memory.tags or memory.files:
             shown.tags = memory.tags[: fitting(memory.tags, 2000)]
-            shown.files = shown.files[: fitting(shown.files, 2000)]
+            trim_files(shown)
         return shown
+
+
+def trim_files(shown: Memory) -> None:
+    shown.files = shown.files[: fitting(shown.files, 2000)]
+    shown.stale = shown.stale[: fitting(shown.stale, 2000)]
 
 
 def notes(*parts: str | None) -> str | None:

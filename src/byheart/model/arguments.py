@@ -103,6 +103,7 @@ class Recall(Filters, kw_only=True):
     ] = None
     limit: Annotated[int, About("Default 8, at most 100.", 1, limits.PAGE)] = 8
     cursor: Annotated[str | None, About("From the previous reply, for the next page.")] = None
+    stale: Annotated[bool, About("Only those whose code has changed.")] = False
     explain: Annotated[bool, About("Show why each hit ranks where it does.", advanced=True)] = False
 
 
@@ -350,6 +351,7 @@ class Find(Selection, kw_only=True):
     limit: Annotated[int, About(least=1, most=limits.RECORDS)] = 8
     cursor: str | None = None
     explain: bool = False
+    stale: bool = False
     order: Literal["newest", "used"] = "newest"
     """Of a list with no query."""
     by_words: bool = False
@@ -380,6 +382,8 @@ class Save(Remember, kw_only=True):
     """List the memories that it may repeat or outdate."""
     distinct: bool = False
     """Save it even if a memory with the same text is there."""
+    anchors: dict[str, Any] | None = None
+    """The fingerprints of `files`, for a server, which has no checkout."""
 
 
 class Edit(Revise, kw_only=True):
@@ -390,6 +394,8 @@ class Edit(Revise, kw_only=True):
     """Leave `updated_at` as it is."""
     exact: bool = False
     """Set these fields alone, even of a replaced memory. A stale one stays stale."""
+    anchors: dict[str, Any] | None = None
+    """As in `Save`."""
 
 
 class AllPreferences(Preferences, kw_only=True):

@@ -16,7 +16,7 @@ from byheart.memory import anchors, proposing
 from byheart.model import limits, secrets
 from byheart.model.arguments import ById, NoArguments, Recall
 from byheart.model.rows import Record
-from byheart.records import Recalled
+from byheart.records import Memory, Recalled
 from byheart.remote import login as logins
 from byheart.remote.client import Both, TeamClient, Unreachable
 
@@ -69,6 +69,7 @@ class RemoteBriefing:
             return found
         from byheart.remote import merge, scoring
 
+        self._mark(reply.memories)
         both = found + [(self._server.record(memory), memory) for memory in reply.memories]
         hits = scoring.hits(
             self._server.call.core, query, [self._server.record(shown) for _, shown in both]
@@ -87,11 +88,19 @@ class RemoteBriefing:
         if not (inside := [path for path in named if code.fingerprint(path)]):
             return []
         reply = self.ask("recall", Recall(query=" ".join(inside)), Recalled)
-        return [
-            (self._server.record(memory), memory)
+        found = [
+            memory
             for memory in (reply.memories if reply else [])
             if any(anchors.covers(file, path) for file in memory.files for path in inside)
         ]
+        self._mark(found)
+        return [(self._server.record(memory), memory) for memory in found]
+
+    def _mark(self, shown: Sequence[Memory]) -> None:
+        if any(memory.files for memory in shown):
+            from byheart.remote import anchoring
+
+            anchoring.mark(self._server, shown, self._deadline - time.time())
 
     def current(self, ids: Sequence[str]) -> dict[str, Record | None]:
         ids = list(ids[: limits.ITEMS])

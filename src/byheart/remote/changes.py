@@ -1,6 +1,7 @@
 """Saves and changes that go to the server, or that reach from one side to the other."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -14,10 +15,11 @@ from byheart.memory import remember as remembering
 from byheart.memory import revise as revising
 from byheart.memory.recall import Records
 from byheart.model import fields
-from byheart.model.arguments import ById, Forget, Rate, Remember, Revise, Save
+from byheart.model.arguments import ById, Edit, Forget, Rate, Remember, Revise, Save
 from byheart.model.rows import Record, Stored
 from byheart.quoting import label
 from byheart.records import Forgotten, Rated, Remembered, Revised
+from byheart.remote import anchoring
 from byheart.remote.client import Both, TeamClient, Unreachable
 
 
@@ -55,8 +57,7 @@ def revise(both: Both[Any, Revised], args: Revise) -> Revised:
     if args.superseded_by and len(theirs) == 1:
         return _supersede_across(both, args, args.superseded_by, theirs)
     if not args.scope or server.saves_remotely(args.scope) == bool(theirs):
-        files = args.files and anchors.fingerprint_files(both.call.project, args.files)[0]
-        return both.there(replace(args, files=files)) if theirs else both.here(args)
+        return _revise_there(both, args) if theirs else both.here(args)
     old = _get(server, args.id) if theirs else _own(server, args.id)
     revising.require_version(old, args.if_version)
     moving.require_active(args.id, args.state or old.state)
@@ -65,6 +66,8 @@ def revise(both: Both[Any, Revised], args: Revise) -> Revised:
     blank = asdict(Stored())
     save = Save(**{n: v for n, v in carried.items() if v != blank.get(n)}, compare=False)
     save.scope, save.reason = args.scope, args.reason
+    if old.files or args.files:
+        save.anchors = _anchored(server, old, args).get("anchors", old.anchors)
     if theirs:
         id, place = _move_here(both, old, save), "this machine"
     else:  # the history and the links stay here, with the original
@@ -73,6 +76,26 @@ def revise(both: Both[Any, Revised], args: Revise) -> Revised:
     return Revised(
         id, "revised", 1, note=f"{label(args.id)} has moved to {place}, where its id is {id}."
     )
+
+
+def _anchored(server: TeamClient, old: Stored, args: Revise) -> dict[str, Any]:
+    here = not isinstance(old, Record) or anchoring.is_here(server, old)
+    return revising.anchored(server.call.project if here else None, old, args)
+
+
+def _revise_there(both: Both[Any, Revised], args: Revise) -> Revised:
+    server, project, values = both.server, both.call.project, dict[str, Any]()
+    if project and (args.files or args.text or not revising.asked_for(args)):
+        with suppress(ByheartError):  # the change itself says what is wrong
+            found = server.connection.call("get", {"ids": [args.id]}, Records).memories
+            values = _anchored(server, found[args.id], args) if args.id in found else {}
+    if values.get("anchors"):
+        reply = server.send("edit", Edit(**asdict(args) | values), Revised)
+    else:
+        files = args.files and anchors.paths_of(project, args.files)
+        reply = both.there(replace(args, files=files))
+    reply.note = views.notes(reply.note, anchors.missing(project, values.get("files", [])))
+    return reply
 
 
 def forget(both: Both[Forget, Forgotten], args: Forget) -> Forgotten:
@@ -98,12 +121,17 @@ def rate(both: Both[Rate, Rated], args: Rate) -> Rated:
 
 
 def _send(server: TeamClient, args: Save) -> Remembered:
-    files = args.files and anchors.fingerprint_files(server.call.project, args.files)[0]
+    project = server.call.project
+    files, hashes = anchors.fingerprint_files(project, args.files or [], args.text)
+    hashes = hashes if args.anchors is None else anchors.carried(files, args.anchors)
+    args = replace(args, files=args.files and files, anchors=hashes or None)
     try:
-        return server.send("save", replace(args, files=files), Remembered)
+        reply = server.send("save", args, Remembered)
     except Unreachable as error:
         unsure = "Perhaps not saved; repeating it is safe."
         raise error.reword(before=unsure if error.unsure else "Not saved.") from None
+    reply.note = views.notes(reply.note, anchors.missing(project, files))
+    return reply
 
 
 def _retire(

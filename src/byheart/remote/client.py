@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from byheart import errors, times
 from byheart.access import scopes
@@ -64,6 +64,10 @@ class Unreachable(errors.StoreError):
     """Whether the request may have taken effect all the same."""
     waited = 0.0
     """For how many seconds the request was out, if its time ran out."""
+
+
+class _TooOld(Unreachable):
+    """The server does not have the operation."""
 
 
 class Rejected(errors.NotAllowed):
@@ -199,9 +203,7 @@ class Connection:
             )
         message = self._clean(failure.message, 1000)
         if failure.code == NotFound.code and name in _NEWER and failure.cause is None:
-            return Unreachable(
-                f"{server} is too old for this call.", "Ask its operator to upgrade it."
-            )
+            return _TooOld(f"{server} is too old for this call.", "Ask its operator to upgrade it.")
         if kind := _ERRORS.get(failure.code):
             cause, fix = (
                 self._clean(text, 1000) for text in (failure.cause or message, failure.fix)
@@ -234,6 +236,8 @@ class TeamClient:
         try:
             return self.connection.call(name, given, reply, seconds, self.call.retry_key)
         except Unreachable as error:
+            if isinstance(error, _TooOld) and "anchors" in given:  # it can still keep the memory
+                return self.send(name, replace(args, anchors=None), reply, seconds)
             self.call.unreachable = str(error)
             raise
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import accumulate
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ from byheart.model import limits
 from byheart.model.arguments import Find, Recall
 from byheart.model.rows import Record
 from byheart.records import Match, Memory, Recalled
+from byheart.remote import anchoring, client
 from byheart.remote.client import Both, TeamClient
 from byheart.search.query import Hit
 
@@ -57,7 +59,11 @@ def recall(both: Both[Recall, Recalled], args: Recall) -> Recalled:
         return both.here(args)
     if scopes.is_shared(args.scope):
         try:
-            return both.there(args)
+            if not args.stale:
+                return anchoring.recall(both.server, args, client.SECONDS)
+            ours, theirs = _read_cursor(args.cursor)
+            there = _read(partial(anchoring.recall, both.server, seconds=SECONDS), args, theirs)
+            return _merge(both.server, args, _Side(_Place(_END)), there)
         except SecretRefused as error:
             raise SecretRefused(left_out(error)) from None
     ours, theirs = _read_cursor(args.cursor)
@@ -116,7 +122,7 @@ def left_out(error: ByheartError) -> str:
 
 def _ask(both: Both[Recall, Recalled], args: Recall, start: _Place) -> _Side:
     try:
-        return _read(lambda page: both.there(page, SECONDS), args, start)
+        return _read(partial(anchoring.recall, both.server, seconds=SECONDS), args, start)
     except ByheartError as error:
         return _Side(start, note=left_out(error), failed=True)
 

@@ -11,12 +11,12 @@ from msgspec.structs import asdict, replace
 from byheart.access import scopes
 from byheart.errors import ByheartError, InvalidInput
 from byheart.features.preferences import PreferenceList, fitting
-from byheart.memory import proposing, views
+from byheart.memory import anchors, proposing, views
 from byheart.memory.call import Call
 from byheart.memory.recall import Found, Records
-from byheart.model.arguments import ById, Merge, NoArguments, Preferences
-from byheart.records import Status
-from byheart.remote import client, merge
+from byheart.model.arguments import ById, Merge, NoArguments, Preferences, Show
+from byheart.records import Shown, Status
+from byheart.remote import anchoring, client, merge
 from byheart.remote import login as logins
 from byheart.remote.client import A, Both, R
 
@@ -85,6 +85,15 @@ def by_id(both: Both[A, R], args: A) -> R:
             "Check the id, or share the other memory first.",
         )
     return both.there(args) if theirs else both.here(args)
+
+
+def show(both: Both[Show, Shown], args: Show) -> Shown:
+    if not both.server.foreign([args.id]):
+        return both.here(args)
+    reply = both.there(args)
+    anchoring.mark(both.server, [reply], merge.SECONDS)
+    reply.note = views.notes(reply.note, anchors.advice([reply]))
+    return reply
 
 
 def by_ids(both: Both[A, R], args: A) -> R:

@@ -5,14 +5,21 @@ import posixpath
 import re
 import textwrap
 from collections import Counter
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from byheart.lazy import cached_property
 from byheart.repo import files, git
 
-_FOLDER = "folder"
+FOLDER = "folder"
 _LARGEST = 16 * 2**20
+_LARGEST_TEXT = 2**20
+_MOST_KEPT = 16
+_MOST_VERSIONS = 40
+_MOST_PARSED = 6
+_HISTORY = 2**22
+"""Bytes of a file's past that are searched for the version that was confirmed."""
 _MOST_RENAMES = 10
 _MOST_COMPARED = 300
 
@@ -35,12 +42,55 @@ _SPARE_LINES = 200
 """Both limit how much that is part of one definition is taken again for another."""
 
 
+class Version:
+    """A file's content at one time."""
+
+    def __init__(self, path: str, data: bytes, rest: int = 0) -> None:
+        self.path, self.data, self._rest = path, data.replace(b"\r\n", b"\n"), rest
+        self._hashes: dict[str, str] = {}
+
+    @cached_property
+    def blob(self) -> str:
+        """The start of git's id for it, whether or not it has been committed."""
+        import hashlib  # not at every start
+
+        head = b"blob %d\0" % (len(self.data) + self._rest)
+        return hashlib.sha1(head + self.data, usedforsecurity=False).hexdigest()[:12]
+
+    @cached_property
+    def _plain(self) -> bytes:
+        return self.data.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
+
+    @cached_property
+    def text(self) -> str | None:
+        """None if it is binary, or too large to compare by its lines."""
+        readable = len(self.data) <= _LARGEST_TEXT and b"\0" not in self.data
+        return self._plain.decode(errors="replace") if readable else None
+
+    def hash(self, symbol: str) -> str:
+        """Stores hold these, so the way to find a definition for it must stay as it is."""
+        import hashlib
+
+        if symbol not in self._hashes:
+            data, rest = self._plain, self._rest
+            # A symbol that cannot be found stands for its whole file.
+            if symbol and (found := definition(self.path, data.decode(errors="replace"), symbol)):
+                data, rest = found.encode(), 0
+            whole = b"%d:%b" % (rest, data.rstrip(b"\n"))
+            self._hashes[symbol] = hashlib.blake2b(whole, digest_size=6).hexdigest()
+        return self._hashes[symbol]
+
+
 class Code:
     """One look at a working tree. It remembers what it reads, so make one for each call."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self._fingerprints: dict[str, str | None] = {}
+        self._versions: dict[str, Version | None] = {}
+        self.stored = lru_cache(_MOST_KEPT)(self._read_stored)
+        self._history = lru_cache(_MOST_KEPT)(self._read_history)
+        self.last_commit = cache(partial(git.last_commit, root))
         self._last_change = cache(partial(git.last_change, root))
         self._renames = cache(partial(git.renames, root))
 
@@ -66,34 +116,55 @@ class Code:
             path = real.relative_to(self.root).as_posix()
         return posixpath.normpath(path) + symbol
 
+    def read(self, path: str) -> Version | None:
+        """The file as it is now. None if it is no file in the tree."""
+        if path not in self._versions:
+            self._versions[path] = None
+            with suppress(OSError):
+                if (real := files.inside(self.root, self.root / path)) and real.is_file():
+                    with real.open("rb") as file:
+                        data = file.read(_LARGEST)
+                        rest = os.fstat(file.fileno()).st_size - len(data)
+                    self._versions[path] = Version(path, data, rest)
+        found = self._versions[path]
+        while len(self._versions) > _MOST_KEPT:
+            del self._versions[next(iter(self._versions))]
+        return found
+
     def fingerprint(self, anchor: str) -> str | None:
         """A short hash of what the anchor points at. None if that is not in the tree."""
         if anchor not in self._fingerprints:
-            try:
-                self._fingerprints[anchor] = self._hash(*self.split(anchor))
-            except OSError:
-                self._fingerprints[anchor] = None
+            path, symbol = self.split(anchor)
+            if version := self.read(path):
+                self._fingerprints[anchor] = version.hash(symbol[1:])
+            else:
+                real = os.path.isdir(self.root / path) and files.inside(self.root, self.root / path)
+                self._fingerprints[anchor] = FOLDER if real else None
         return self._fingerprints[anchor]
 
-    def _hash(self, path: str, symbol: str) -> str | None:
-        import hashlib  # not at every start
+    def earlier(self, anchor: str, hash: str, blob: str, seconds: float) -> Version | None:
+        """The file when the anchor had this hash, at about that time, if git has it."""
+        path, symbol = self.split(anchor)
+        if blob and (found := self.stored(path, blob)):
+            return found
+        past = sorted(self._history(path), key=lambda pair: abs(pair[0] - seconds))
+        tried = past[:_MOST_PARSED] if symbol and path.endswith(".py") else past
+        return next((old for _, old in tried if old.hash(symbol[1:]) == hash), None)
 
-        real = files.inside(self.root, self.root / path)
-        if not real or not real.is_file():
-            return _FOLDER if real and real.is_dir() else None
-        with real.open("rb") as file:
-            data = file.read(_LARGEST)
-            rest = os.fstat(file.fileno()).st_size - len(data)
-        data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        # A symbol that cannot be found stands for its whole file.
-        if symbol and (found := definition(path, data.decode(errors="replace"), symbol[1:])):
-            data, rest = found.encode(), 0
-        return hashlib.blake2b(b"%d:%b" % (rest, data.rstrip(b"\n")), digest_size=6).hexdigest()
+    def _read_stored(self, path: str, name: str) -> Version | None:
+        data = git.blob(self.root, name)
+        return Version(path, data) if data else None
+
+    def _read_history(self, path: str) -> list[tuple[int, Version]]:
+        size = len(now.data) if (now := self.read(path)) else 0
+        commits = git.commits(self.root, path, min(_MOST_VERSIONS, _HISTORY // (size + 1) + 1))
+        contents = zip(commits, git.contents(self.root, commits), strict=True)
+        return [(commit.seconds, Version(path, data)) for commit, data in contents]
 
     def follow(self, anchor: str, fingerprint: str | None) -> str:
         """The anchor under its file's present name."""
         path, symbol = self.split(anchor)
-        if not fingerprint or fingerprint == _FOLDER or self.exists(path):
+        if not fingerprint or fingerprint == FOLDER or self.exists(path):
             return anchor
         for _ in range(_MOST_RENAMES):
             if not (renamed := self._staged.get(path) or self._removal(path).get(path)):
@@ -130,7 +201,7 @@ def definition(path: str, text: str, symbol: str) -> str | None:
     """A symbol may be nested, as in `Cart.total`. In markdown it is a heading."""
     if path.lower().endswith(files.MARKDOWN):
         return _section(text.split("\n"), symbol)
-    names = re.split(r"\.|::|#", symbol.removesuffix("()"))
+    names = names_in(symbol)
     if names[-1] not in text:
         return None
     if path.endswith((".py", ".pyi")) and (found := _python(text, names)):
@@ -141,6 +212,10 @@ def definition(path: str, text: str, symbol: str) -> str | None:
         lines = outer if outer and _block(outer, names[-1]) else lines
     block = _block(lines, names[-1])
     return textwrap.dedent("\n".join(block)) if block else None
+
+
+def names_in(symbol: str) -> list[str]:
+    return re.split(r"\.|::|#", symbol.removesuffix("()"))
 
 
 def _python(text: str, names: list[str]) -> str | None:

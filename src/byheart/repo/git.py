@@ -28,10 +28,11 @@ def _run(root: Path, *arguments: str, given: bytes = b"") -> bytes:
     import subprocess
 
     env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    env["GIT_NO_LAZY_FETCH"] = "1"  # a partial clone would ask its remote for what it lacks
     try:
         command = ["git", "-C", str(root), *_OPTIONS, *arguments]
         done = subprocess.run(command, input=given, capture_output=True, env=env, timeout=_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
+    except (OSError, ValueError, subprocess.TimeoutExpired):
         return b""
     return done.stdout
 
@@ -77,6 +78,21 @@ def added(root: Path) -> list[str]:
 def last_change(root: Path, path: str) -> str:
     """The last commit that changed the file, or nothing if this branch never had it."""
     return _run(root, "rev-list", "-1", "HEAD", "--", path).decode().strip()
+
+
+def last_commit(root: Path, path: str, holding: str = "") -> tuple[str, str]:
+    """The short hash and subject of the last commit to change the file, or to add or remove
+    the text `holding` in it."""
+    options = ("-1", "--no-textconv", "--format=%h %s", *([f"-S{holding}"] if holding else []))
+    hash, _, subject = (
+        _run(root, "log", *options, "--", path).decode(errors="replace").partition(" ")
+    )
+    return hash, subject.strip()
+
+
+def blob(root: Path, name: str) -> bytes:
+    """By its id, or as `HEAD:path`."""
+    return b"" if name.startswith("-") else _run(root, "cat-file", "blob", name)
 
 
 def renames(root: Path, commit: str | None = None) -> dict[str, str]:

@@ -20,6 +20,10 @@ ORDER BY p.created_at DESC, p.id LIMIT :limit
 -- name: waiting_proposals_by
 {select_proposals} WHERE p.org = :org AND proposer = :member AND {still_waiting}
 
+-- name: waiting_proposals_in
+SELECT p.memory, p.id, action, fields FROM proposals AS p JOIN memories AS m ON m.seq = p.memory
+WHERE m.space IN :spaces AND {still_waiting} ORDER BY p.created_at
+
 -- name: add_proposal
 INSERT INTO proposals (
     id, org, proposer, client, memory, version, action, fields, reason, state, created_at,
