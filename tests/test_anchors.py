@@ -268,7 +268,8 @@ def test_without_the_confirmed_version_it_still_tells(memory, repo):
     put(repo / "client.py", CLIENT.replace("retries = 3", "retries = 4"))
     assert stale(memory) == []
     put(repo / "client.py", CLIENT.replace("30", "60"))
-    assert "git does not have the version" in memory.show(id).evidence
+    evidence = memory.show(id).evidence
+    assert "git does not have the version" in evidence and '"timeout = 60"' in evidence
 
 
 def test_unchanged_files_need_no_git(memory, anchored, monkeypatch):
@@ -323,3 +324,34 @@ def test_a_missing_file_gets_a_note(memory, repo, anchored):
     assert "client.py" in memory.revise(anchored).note
     done = cli("revise", anchored)
     assert "client.py" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after"),
+    [
+        (
+            "It waits 30 seconds",
+            "WAIT = 30\ndef f():\n    sleep(WAIT)\n",
+            "WAIT = 60\ndef f():\n    sleep(WAIT)\n",
+        ),
+        (
+            "The colours are red, green and blue",
+            "class f:\n    RED = 1\n    GREEN = 2\n    BLUE = 3\n",
+            "class f:\n    RED = 1\n    GREEN = 2\n    BLUE = 3\n    PINK = 4\n",
+        ),
+    ],
+    ids=["a constant that it uses", "a new entry in its list"],
+)
+def test_a_change_beside_the_named_lines_can_count(memory, repo, text, before, after):
+    put(repo / "a.py", before)
+    commit(repo)
+    memory.remember(text, files=["a.py#f"])
+    put(repo / "a.py", after)
+    assert stale(memory) == ["a.py#f"]
+
+
+def test_source_that_defeats_its_parser_is_compared_by_lines(memory, repo):
+    path = put(repo / "a.cs", "a<" * 20_000 + "\nlimit = 100\n")
+    memory.remember("The limit is 100", files=["a.cs"])
+    put(path, "a<" * 20_000 + "\nlimit = 101\n")
+    assert stale(memory) == ["a.cs"]

@@ -19,6 +19,7 @@ from byheart.search import terms
 
 _SHORT_BLOCK = 8
 """A definition of so few statements is about its name, in each of them."""
+_LIST = 3
 _TINY = 4
 """In code of so few statements, no word is too common to count."""
 _ENOUGH = 0.75
@@ -59,13 +60,24 @@ def _concerned(code: Sequence[Statement], said: frozenset[str]) -> dict[int, fro
     parents, held = _parents(code), [said & words(statement.text) for statement in code]
     if not any(held):
         return dict.fromkeys(range(len(code)), frozenset())
-    sizes, detailed = Counter(parents), {p for p, own in zip(parents, held, strict=True) if own}
-    found = {}
+    sizes, found = Counter(parents), {}
+    detailed, lists = {p for p, own in zip(parents, held, strict=True) if own}, _lists(code, said)
     for number, parent in enumerate(parents):
         above = held[parent] if parent >= 0 and sizes[parent] <= _SHORT_BLOCK else frozenset()
-        if held[number] or (above and parent not in detailed):
+        if held[number] or (above and parent not in detailed) or number in lists:
             found[number] = held[number] | above
     return found
+
+
+def _lists(code: Sequence[Statement], said: frozenset[str]) -> set[int]:
+    """The entries of the lists, such as an enum, of which the memory names most."""
+    parents = _parents(code)
+    sizes, named = Counter(parents), Counter[int]()
+    for statement, parent in zip(code, parents, strict=True):
+        first = _TOKEN.search(statement.text.lstrip("- "))
+        is_entry = first and parent >= 0 and "(" not in statement.text
+        named[parent] += bool(is_entry and first and said & words(first[0]))
+    return {n for n, p in enumerate(parents) if named[p] >= max(_LIST, 0.7 * sizes[p])}
 
 
 def _digest(code: Sequence[Statement], said: frozenset[str]) -> str:
@@ -94,7 +106,7 @@ class _Edit(Struct):
 
 
 def _runs(tokens: Sequence[str]) -> list[tuple[str, ...]]:
-    padded = ["", *tokens, ""]
+    padded = ["", *(token.lstrip("_") for token in tokens), ""]
     return [tuple(padded[n : n + 3]) for n in range(len(tokens))]
 
 
@@ -132,15 +144,18 @@ def _edits(
 
 
 def _moved(old: Sequence[Statement], new: Sequence[Statement], said: frozenset[str]) -> list[str]:
-    """Two steps of one block that have changed places, each the only one with a word of it."""
+    """Two calls of one block that have changed places, each the only one with a word of it."""
 
     def steps(code: Sequence[Statement]) -> list[tuple[str, str]]:
-        parents = _parents(code)
+        blocks = set(parents := _parents(code))
         spread = Counter(word for statement in code for word in said & words(statement.text))
         return [
             (code[parent].key, statement.text)
-            for statement, parent in zip(code, parents, strict=True)
-            if parent >= 0 and any(spread[word] == 1 for word in words(statement.text))
+            for number, (statement, parent) in enumerate(zip(code, parents, strict=True))
+            if parent >= 0
+            and "(" in statement.text
+            and number not in blocks
+            and any(spread[word] == 1 for word in words(statement.text))
         ]
 
     places, last = {step: n for n, step in enumerate(steps(old))}, dict[str, tuple[str, str]]()
@@ -152,14 +167,23 @@ def _moved(old: Sequence[Statement], new: Sequence[Statement], said: frozenset[s
     return []
 
 
+def _new_entries(
+    old: Sequence[Statement], new: Sequence[Statement], said: frozenset[str]
+) -> list[_Edit]:
+    known = {token for statement in old for token in _TOKEN.findall(statement.text)}
+    firsts = ((new[n], _TOKEN.search(new[n].text.lstrip("- "))) for n in sorted(_lists(new, said)))
+    return [_Edit(s, 0, 0, first[0]) for s, first in firsts if first and first[0] not in known]
+
+
 def between(old: Sequence[Statement], new: Sequence[Statement], text: str) -> tuple[list[str], str]:
     """A few lines on the changes that touch the text, if any do, and a word that came or went."""
     said = words(text)
     (removed, lost, unknown), (added, gained, _) = _edits(old, new, said), _edits(new, old, said)
-    # What is added leaves most memories true, so it counts half.
-    weight = sum(max(lost.get(word, 0), gained.get(word, 0) / 2) for word in lost | gained)
+    # What is added leaves most memories true, so it counts half, and it makes up for half a loss.
+    shares = [(lost.get(word, 0), gained.get(word, 0)) for word in lost | gained]
+    weight = sum(max(went - came / 2, (came - went) / 2) for went, came in shares)
     certain = (unknown and (removed or _only_in(new, old))) or (removed and len(old) <= _TINY)
-    if weight < _ENOUGH and not certain:
+    if weight < _ENOUGH and not certain and not (added := _new_entries(old, new, said)):
         return _moved(old, new, said), ""
     if unknown:
         added = added or [_Edit(new[n], 0) for n in _only_in(new, old)]
@@ -230,9 +254,9 @@ def _origin(code: Code, path: str, now: Version | None, word: str) -> str:
 
 
 def _closest(code: Sequence[Statement], text: str) -> list[str]:
-    said = words(text)
-    best = max(code, key=lambda statement: len(said & words(statement.text)), default=None)
-    return [f"  {_show(best.text)}"] if best and said & words(best.text) else []
+    concerned = _concerned(code, words(text))
+    best = sorted(concerned, key=lambda number: -len(concerned[number]))[:_SHOWN]
+    return [f"  {_show(code[number].text)}" for number in sorted(best)]
 
 
 def _show(line: str, start: int = 0) -> str:

@@ -4,6 +4,7 @@ import ast
 import importlib
 import posixpath
 import re
+import time
 import warnings
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node, Tree
 
 _LARGEST_PARSED = 2**19
+_BYTES_A_SECOND = 500_000
 _GRAMMARS = {
     suffix: grammar
     for grammar, suffixes in {
@@ -52,6 +54,7 @@ _STATEMENT = (
 _BODIES = ("program", "body_statement", "then", "else")
 _TYPING = ("typing", "typing_extensions", "__future__", "collections.abc")
 _TOKEN = re.compile(r"""\w+|"[^"]{0,500}"|'[^']{0,500}'|\S""")
+_CONSTANT = re.compile(r"(?:\w+ ){0,4}(\w+) = (?!.*=>)")
 
 
 class Statement(Struct, frozen=True):
@@ -62,9 +65,26 @@ class Statement(Struct, frozen=True):
 
 
 def statements(path: str, text: str, symbol: str) -> list[Statement] | None:
-    """Those of the symbol, or with none of the file. None if it does not define the symbol."""
+    """Those of the file, or of the symbol and the constants that it uses. None without that."""
+    found = _statements(path, text, symbol)
+    if not found or not symbol:
+        return found
+    used = {word for statement in found for word in re.findall(r"\w+", statement.key)}
+    used.discard(code.names_in(symbol)[-1])
+    return found + [s for name, s in _constants(path, text) if name in used]
+
+
+@lru_cache(maxsize=4)
+def _constants(path: str, text: str) -> list[tuple[str, Statement]]:
+    whole = _statements(path, text, "") or []
+    least = min((s.depth for s in whole), default=0)
+    top = (s for s in whole if s.depth == least)
+    return [(found[1], s) for s in top if (found := _CONSTANT.match(s.key))]
+
+
+def _statements(path: str, text: str, symbol: str) -> list[Statement] | None:
     suffix = posixpath.basename(path).lower().rpartition(".")[2]
-    names = code.names_in(symbol) if symbol else []
+    names = [name for name in code.names_in(symbol) if name]  # `A.#b` has an empty one
     if len(text) <= _LARGEST_PARSED:
         if suffix in ("py", "pyi") and (found := _python(text)) is not None:
             for name in names:
@@ -188,36 +208,48 @@ def _language(grammar: str) -> "Language":
 
 
 @lru_cache(maxsize=2)
-def _tree(grammar: str, source: bytes) -> "Tree":
+def _tree(grammar: str, source: bytes) -> "Tree | None":
+    """None if it takes too long: some broken source costs a parser far more than its length."""
     from tree_sitter import Parser
 
-    return Parser(_language(grammar)).parse(source)
+    parser, cut = Parser(_language(grammar)), False
+    deadline = time.thread_time() + 0.2 + len(source) / _BYTES_A_SECOND
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal cut
+        cut = cut or time.thread_time() > deadline
+        return b"" if cut else source[offset : offset + 256]
+
+    tree = parser.parse(read)
+    return None if cut else tree
 
 
 def _parsed(grammar: str, text: str, names: list[str]) -> list[Statement] | None:
     source = text.encode()
-    nodes = top = [_tree(grammar, source).root_node]
+    if not (tree := _tree(grammar, source)):
+        return None
+    nodes = top = [tree.root_node]
     for name in names:
-        nodes = _definitions(nodes, name.encode())
+        nodes = _definitions(nodes, name.encode(), source)
     if not nodes and len(names) > 1:  # a method may stand outside its type, as in Go
-        methods = _definitions(top, names[-1].encode())
-        nodes = [node for node in methods if names[-2].encode() in _owner(node)] or methods
+        methods = _definitions(top, names[-1].encode(), source)
+        nodes = [node for node in methods if names[-2].encode() in _owner(node, source)] or methods
     return [statement for node in nodes for statement in _split(node, source)] if nodes else None
 
 
-def _owner(method: "Node") -> list[bytes]:
+def _owner(method: "Node", source: bytes) -> list[bytes]:
     part = method.child_by_field_name("receiver") or method.child_by_field_name("declarator")
-    return re.findall(rb"\w+", (part and part.text) or b"")
+    return re.findall(rb"\w+", source[part.start_byte : part.end_byte]) if part else []
 
 
-def _definitions(within: list["Node"], name: bytes) -> list["Node"]:
+def _definitions(within: list["Node"], name: bytes, source: bytes) -> list["Node"]:
     """The outermost ones of that name."""
     level = [child for node in within for child in node.named_children]
     found: list[Node] = []
     while level:
         deeper = []
         for node in level:
-            if node.type.endswith(_DEFINITION) and _name(node) == name:
+            if node.type.endswith(_DEFINITION) and _is_same(_name(node, source), name):
                 found.append(node)
             elif not found or not node.type.endswith(("block", "body")):
                 deeper += node.named_children
@@ -225,7 +257,12 @@ def _definitions(within: list["Node"], name: bytes) -> list["Node"]:
     return sorted(found, key=lambda node: node.start_byte)
 
 
-def _name(node: "Node") -> bytes | None:
+def _is_same(found: bytes | None, name: bytes) -> bool:
+    """`_total` and `#total` are two ways to make one member private."""
+    return found in (name, b"#" + name.removeprefix(b"_"))
+
+
+def _name(node: "Node", source: bytes) -> bytes | None:
     if node.type.endswith("_specifier") and not node.child_by_field_name("body"):
         return None  # an import, or the use of a type
     fields = ("name", "declarator", "key", "left", *(("type",) * (node.type == "impl_item")))
@@ -234,7 +271,7 @@ def _name(node: "Node") -> bytes | None:
         if inner is None:
             break
         node = inner
-    return None if node.child_count else node.text
+    return None if node.child_count else source[node.start_byte : node.end_byte]
 
 
 def _split(top: "Node", source: bytes) -> list[Statement]:
@@ -267,7 +304,7 @@ def _split(top: "Node", source: bytes) -> list[Statement]:
                 stack.append((child, within, begins and not wrapped))
         elif token := source[node.start_byte : node.end_byte].decode(errors="replace").strip():
             level = level if tokens else depth + starts
-            tokens.append(token)
+            tokens.append(f"_{token[1:]}" if node.type.startswith("private_prop") else token)
             shown.append(" " * (node.start_byte > end) + token)
             end = node.end_byte
     close()
