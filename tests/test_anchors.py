@@ -254,7 +254,7 @@ def test_steps_that_change_places_count(memory, repo):
 
 def test_evidence_is_short_quoted_and_free_of_secrets(memory, repo, anchored):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
-    lines = "".join(f"    timeout = '{secret} \u202e {'x ' * 200}{n}'\n" for n in range(50))
+    lines = "".join(f"    timeout = '{secret} \u202e {'x ' * 200}{n}'\n" for n in range(50, 99))
     put(repo / "client.py", CLIENT.replace("    timeout = 30\n", lines))
     git(repo, "commit", "-am", f"Use {secret}")
     evidence = memory.show(anchored).evidence
@@ -334,13 +334,14 @@ def test_a_missing_file_gets_a_note(memory, repo, anchored):
             "WAIT = 30\ndef f():\n    sleep(WAIT)\n",
             "WAIT = 60\ndef f():\n    sleep(WAIT)\n",
         ),
+        ("The wait is half a minute", CLIENT + "WAIT = 30\n", CLIENT + "WAIT = 60\n"),
         (
             "The colours are red, green and blue",
             "class f:\n    RED = 1\n    GREEN = 2\n    BLUE = 3\n",
             "class f:\n    RED = 1\n    GREEN = 2\n    BLUE = 3\n    PINK = 4\n",
         ),
     ],
-    ids=["a constant that it uses", "a new entry in its list"],
+    ids=["a constant that it uses", "a value that it does not quote", "a new entry in its list"],
 )
 def test_a_change_beside_the_named_lines_can_count(memory, repo, text, before, after):
     put(repo / "a.py", before)

@@ -115,7 +115,7 @@ def _shape(statement: Statement) -> str:
 
 
 def _edits(
-    code: Sequence[Statement], other: Sequence[Statement], said: frozenset[str]
+    code: Sequence[Statement], other: Sequence[Statement], said: frozenset[str], *, is_old: bool
 ) -> tuple[list[_Edit], dict[str, float], bool]:
     """This side's edits, the weightiest first; for each word of the memory, the share of its
     statements that they touch; and whether the code is such that any of them is enough."""
@@ -131,9 +131,10 @@ def _edits(
         differing = [n for n, run in enumerate(_runs([t[0] for t in tokens])) if run not in runs]
         near = {token[0] for n in differing for token in tokens[max(n - 1, 0) : n + 2]}
         hit = said.intersection(word for token in near for word in words(token))
-        if _shape(statement) in shapes and len(tokens) <= _SETTING:  # only a value differs
-            hit = concerned[number]
-        touched.update(hit)
+        revalued = _shape(statement) in shapes and len(tokens) <= _SETTING
+        hit = concerned[number] if revalued else hit
+        if is_old or not revalued:  # a new value does not make up for the old one
+            touched.update(hit)
         own = (tokens[n][0] for n in differing if tokens[n][0] not in known)
         start = tokens[differing[0]].start() if differing else 0
         weight = sum(1 / max(spread[word], 1) for word in hit)
@@ -178,7 +179,8 @@ def _new_entries(
 def between(old: Sequence[Statement], new: Sequence[Statement], text: str) -> tuple[list[str], str]:
     """A few lines on the changes that touch the text, if any do, and a word that came or went."""
     said = words(text)
-    (removed, lost, unknown), (added, gained, _) = _edits(old, new, said), _edits(new, old, said)
+    removed, lost, unknown = _edits(old, new, said, is_old=True)
+    added, gained, _ = _edits(new, old, said, is_old=False)
     # What is added leaves most memories true, so it counts half, and it makes up for half a loss.
     shares = [(lost.get(word, 0), gained.get(word, 0)) for word in lost | gained]
     weight = sum(max(went - came / 2, (came - went) / 2) for went, came in shares)
