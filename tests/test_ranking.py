@@ -122,6 +122,32 @@ def test_a_long_text_is_found_by_the_meaning_of_its_last_passage(smart):
     assert hit.excerpt and "retriever" in hit.text
 
 
+def test_a_last_sentence_is_as_near_as_if_it_stood_alone(smart):
+    sentence = "Customers are billed on the first day of each month."
+    others = [item.text for item in next(sets.project("click")).items[:5]]
+    ids = [smart.remember(text).id for text in (sentence, " ".join([*others, sentence]))]
+    found = smart.recall("when do invoices go out?", explain=True).memories
+    alone, last = ({m.id: m.explain["meaning"] for m in found}[id] for id in ids)
+    assert last == pytest.approx(alone, abs=0.03)
+
+
+def test_a_hit_is_strong_only_if_it_stands_out(smart):
+    for item in next(sets.project("click")).items:
+        smart.remember(item.text)
+    questions = next(sets.project("click")).questions
+    strong = [(bool(q.gold), smart.recall(q.query).match == "strong") for q in questions]
+    assert fmean(said for useful, said in strong if useful) > 0.7
+    assert fmean(said for useful, said in strong if not useful) < 0.35
+
+
+def test_a_word_that_runs_through_the_store_is_no_evidence(memory):
+    for number in range(40):
+        memory.remember(f"Fernhaul note {number}")
+    memory.remember("Fernhaul ships by barge")
+    assert memory.recall("fernhaul payroll taxes").match == "none"
+    assert memory.recall("fernhaul barge").match == memory.recall("fernhaul").match == "strong"
+
+
 def test_explain_gives_parts_that_add_up(smart):
     for text in (
         "Invoices are sent monthly",

@@ -40,7 +40,7 @@ def survey(
             tx, "active_after", spaces=ids, after=rows[-1].seq if rows else 0, limit=_BATCH
         ):
             rows += batch
-        stored: dict[int, bytes] = dict(tx.all("first_vectors", spaces=ids))
+        stored: dict[int, bytes] = dict(tx.all("first_vectors", spaces=ids))  # the longest wins
         calibration = engine.state(tx).model.calibration
     rows.sort(key=lambda memory: (memory.at, memory.seq))
     twins = defaultdict(list)

@@ -124,6 +124,7 @@ class Viewer:
         )
         if len(memory.text) > limits.WHOLE_TEXT:
             start, stop = passage or (0, limits.WHOLE_TEXT)
+            stop = max(stop, start + limits.WHOLE_TEXT // 2)  # one sentence needs what follows it
             shown.text, shown.excerpt, shown.offset = memory.text[start:stop], True, start
         if memory.metadata and size(memory.metadata) <= limits.WHOLE_TEXT:
             shown.metadata = memory.metadata

@@ -1,6 +1,8 @@
 """Cuts a memory into passages, the unit that is indexed, embedded and shown as an excerpt."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import chain
 
 from msgspec import Struct
@@ -12,6 +14,8 @@ from byheart.search.terms import STOP_WORDS, is_english
 
 # About what the embedding model reads at once.
 _SIZE = 1000
+# In more text than this, a vector loses what one sentence says. Less than the least says little.
+_DILUTED, _LEAST = 300, 40
 # Every passage is indexed with this much of the labels, and only the first with them all.
 _LABELS = 1000
 _BREAKS = ("\n\n", "\n", ". ", "。", "? ", "! ", "; ", ", ", " ")
@@ -49,9 +53,12 @@ def split(memory: Stored) -> list[Passage]:
     repeated = labels if len(named) <= _LABELS else terms.tokens(named[:_LABELS])
     opening = terms.tokens((memory.title or memory.text)[:40])[:1]
     subject = [terms.subject(word) for word in opening if word.lower() not in STOP_WORDS]
+    spans = _spans(memory.text)
+    if memory.kind != "conversation":  # a turn is ranked with the passages next to it
+        spans += [sentence for span in spans for sentence in _sentences(memory.text, *span)]
     return [
-        _passage(memory, start, stop, repeated if start else labels, subject)
-        for start, stop in _spans(memory.text)
+        _passage(memory, start, stop, repeated if number else labels, subject)
+        for number, (start, stop) in enumerate(spans)
     ]
 
 
@@ -99,3 +106,16 @@ def _spans(text: str) -> list[tuple[int, int]]:
         spans.append((start, stop))
         start = stop
     return [*spans, (start, len(text))]
+
+
+def _sentences(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Those of a long passage, each to be a passage too, and so be found as if it stood alone."""
+    if stop - start <= _DILUTED or not is_english(text[start:stop]):
+        return
+    first = start
+    for end in re.finditer(r"[.!?] |\n", text[start : stop - _LEAST]):
+        if first + end.end() - start >= _LEAST:
+            yield start, first + end.end()
+            start = first + end.end()
+    if start > first:
+        yield start, stop

@@ -23,6 +23,7 @@ ORDER BY seq LIMIT :limit
 
 -- name: first_vectors
 SELECT memory, vector FROM passages WHERE space IN :spaces AND start = 0 AND flags & 1 = 1
+ORDER BY stop
 
 -- name: changed_for
 SELECT DISTINCT memory FROM changes JOIN memories ON seq = memory
