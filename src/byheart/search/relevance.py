@@ -15,9 +15,9 @@ from byheart.search.query import Query
 Mask = NDArray[np.bool_]
 
 # How near the nearest of n unrelated passages comes, as measured: a + b ln n of the model's spread.
-_CHANCE = 1.2, 0.4
+_CHANCE = 1.25, 0.41
 # A query with an answer tends to have this share of words that the store lacks. More moves the bar.
-_USUALLY_ABSENT, _ABSENCE = 0.31, 0.25
+_USUALLY_ABSENT, _ABSENCE = 0.31, 0.35
 # A missing word says nothing in a store of up to the first size, and counts fully from the second.
 _VOCABULARY = math.log(20), math.log(150)
 _STRONG, _ABOVE_CHANCE = 0.28, 0.02
