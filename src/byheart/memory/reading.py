@@ -162,9 +162,9 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
         hits = head + found.hits[RERANK_DEPTH:]
         if not args.by_words and (named := _named(tx, call, spaces, where, text)):
             stop = min(len(named.text), _OPENING)
-            first = Hit(named.seq, named.at, 0, stop, 2, 1, 1, True, {"id": 2})
+            first = Hit(named.seq, named.at, 0, stop, 2, 1, 1, True, parts={"id": 2})
             hits = [first, *(hit for hit in hits if hit.seq != named.seq)]
-            stored[named.seq], found.match = named, "strong"
+            stored[named.seq], match = named, "strong"
         position = _resume(hits, after)
         page = hits[position : position + args.limit]
         if missing := [hit.seq for hit in page if hit.seq not in stored]:

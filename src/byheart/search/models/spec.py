@@ -54,7 +54,7 @@ RERANKER = ModelSpec(
 )
 SHORT_NAMES = {
     "default": DEFAULT.name,
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "multilingual": "ibm-granite/granite-embedding-97m-multilingual-r2",
 }
 
 
