@@ -21,6 +21,7 @@ FLOORS = {
     "locomo-facts": {"share@10": 0.67, "MRR@10": 0.61},
     "longmemeval": {"all@5": 0.91},
     "knowl": {"MRR@10": 0.96},
+    "coding-memory": {"share@10": 0.89, "MRR@10": 0.75},
     "xquad": {"share@10": 0.98},
 }
 

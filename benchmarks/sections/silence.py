@@ -12,12 +12,12 @@ from benchmarks.report import Target
 from benchmarks.sets import Question, Store
 from benchmarks.systems.product import Byheart, Server, new_home
 
-TYPES = ("off_topic", "answerable", "near_topic", "chatter", "trivia")
+TYPES = ("off_topic", "answerable", "near_topic", "no_answer", "chatter", "trivia")
 _TINY = 3
 _UNANSWERABLE_PER_TINY_STORE = 12
 
-# Whether each reply was `none`, by store, mode and type of question.
-Tally = dict[tuple[str, str], dict[str, list[bool]]]
+# Each reply's `match`, by store, mode and type of question.
+Tally = dict[tuple[str, str], dict[str, list[str]]]
 
 
 def run(options: Options) -> Iterator[str]:
@@ -31,14 +31,15 @@ def run(options: Options) -> Iterator[str]:
     if _wanted(options, "coding-memory") and modes:
         _ask_large(options, [system.mode for system in modes], tally)
 
-    yield "The share of each type of question that was answered `none`."
-    yield report.table(
-        ["Store", "Mode", *TYPES],
-        ([*row, *(_share(replies[kind]) for kind in TYPES)] for row, replies in tally.items()),
-    )
+    for match in ("none", "strong"):
+        yield f"The share of each type of question that was answered `{match}`."
+        yield report.table(
+            ["Store", "Mode", *TYPES],
+            ([*row, *(_cell(got[kind], match) for kind in TYPES)] for row, got in tally.items()),
+        )
     yield (
-        "`trivia` is XQuAD's English questions, which also serve as `off_topic` for knowl and "
-        "LoCoMo. The large store is filled up with sentences from Python's sources."
+        "`trivia` is XQuAD's English questions, which also serve as `off_topic` for the other "
+        "sets. The large store is filled up with sentences from Python's sources."
     )
     yield report.targets(
         target
@@ -67,7 +68,7 @@ def _stores(options: Options) -> Iterator[tuple[str, Store]]:
             yield f"coding-memory, {_TINY}", store
         store = _coding(options)
         yield f"coding-memory, {len(store.items):,}", store
-    for name in ("knowl", "locomo-facts"):
+    for name in ("knowl", "locomo-facts", *sets.projects()):
         if _wanted(options, name):
             off_topic = _trivia(options, "off_topic")
             for store in islice(sets.catalogue(options.data)[name](), options.stores):
@@ -99,18 +100,18 @@ def _ask_large(options: Options, modes: list[str], tally: Tally) -> None:
                 _ask(server, store.questions[:: options.every], tally[label, mode])
 
 
-def _ask(server: Server, questions: list[Question], replies: dict[str, list[bool]]) -> None:
+def _ask(server: Server, questions: list[Question], replies: dict[str, list[str]]) -> None:
     for question in questions:
-        silent = server.recall(query=question.query)["match"] == "none"
-        replies["answerable" if question.gold else question.type].append(silent)
+        match = server.recall(query=question.query)["match"]
+        replies["answerable" if question.gold else question.type].append(match)
 
 
-def _share(silent: list[bool]) -> str:
-    return f"{fmean(silent):.1%} of {len(silent):,}" if silent else ""
+def _cell(matches: list[str], match: str) -> str:
+    return f"{matches.count(match) / len(matches):.1%} of {len(matches):,}" if matches else ""
 
 
-def _targets(label: str, replies: dict[str, list[bool]]) -> Iterator[Target]:
-    if silent := replies["off_topic"]:
+def _targets(label: str, replies: dict[str, list[str]]) -> Iterator[Target]:
+    if silent := [match == "none" for match in replies["off_topic"]]:
         yield Target(f"{label}: off-topic, `none`", fmean(silent), "at least", 0.9, unit="%")
-    if silent := replies["answerable"]:
+    if silent := [match == "none" for match in replies["answerable"]]:
         yield Target(f"{label}: answerable, `none`", fmean(silent), "at most", 0.02, unit="%")

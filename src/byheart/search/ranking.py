@@ -18,7 +18,7 @@ from byheart.times import DAY, HOUR, horizon
 _KEYWORDS = 0.55
 _LONE = 0.5  # one shared word among several is often chance
 _SUBJECT = 0.12
-_DETAIL = 0.11
+_DETAIL, _DETAILED = 0.15, 18  # beyond this many terms, more length says no more
 _IN_PERIOD, _NEAR_PERIOD = 0.18, 0.25
 _WHEN = 0.15
 _OCCASION = 0.2
@@ -46,7 +46,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         "meaning": meaning,
         "keywords": _KEYWORDS * words.score * trust * lone,
         "subject": _SUBJECT * words.subject * trust,
-        "detail": _DETAIL * np.log(np.minimum(found.length, 40) / 10),
+        "detail": _DETAIL * np.log(np.minimum(found.length, _DETAILED) / 10),
         "occasion": _OCCASION * (_best_of_occasion(found.at, trusted) - trusted.max()),
     }
     if query.period:
