@@ -21,7 +21,7 @@ from byheart.model.rows import Stored
 from byheart.repo import code, editing, entries, escapes
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
-from byheart.search import aliases, conflicts, passages, query_parsing, terms
+from byheart.search import aliases, passages, query_parsing, terms, updates
 from byheart.web import pages as html
 
 PACKAGE = byheart
@@ -120,9 +120,9 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         ("dates", query_parsing, lambda t: query_parsing.period_in(t, 0), []),
         ("times", times, lambda t: times.parse(t, "at"), []),
         (
-            "claims",
-            conflicts,
-            conflicts.read.__wrapped__,
+            "updates",
+            updates,
+            lambda t: updates.outdates(Stored(text=t), Stored(text=f"{t} 2")),
             each("a ", "for ", "uses ", "a§ ", "runs 1 "),
         ),
         ("entities", entities, lambda t: entities.extract(Stored(text=t)), []),

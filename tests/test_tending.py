@@ -12,19 +12,9 @@ from tests.support import cli, cli_json, texts, write_lines
         ("CI uses Node 18", "CI uses Node 22", "which Node does CI use?"),
         ("Timeout is 30 s", "Timeout is 90 s", "timeout"),
         ("Use the cache in tests", "Do not use the cache in tests", "use the cache in tests"),
-        (
-            "Team Red owns the billing service",
-            "Team Blue owns the billing service",
-            "billing owner",
-        ),
-        (
-            "Error reports are sent to Rollbar",
-            "Error reports now go to Sentry",
-            "error reports sent",
-        ),
     ],
 )
-def test_an_unlinked_update_is_noticed(request, fixture, old, new, query):
+def test_another_figure_or_a_denial_is_marked(request, fixture, old, new, query):
     memory = request.getfixturevalue(fixture)
     first = memory.remember(old)
     second = memory.remember(new)
@@ -41,8 +31,33 @@ def test_an_unlinked_update_is_noticed(request, fixture, old, new, query):
 
 
 @pytest.mark.parametrize(
+    ("old", "new", "query"),
+    [
+        ("Team Red owns billing", "Team Blue owns billing", "billing owner"),
+        ("Error reports are sent to Rollbar", "Error reports now go to Sentry", "error reports"),
+    ],
+)
+def test_a_later_memory_on_the_same_point_is_listed_and_goes_first(smart, old, new, query):
+    first, second = smart.remember(old), smart.remember(new)
+    assert [(m.id, m.maybe_outdated_by) for m in second.similar] == [(first.id, None)]
+    assert "`replaces`" in second.note
+    assert texts(smart.recall(query)) == [new, old]
+
+
+def test_both_hold_ends_the_mark_everywhere(memory):
+    old, new = (memory.remember(f"We support Python {v}").id for v in ("3.11", "3.12"))
+    assert memory.recall("python 3.11").memories[1].maybe_outdated_by == new
+    cli("link", old, new, "--type", "differs_from")
+    hits = memory.recall("python 3.11").memories
+    assert hits[0].id == old and not any(hit.maybe_outdated_by for hit in hits)
+    assert not found(cli_json("tidy"), "conflicts")
+
+
+@pytest.mark.parametrize(
     "pair",
     [
+        ("We support Safari", "We support Firefox"),
+        ("Run the migrations before a deploy", "Never skip the migrations before a deploy"),
         ("staging is in eu-west-1", "production is in us-east-1"),
         ("The cart service runs on Go", "The search service runs on Rust"),
         ("The timeout for uploads is 60 s", "The timeout for reports is 10 s"),

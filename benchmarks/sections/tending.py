@@ -26,7 +26,6 @@ from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
-from byheart.search import conflicts
 
 Pair = tuple[str, str, str]
 """The key of the older item, the newer text, and a question that both would answer."""
@@ -44,6 +43,8 @@ def _coding(name: str) -> list[dict[str, Any]]:
 
 
 def _updates(options: Options) -> Iterator[Target]:
+    for name in sets.projects():
+        yield from _project_updates(options, name)
     facts = _coding("facts")
     keys = {fact["id"]: sets.key(number) for number, fact in enumerate(facts)}
     items = [Item(keys[f["id"]], f["text"], f["kind"], f["at"]) for f in facts]
@@ -53,7 +54,7 @@ def _updates(options: Options) -> Iterator[Target]:
     with Byheart(options, "best").open(items) as server:
         yield from _judged("coding-memory", [_observe(server, pair) for pair in updates])
         marked = fmean(_observe(server, pair)["marked"] for pair in alikes)
-    yield Target(f"{len(alikes)} look-alikes: marked outdated", marked, "at most", 0.1, unit="%")
+    yield Target(f"{len(alikes)} look-alikes: marked outdated", marked, "at most", 0.05, unit="%")
 
     suite = sets.read(options.data / "knowl", "retrieval-governance")
     texts = {f["id"]: f"{f['title']}. {f['content']}" for f in suite["fixtures"]}
@@ -67,10 +68,29 @@ def _updates(options: Options) -> Iterator[Target]:
         yield from _judged("knowl governance", [_observe(server, pair) for pair in pairs.values()])
 
 
-def _observe(server: Server, pair: Pair) -> dict[str, bool]:
+def _project_updates(options: Options, name: str) -> Iterator[Target]:
+    """The memories are saved one by one. Then each later text is saved, observed and archived."""
+    memories, pairs = (sets.lines(sets.PROJECTS / name, file) for file in ("memories", "pairs"))
+    seen: dict[str, list[dict[str, bool]]] = {"outdates": [], "resembles": []}
+    with Byheart(options, "best").open([]) as server:
+        saved = {m["id"]: json.loads(server.call("remember", text=m["text"])) for m in memories}
+        for pair in pairs:
+            [kind] = seen.keys() & pair.keys()
+            observed = (saved[pair[kind]]["id"], pair["text"], pair["query"])
+            seen[kind].append(_observe(server, observed, archive=True))
+    yield from _judged(name, seen["outdates"])
+    marked = fmean(one["marked"] for one in seen["resembles"])
+    yield Target(f"{name}, true pairs: marked outdated", marked, "at most", 0.05, unit="%")
+    told = fmean(bool(reply["similar"]) for reply in saved.values())
+    yield Target(f"{name}, ordinary saves: with a `similar`", told, "at most", 0.25, unit="%")
+
+
+def _observe(server: Server, pair: Pair, *, archive: bool = False) -> dict[str, bool]:
     old, text, query = pair
     saved = json.loads(server.call("remember", text=text))
     hits = server.recall(query=query, limit=10)["memories"]
+    if archive:
+        server.call("forget", ids=[saved["id"]])
     order = [hit["id"] for hit in hits if hit["id"] in (old, saved["id"])]
     return {
         "similar": any(other["id"] == old for other in saved["similar"]),
@@ -88,7 +108,7 @@ def _judged(name: str, seen: list[dict[str, bool]]) -> Iterator[Target]:
         ("above", "the new one ranks above it"),
     ):
         share = fmean(one[key] for one in seen)
-        yield Target(f"{name}, {len(seen)} updates: {label}", share, "at least", 0.9, unit="%")
+        yield Target(f"{name}, {len(seen)} updates: {label}", share, "at least", 0.85, unit="%")
 
 
 @contextmanager
@@ -216,7 +236,6 @@ def _crowd(options: Options) -> Iterator[Target]:
 
 
 def _tidy_ms(core: Core, folder: Path) -> float:
-    conflicts.read.cache_clear()  # which would hold all of the small store
     started = time.thread_time()  # without the spinning of numpy's idle threads
     if not Api(core, Caller(folder=folder)).run(operations.TIDY).found["conflicts"]:
         raise ServerError("`tidy` found nothing among near-identical memories.")

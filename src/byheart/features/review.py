@@ -24,19 +24,17 @@ from byheart.model.caller import Caller
 from byheart.model.rows import Space, Stored
 from byheart.records import Memory
 from byheart.repo.code import Code
-from byheart.search import conflicts
+from byheart.search import updates
 from byheart.store import memories
 
 KINDS = ("conflicts", "repeats", "stale", "faded")
-DISTINCT = "differs_from"
-"""The type of the link that says that two like memories both hold."""
 _SHOWN = 10
 _BATCH = 50
 _KEPT = 500
 _GROUP = 20
 _IN_PROCESS = 2000
 _REWORDED_FROM = 1.0
-"""A cosine of about 0.9 with the default model."""
+"""A cosine of about 0.85 with the default model."""
 _one_at_a_time = threading.Lock()
 
 
@@ -123,7 +121,7 @@ def _survey(core: Core, caller: Caller, spaces: Sequence[Space], now: int) -> Fi
 def _reworded(clusters: list[list[Stored]]) -> list[list[Stored]]:
     """Too unsure for `tidy` to merge. They come in pairs, so that a person reads both."""
     pairs = ([first, other] for first, *others in clusters for other in others)
-    return [pair for pair in pairs if all(map(conflicts.is_comparable, pair))]
+    return [pair for pair in pairs if all(map(updates.is_comparable, pair))]
 
 
 def piles(call: Call, spaces: Sequence[Space], found: Findings) -> list[Pile]:
@@ -154,8 +152,7 @@ class _Sieve:
         """Each group's memories that are in force, say the same, and were not told apart."""
         seqs = {seq for group in groups for seq, _ in group}
         with self._call.read() as tx:
-            rows, links = memories.by_seq(tx, seqs), memories.links(tx, seqs)
-        apart = {frozenset((k.source, k.target)) for k in links if k.type == DISTINCT}
+            rows, apart = memories.by_seq(tx, seqs), memories.linked(tx, seqs, updates.DISTINCT)
         return [
             [
                 memory

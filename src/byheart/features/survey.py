@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,8 +11,7 @@ from msgspec import Struct
 from byheart import unicode
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model.rows import Space, Stored
-from byheart.search import conflicts, engine, pairs, terms
-from byheart.search.conflicts import Claim, Verdict
+from byheart.search import engine, pairs, terms, updates
 from byheart.search.models.embedder import Floats, unit
 from byheart.search.models.spec import Calibration
 from byheart.store import memories
@@ -49,34 +48,18 @@ def survey(
     distinct = sorted((group[-1] for group in twins.values()), key=lambda m: (m.at, m.seq))
     alike = _alike(distinct, stored, calibration, min(threshold, _COMPARED_FROM), progress)
     outdated, close = [], []
-    for done, (older, newer, similarity, verdict) in enumerate(_judged(alike), 1):
-        if verdict == Verdict.OUTDATES:
+    for done, (older, newer, similarity) in enumerate(alike, 1):
+        if updates.outdates(older, newer):
             outdated.append((older, newer, similarity))
         elif similarity >= threshold:
             close.append((older, newer, similarity))
         if done % 1000 == 0 or done == len(alike):
             progress("Looking for conflicts", done, len(alike))
+    with core.store.read() as tx:
+        apart = memories.linked(tx, {pair[0].seq for pair in outdated}, updates.DISTINCT)
+    outdated = [pair for pair in outdated if frozenset((pair[0].seq, pair[1].seq)) not in apart]
     repeats = sorted((group for group in twins.values() if len(group) > 1), key=len, reverse=True)
     return Survey(rows, repeats, _closest_first(outdated), _groups(_closest_first(close)))
-
-
-def _judged(
-    alike: list[tuple[Stored, Stored, float]],
-) -> Iterator[tuple[Stored, Stored, float, Verdict]]:
-    """Reads each memory's claim once, and holds it until its last pair."""
-    last = {memory.seq: number for number, pair in enumerate(alike) for memory in pair[:2]}
-    held: dict[int, Claim] = {}
-
-    def read(memory: Stored) -> Claim:
-        if memory.seq not in held:
-            held[memory.seq] = conflicts.claim_of(memory)
-        return held[memory.seq]
-
-    for number, pair in enumerate(alike):
-        yield *pair, conflicts.judge(*pair, read)
-        for memory in pair[:2]:
-            if last[memory.seq] == number:
-                held.pop(memory.seq, None)
 
 
 def _closest_first(alike: list[tuple[Stored, Stored, float]]) -> list[tuple[Stored, Stored]]:
@@ -92,7 +75,7 @@ def _wording(memory: Stored) -> tuple[object, ...]:
     if "\n" not in text:  # in code, spacing has meaning
         words = re.sub(r"^(The|An?) (?=[a-z])|(?<= )(the|an?) (?=\w)", "", " ".join(text.split()))
         text = words[:1].lower() + words[1:] if words[1:2].islower() else words
-    when = None if conflicts.is_statement(memory) else memory.at
+    when = None if updates.is_statement(memory) else memory.at
     return (
         text,
         memory.title,

@@ -16,7 +16,7 @@ from byheart.model import fields, ids, limits
 from byheart.model.arguments import Group, Tidy
 from byheart.model.rows import Stored
 from byheart.quoting import label
-from byheart.search import conflicts
+from byheart.search import updates
 from byheart.store import memories
 
 FADED = fading.STAGES["dormant"]
@@ -109,7 +109,7 @@ def group(call: Call, args: Group) -> Groups:
         own = [space for space in call.visible(tx, args.scope) if space.owner == call.caller.member]
     found = survey(call.core, own, args.threshold)
     # The clusters leave out repeats and conflicts, but those too are about one thing.
-    close = [pair for pair in found.conflicts if conflicts.overlap(*pair) >= args.threshold]
+    close = [pair for pair in found.conflicts if updates.overlap(*pair) >= args.threshold]
     graph: networkx.Graph[int] = networkx.Graph()
     for related in (*found.clusters, *found.repeats, *close):
         networkx.add_path(graph, [memory.seq for memory in related])

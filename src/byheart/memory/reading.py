@@ -18,7 +18,7 @@ from byheart.memory.views import Viewer
 from byheart.model.arguments import Find, Selection
 from byheart.model.rows import EVERY_STATE, STRONG, Filter, Record, Space, Stored
 from byheart.records import Match, Memory
-from byheart.search import conflicts, reindexing, terms
+from byheart.search import reindexing, terms, updates
 from byheart.search.query import RERANK_DEPTH, Hit, Query
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -158,7 +158,7 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
         for hit in head:
             fading.weigh(hit, stored[hit.seq], call.now)
         head.sort(key=lambda hit: -hit.score)
-        outdated = conflicts.put_first(head, stored, found, query.terms)
+        outdated = updates.put_first(head, stored, found, partial(_both_hold, tx))
         hits = head + found.hits[RERANK_DEPTH:]
         if not args.by_words and (named := _named(tx, call, spaces, where, text)):
             stop = min(len(named.text), _OPENING)
@@ -195,6 +195,10 @@ def _named(
         if within and memory.seq in memories.matching(tx, within, where):
             return memory
     return None
+
+
+def _both_hold(tx: Transaction, first: Stored, second: Stored) -> bool:
+    return frozenset((first.seq, second.seq)) in memories.linked(tx, [first.seq], updates.DISTINCT)
 
 
 def _resume(hits: Sequence[Hit], after: tuple[int, int] | None) -> int:

@@ -9,17 +9,17 @@ from byheart.model import limits
 from byheart.model.rows import Stored
 from byheart.quoting import label, quoted
 from byheart.records import Memory
-from byheart.search import conflicts, terms
-from byheart.search.conflicts import Verdict
+from byheart.search import terms, updates
 from byheart.search.passages import Passage
-from byheart.search.query import Query
+from byheart.search.query import Hit, Query
 from byheart.store import memories
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder
 
 _COMPARED = 8
-_ALIKE = 0.58
+# One this similar is listed even if it has no lead, since others may be repeats too.
+_ALIKE = 1.4
 
 
 def find(
@@ -28,7 +28,7 @@ def find(
     passages: Sequence[Passage],
     embedder: "Embedder | None",
 ) -> list[Memory]:
-    """Those that it most likely outdates come first, and are marked."""
+    """Those that it almost surely outdates come first, and are marked."""
     if memory.kind == "conversation":
         return []
     first = passages[0]
@@ -37,30 +37,30 @@ def find(
     query = Query(
         text="", terms=list(dict.fromkeys(terms.terms(text))), embedder=embedder, vector=vector
     )
-    ranked: list[tuple[Verdict, float, Memory]] = []
     with call.read() as tx:
         spaces = call.visible(tx)
         hits = call.core.search.find(tx, spaces, query).hits[:_COMPARED]
         rows = memories.by_seq(tx, (hit.seq for hit in hits))
         viewer = Viewer(tx, call, spaces)
-        for hit in hits:
-            if not (other := rows.get(hit.seq)) or other.partition != memory.partition:
-                continue
-            similarity = hit.meaning if vector is not None else 0
-            if conflicts.is_comparable(other) and conflicts.is_comparable(memory):
-                similarity = max(similarity, conflicts.overlap(other, memory))
-            verdict = (
-                conflicts.judge(other, memory, similarity)
-                if other.at <= memory.at
-                else Verdict.APART
-            )
-            if verdict or max(similarity, hit.keywords) >= (
-                _ALIKE if ranked else conflicts.RELATED
-            ):
-                shown = viewer.brief(other, (hit.start, hit.stop))
-                shown.maybe_outdated_by = memory.id if verdict == Verdict.OUTDATES else None
-                ranked.append((verdict, hit.score, shown))
-    return [shown for *_, shown in sorted(ranked, key=lambda row: row[:2], reverse=True)]
+    near = {
+        hit: _likeness(hit, rows[hit.seq], memory, embedded=vector is not None)
+        for hit in hits
+        if hit.seq in rows and rows[hit.seq].partition == memory.partition
+    }
+    listed = []
+    for hit in sorted(near, key=lambda hit: -near[hit]):
+        other, rest = rows[hit.seq], [near[another] for another in near if another is not hit]
+        sure = other.at <= memory.at and updates.outdates(other, memory)
+        if sure or near[hit] >= _ALIKE or updates.same_point(near[hit], rest):
+            listed.append(viewer.brief(other, (hit.start, hit.stop)))
+            listed[-1].maybe_outdated_by = memory.id if sure else None
+    return sorted(listed, key=lambda shown: not shown.maybe_outdated_by)
+
+
+def _likeness(hit: Hit, other: Stored, memory: Stored, *, embedded: bool) -> float:
+    """Shared words count by their rarity, but in a small store that says little."""
+    plain = updates.likeness(hit.meaning if embedded else 0, other, memory)
+    return max(plain, hit.meaning + hit.keywords) if embedded else plain
 
 
 def advice(memory: Stored, alike: Sequence[Memory]) -> str | None:

@@ -203,3 +203,8 @@ def invalidate_file(tx: Transaction, space: int, name: str) -> None:
     tx.run("delete_folder_files", space=space, names=[name])
     tx.run("invalidate_faulty_files", space=space)  # their problems may name it
     tx.run("invalidate_folder", space=space)
+
+
+def linked(tx: Transaction, seqs: Iterable[int], type: str) -> set[frozenset[int]]:
+    """The ends of these memories' links of one type."""
+    return {frozenset((link.source, link.target)) for link in links(tx, seqs) if link.type == type}

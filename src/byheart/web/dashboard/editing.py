@@ -12,8 +12,8 @@ from starlette.responses import Response
 from byheart.api import operations
 from byheart.api.pipeline import Api, Operation, R
 from byheart.errors import ByheartError, InvalidInput, VersionConflict
-from byheart.features.review import DISTINCT
 from byheart.model.rows import Record
+from byheart.search.updates import DISTINCT
 from byheart.web import pages
 from byheart.web.dashboard.visit import Target, Visit
 from byheart.web.pages import count

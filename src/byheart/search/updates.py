@@ -1,0 +1,124 @@
+"""Notices that a later memory is on the same point as an earlier one.
+
+No rule tells an update from a second true fact, and nor does a small model. So the two are shown
+together, the later first, and the reader judges. Only the near-certain case is marked.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from byheart import times
+from byheart.model.rows import Stored
+from byheart.search import terms
+from byheart.search.query import Found, Hit
+
+DISTINCT = "differs_from"
+"""The type of the link that says that two like memories both hold."""
+
+_LONGEST = 600
+# These record what happened. A later one does not make an earlier one untrue.
+_EVENTS = ("log", "conversation", "summary", "outcome")
+_ARTICLES = frozenset(("a", "an", "the"))
+_DENIALS = frozenset(("not", "never", "do not", "don't", "no longer"))
+
+# Two are on one point if they are this similar, and by this lead over the next few neighbours.
+_SIMILAR, _LEAD, _NEIGHBOURS = 0.78, 0.21, 4
+_WORDS = 0.5
+_COMPARED, _ANSWERS = 10, 3
+# The later one may fit the query worse, by as much as their likeness is above this.
+_RELATED = 0.6
+
+
+def is_statement(memory: Stored) -> bool:
+    return memory.kind not in _EVENTS
+
+
+def is_comparable(memory: Stored) -> bool:
+    return is_statement(memory) and len(memory.text) <= _LONGEST
+
+
+def overlap(first: Stored, second: Stored) -> float:
+    """Stands in for similarity where there are no vectors."""
+    return terms.overlap(*(set(terms.terms(m.text[:_LONGEST])) for m in (first, second)))
+
+
+def likeness(meaning: float, first: Stored, second: Stored) -> float:
+    """An update in other words still names the same things. `meaning` is 0 without vectors."""
+    shared = overlap(first, second)
+    return (meaning or shared) + _WORDS * shared
+
+
+def outdates(older: Stored, newer: Stored) -> bool:
+    """Whether they are the same sentence, but for one figure or a denial."""
+    if older.title != newer.title or not (is_comparable(older) and is_comparable(newer)):
+        return False
+    old, new = _words(older.text), _words(newer.text)
+    length = len(old)
+    for end in (0, -1):
+        while old and new and old[end] == new[end]:
+            del old[end], new[end]
+    if length - len(old) < 2:
+        return False
+    if len(old) == len(new) == 1:
+        return all(re.match(r"v?\d", word) for word in old + new)
+    return not (old and new) and " ".join(old + new) in _DENIALS
+
+
+def _words(text: str) -> list[str]:
+    words = re.findall(r"[\w<>=]+(?:[-./':,]\w+)*", text.lower().replace("’", "'"))
+    return [word for word in words if word not in _ARTICLES]
+
+
+def same_point(similarity: float, others: Sequence[float]) -> bool:
+    """`others` are the memory's similarities to its other neighbours."""
+    usual = sum(sorted(others, reverse=True)[:_NEIGHBOURS]) / _NEIGHBOURS
+    return similarity >= _SIMILAR and similarity - usual >= _LEAD
+
+
+def put_first(
+    hits: list[Hit],
+    stored: Mapping[int, Stored],
+    found: Found,
+    both_hold: Callable[[Stored, Stored], bool],
+) -> dict[int, str]:
+    """Reorders `hits`. Returns the ids of the near-certain updates, by the older one's `seq`."""
+    compared = [hit for hit in hits[:_COMPARED] if is_comparable(stored[hit.seq])]
+    rows = found.similarities([hit.seq for hit in compared])
+    similar = dict(zip(compared, rows, strict=True))
+    answers, outdated = hits[:_ANSWERS], {}
+    # Oldest first, so that the last of a chain of updates ends on top.
+    by_age = sorted(compared, key=lambda hit: _moment(stored[hit.seq]))
+    for old in by_age:
+        older = stored[old.seq]
+        near = {
+            hit: likeness(meaning, older, stored[hit.seq])
+            for hit, meaning in zip(compared, similar[old], strict=True)
+            if hit is not old and old in answers
+        }
+        for new in by_age:
+            if _moment(newer := stored[new.seq]) <= _moment(older):
+                continue  # of two that came together, neither is the later word
+            sure = outdates(older, newer)
+            likely = (
+                new in near
+                and old.score - new.score < near[new] - _RELATED
+                and near[new] == max(near.values())
+                and same_point(near[new], [near[hit] for hit in near if hit is not new])
+            )
+            if (sure or likely) and not both_hold(older, newer):
+                outdated |= {old.seq: newer.id} if sure else {}
+                new.strong |= old.strong
+                _move_above(hits, new, old)
+    return outdated
+
+
+def _moment(memory: Stored) -> tuple[int, int]:
+    return times.recency(memory.at), memory.created_at
+
+
+def _move_above(hits: list[Hit], new: Hit, old: Hit) -> None:
+    if hits.index(new) > hits.index(old):
+        hits.remove(new)
+        hits.insert(hits.index(old), new)
+        lift = max(old.score - new.score, 0)
+        new.score, new.parts["newer"] = new.score + lift, new.parts.get("newer", 0) + lift
