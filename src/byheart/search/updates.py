@@ -50,7 +50,7 @@ def likeness(meaning: float, first: Stored, second: Stored) -> float:
 
 def outdates(older: Stored, newer: Stored) -> bool:
     """Whether they are the same sentence, but for one figure or a denial."""
-    if older.title != newer.title or not (is_comparable(older) and is_comparable(newer)):
+    if older.title != newer.title or not _may_compete(older, newer):
         return False
     old, new = _words(older.text), _words(newer.text)
     length = len(old)
@@ -62,6 +62,12 @@ def outdates(older: Stored, newer: Stored) -> bool:
     if len(old) == len(new) == 1:
         return all(re.match(r"v?\d", word) for word in old + new)
     return not (old and new) and " ".join(old + new) in _DENIALS
+
+
+def _may_compete(older: Stored, newer: Stored) -> bool:
+    """What is kept under another key, or in another partition, is about something else."""
+    apart = older.partition != newer.partition or len({older.key, newer.key} - {None, ""}) > 1
+    return is_comparable(older) and is_comparable(newer) and not apart
 
 
 def _words(text: str) -> list[str]:
@@ -85,7 +91,7 @@ def put_first(
     compared = [hit for hit in hits[:_COMPARED] if is_comparable(stored[hit.seq])]
     rows = found.similarities([hit.seq for hit in compared])
     similar = dict(zip(compared, rows, strict=True))
-    answers, outdated = hits[:_ANSWERS], {}
+    answers, outdated = hits[:_ANSWERS], dict[int, str]()
     # Oldest first, so that the last of a chain of updates ends on top.
     by_age = sorted(compared, key=lambda hit: _moment(stored[hit.seq]))
     for old in by_age:
@@ -96,8 +102,10 @@ def put_first(
             if hit is not old and old in answers
         }
         for new in by_age:
-            if _moment(newer := stored[new.seq]) <= _moment(older):
-                continue  # of two that came together, neither is the later word
+            newer = stored[new.seq]
+            # Of two that came together, neither is the later word.
+            if _moment(newer) <= _moment(older) or not _may_compete(older, newer):
+                continue
             sure = outdates(older, newer)
             likely = (
                 new in near
