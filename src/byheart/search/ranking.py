@@ -18,7 +18,8 @@ from byheart.times import DAY, HOUR, horizon
 _KEYWORDS = 0.55
 _LONE = 0.5  # one shared word among several is often chance
 _SUBJECT = 0.12
-_DETAIL, _DETAILED = 0.15, 18  # beyond this many terms, more length says no more
+# Beyond this many terms, more length says no more. A turn of a conversation is wordier.
+_DETAIL, _DETAILED, _DETAILED_TURN = 0.15, 18, 30
 _IN_PERIOD, _NEAR_PERIOD = 0.18, 0.25
 _WHEN = 0.15
 _OCCASION = 0.2
@@ -40,13 +41,15 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
     meaning, embedded = _meaning(query, found, words.score)
     base = np.maximum(meaning + words.score, 0)
     trust = _trust(query, words, meaning)
-    lone = np.where(words.several, 1, _LONE)
+    lone = np.where((words.by_term > 0).sum(0) >= min(len(query.terms), 2), 1, _LONE)
+    turns = found.flags & indexing.CONVERSATION > 0
+    length = np.minimum(found.length, np.where(turns, _DETAILED_TURN, _DETAILED))
     trusted = np.maximum(meaning + words.score * trust * lone, 0)
     parts = {
         "meaning": meaning,
         "keywords": _KEYWORDS * words.score * trust * lone,
         "subject": _SUBJECT * words.subject * trust,
-        "detail": _DETAIL * np.log(np.minimum(found.length, _DETAILED) / 10),
+        "detail": _DETAIL * np.log(length / 10),
         "occasion": _OCCASION * (_best_of_occasion(found.at, trusted) - trusted.max()),
     }
     if query.period:
@@ -58,7 +61,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         )
     if re.search(_ASKS_WHEN, query.text):
         parts["tells when"] = _WHEN * (found.flags & indexing.TIMED > 0)
-    if (found.flags & indexing.CONVERSATION).any():
+    if turns.any():
         parts["neighbours"] = _neighbours(found, words, base)
         if re.search(r"(?i)\b(i|my|me)\b", query.text):  # the answer is what they told
             told = indexing.CONVERSATION | indexing.PERSONAL
