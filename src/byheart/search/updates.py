@@ -25,7 +25,8 @@ _DENIALS = frozenset(("not", "never", "do not", "don't", "no longer"))
 _SIMILAR, _LEAD, _NEIGHBOURS = 0.78, 0.21, 4
 _WORDS = 0.5
 _COMPARED, _ANSWERS = 10, 3
-# The later one may fit the query worse, by as much as their likeness is above this.
+# Among too few memories to show a lead, the later one must also fit the query. It may fit worse
+# by as much as their likeness is above this.
 _RELATED = 0.6
 
 
@@ -92,6 +93,7 @@ def put_first(
     rows = found.similarities([hit.seq for hit in compared])
     similar = dict(zip(compared, rows, strict=True))
     answers, outdated = hits[:_ANSWERS], dict[int, str]()
+    enough = len(found.hits) + len(found.cut) > _NEIGHBOURS
     # Oldest first, so that the last of a chain of updates ends on top.
     by_age = sorted(compared, key=lambda hit: _moment(stored[hit.seq]))
     for old in by_age:
@@ -109,7 +111,7 @@ def put_first(
             sure = outdates(older, newer)
             likely = (
                 new in near
-                and old.score - new.score < near[new] - _RELATED
+                and (enough or old.score - new.score < near[new] - _RELATED)
                 and near[new] == max(near.values())
                 and same_point(near[new], [near[hit] for hit in near if hit is not new])
             )
