@@ -77,7 +77,8 @@ def test_an_id_finds_a_memory_file(tmp_path):
     [(0.14, [True] * 3, True), (0.04, [False, True] * 10, False), (0.2, [True] * 40, False)],
 )
 def test_only_consistent_ratings_reorder_and_only_near_equals(memory, gap, ratings, reordered):
-    ahead, behind = (memory.remember(f"Lint {name} with ruff").id for name in ("src", "lib"))
+    # As logs, since a later statement on the same point goes first whatever the gap.
+    ahead, behind = (memory.remember(f"Lint {x} with ruff", kind="log").id for x in ("src", "lib"))
     for helpful in ratings:
         memory.rate(behind, helpful)
         memory.rate(ahead, not helpful)
@@ -89,3 +90,10 @@ def test_only_consistent_ratings_reorder_and_only_near_equals(memory, gap, ratin
 
     with mock.patch.object(fading, "weigh", at_a_gap):
         assert memory.recall("lint ruff").memories[0].id == (behind if reordered else ahead)
+
+
+def test_a_later_memory_does_not_pass_one_that_is_rated_higher(memory):
+    earlier, later = (memory.remember(f"Lint {name} with ruff").id for name in ("src", "lib"))
+    assert memory.recall("lint ruff").memories[0].id == later
+    memory.rate(later, False)
+    assert memory.recall("lint ruff").memories[0].id == earlier

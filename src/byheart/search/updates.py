@@ -112,6 +112,7 @@ def put_first(
             likely = (
                 new in near
                 and (enough or old.score - new.score < near[new] - _RELATED)
+                and new.parts.get("ratings", 0) >= old.parts.get("ratings", 0)
                 and near[new] == max(near.values())
                 and same_point(near[new], [near[hit] for hit in near if hit is not new])
             )
