@@ -5,6 +5,8 @@ import pytest
 
 from tests.support import cli, commit, git, make_repo, put, texts
 
+pytestmark = pytest.mark.sqlite_only  # the files decide here, not the database
+
 CART = """\
 LIMIT = 3
 

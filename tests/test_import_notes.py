@@ -8,6 +8,8 @@ from byheart.formats import discovery
 from tests.importing import bring, has, links, stored, write
 from tests.support import DATA, cli, cli_json, needs_data, posix_only
 
+pytestmark = pytest.mark.sqlite_only  # test_transfer.py imports into both databases
+
 
 def by_file():
     return {line["foreign_id"][:4]: line for line in stored().values()}

@@ -10,6 +10,8 @@ import pytest
 from tests.importing import bring, has, links, stored, write
 from tests.support import cli, cli_json, texts
 
+pytestmark = pytest.mark.sqlite_only  # test_transfer.py imports into both databases
+
 A, B, C = (f"{n}0000000-0000-4000-8000-00000000000a" for n in "abc")
 
 

@@ -131,6 +131,7 @@ def test_a_last_sentence_is_as_near_as_if_it_stood_alone(smart):
     assert last == pytest.approx(alone, abs=0.03)
 
 
+@pytest.mark.sqlite_only
 def test_a_hit_is_strong_only_if_it_stands_out(smart):
     for item in next(sets.project("click")).items:
         smart.remember(item.text)

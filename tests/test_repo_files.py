@@ -15,6 +15,8 @@ from byheart.repo.folders import Folder
 from byheart.repo_index import mapping
 from tests.support import DATA, every_byte, memory_files, needs_data, put, texts
 
+pytestmark = pytest.mark.sqlite_only  # test_repo_scope.py runs on both databases
+
 PIECES = [
     *("<!-- id: x -->", "<!--\nID :y-->", "**Tags:** a", "**Status**: b", "**Why:** c", "## T"),
     *("# ", "#", "```", "~~~", "---", "===", "<<<<<<< HEAD", ">>>>>>> main", "&#10;", "&#", "&"),

@@ -19,6 +19,8 @@ from byheart.model.caller import Caller
 from tests.dialects.support import DIALECTS
 from tests.support import cli, every_byte
 
+pytestmark = pytest.mark.sqlite_only  # test_team_server.py runs the dialects on PostgreSQL
+
 each = pytest.mark.parametrize("name", dialects.NAMES)
 LISTS = ("tools/list", "prompts/list", "resources/list", "resources/templates/list")
 
