@@ -6,6 +6,7 @@ together, the later first, and the reader judges. Only the near-certain case is 
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
 from byheart import times
 from byheart.model.rows import Stored
@@ -16,6 +17,7 @@ DISTINCT = "differs_from"
 """The type of the link that says that two like memories both hold."""
 
 _LONGEST = 600
+_REREAD = 64  # each hit is compared with several others
 # These record what happened. A later one does not make an earlier one untrue.
 _EVENTS = ("log", "conversation", "summary", "outcome")
 _ARTICLES = frozenset(("a", "an", "the"))
@@ -40,7 +42,12 @@ def is_comparable(memory: Stored) -> bool:
 
 def overlap(first: Stored, second: Stored) -> float:
     """Stands in for similarity where there are no vectors."""
-    return terms.overlap(*(set(terms.terms(m.text[:_LONGEST])) for m in (first, second)))
+    return terms.overlap(_terms(first.text[:_LONGEST]), _terms(second.text[:_LONGEST]))
+
+
+@lru_cache(_REREAD)
+def _terms(text: str) -> set[str]:
+    return set(terms.terms(text))
 
 
 def likeness(meaning: float, first: Stored, second: Stored) -> float:
@@ -53,7 +60,7 @@ def outdates(older: Stored, newer: Stored) -> bool:
     """Whether they are the same sentence, but for one figure or a denial."""
     if older.title != newer.title or not _may_compete(older, newer):
         return False
-    old, new = _words(older.text), _words(newer.text)
+    old, new = list(_words(older.text)), list(_words(newer.text))
     length = len(old)
     for end in (0, -1):
         while old and new and old[end] == new[end]:
@@ -71,6 +78,7 @@ def _may_compete(older: Stored, newer: Stored) -> bool:
     return is_comparable(older) and is_comparable(newer) and not apart
 
 
+@lru_cache(_REREAD)
 def _words(text: str) -> list[str]:
     words = re.findall(r"[\w<>=]+(?:[-./':,]\w+)*", text.lower().replace("’", "'"))
     return [word for word in words if word not in _ARTICLES]
