@@ -47,7 +47,7 @@ def _targets(recall: dict[str, float], peers: list[str]) -> Iterator[Target]:
     if "byheart-fast" in recall and peers:
         fastest = min(peers, key=recall.__getitem__)
         label = f"`fast` recall, against the fastest peer ({fastest})"
-        yield Target(label, recall["byheart-fast"], "at most", recall[fastest], 0.2, "ms")
+        yield Target(label, recall["byheart-fast"], "at most", recall[fastest], 1 / 3, "ms")
     if "byheart-best" in recall and "mempalace" in peers:
         label = "`best` recall, against mempalace"
-        yield Target(label, recall["byheart-best"], "at most", recall["mempalace"], unit="ms")
+        yield Target(label, recall["byheart-best"], "at most", recall["mempalace"], 1 / 1.5, "ms")
