@@ -124,9 +124,10 @@ def _value(node: ast.expr, module: ModuleType) -> Any:
         parts = (p.value if isinstance(p, ast.FormattedValue) else p for p in node.values)
         return "".join(str(_value(part, module)) for part in parts)
     try:
-        return eval(ast.unparse(node), dict(vars(module)))
+        value = eval(ast.unparse(node), dict(vars(module)))
     except NameError:
         return _UNKNOWN
+    return value.decode("latin-1") if isinstance(value, bytes) else value
 
 
 @cache
