@@ -284,7 +284,8 @@ _ID = re.compile(r"[0-9a-z]{10}")
 _ID_IN_PROSE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:bhr|mnvr|room)_\w{10,}")
 _ID_FIELD = re.compile(r"(^|_)(id|ids|run|code|proposal)$")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?")
-_MEASURED = {"cursor", "next_cursor"}
+# Uses are written in the background, so a count of them depends on the clock.
+_MEASURED = {"cursor", "next_cursor", "access_count"}
 
 
 def _normalised(value, ids, field=""):
@@ -294,7 +295,7 @@ def _normalised(value, ids, field=""):
             return {name: _normalised(inner, ids, name) for name, inner in value.items()}
         case list():
             return [_normalised(inner, ids, field) for inner in value]
-        case _ if value and field in _MEASURED:
+        case _ if value not in (None, "") and field in _MEASURED:
             return field
         case str():
             if _ID_FIELD.search(field) and _ID.fullmatch(value):

@@ -27,7 +27,7 @@ from byheart.quoting import body, label, visible
 if TYPE_CHECKING:
     import byheart.features.tidy  # noqa: F401
 
-_HEADING = r"\d+\. \["
+_HEADING = r"(?<!\d)\d+\. \["
 _PENALTY, _NAMED_TOOL, _SURE = 0.15, 0.15, 0.6
 _FEWEST, _ACTIONS = 5, 5
 
