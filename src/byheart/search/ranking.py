@@ -62,7 +62,7 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
     if re.search(_ASKS_WHEN, query.text):
         parts["tells when"] = _WHEN * (found.flags & indexing.TIMED > 0)
     if turns.any():
-        parts["neighbours"] = _neighbours(found, words, base)
+        parts["neighbours"] = _neighbours(found, turns, words, base)
         if re.search(r"(?i)\b(i|my|me)\b", query.text):  # the answer is what they told
             told = indexing.CONVERSATION | indexing.PERSONAL
             parts["first-hand"] = _FIRST_HAND * (found.flags & told == told)
@@ -111,9 +111,8 @@ def _best_of_occasion(at: Ints, base: Floats) -> Floats:
     return best[group]
 
 
-def _neighbours(found: Candidates, words: Keywords, base: Floats) -> Floats:
+def _neighbours(found: Candidates, turns: relevance.Mask, words: Keywords, base: Floats) -> Floats:
     """A turn of a conversation often answers without repeating what it is about."""
-    turns = found.flags & indexing.CONVERSATION > 0
     # A long turn says by itself what it is about.
     need = np.minimum(_SHORT_TURN / found.length, 1)
     in_context, lent = words.by_term, np.zeros_like(base)
