@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from byheart.errors import InvalidInput
+from byheart.model import prompts
 from byheart.model.agent_rules import NATIVE, Tools
 
 Moment = Literal["start", "prompt", "tool", "failed", "compact", "stop"]
@@ -54,6 +55,7 @@ _WORD = r"""'[^']*'|"[^"]*"|\S+"""
 _OWN = r"[-_:/](recall|remember|show)$"
 _FAILED = r'"(isError|is_error)\\*": ?true'
 _MOST_PATHS = 20
+_ERROR = 4000
 
 
 class Event(Struct, kw_only=True):
@@ -62,10 +64,14 @@ class Event(Struct, kw_only=True):
     moment: Moment | None
     session: str | None
     folder: str | None
+    agent: str = ""
+    """The id of the subagent whose event this is."""
     emptied: bool = False
     """The conversation has just lost its context."""
     prompt: str = ""
     tool: str = ""
+    command: str = ""
+    error: str = ""
     paths: list[str] = []
     seen: list[str] = []
     """The ids in a reply of byheart's own tools."""
@@ -105,14 +111,18 @@ def read(client: str, fields: dict[str, Any], tools: Tools) -> Event:
         # Cursor spells a Windows folder /c:/...
         folder=_text(fields, "cwd") or (root and re.sub(r"^/(?=\w:)", "", root)),
         emptied=moment == "start" and fields.get("source") in ("compact", "clear"),
-        # Gemini puts what the start hook said in front of the first prompt.
-        prompt=_text(fields, "prompt").rpartition("</hook_context>")[2],
+        agent=_text(fields, "agent_id"),
+        prompt=prompts.typed(_text(fields, "prompt")),
         tool=_text(fields, "tool_name", "toolName"),
         continued=bool(fields.get("stop_hook_active") or fields.get("loop_count")),
     )
     if tools != NATIVE and _is_saving(event.tool, tools):
         event.saved = moment == "tool" and not re.search(_FAILED, _result(fields))
         return event
+    if isinstance(given := fields.get("tool_input"), dict):
+        event.command = _text(given, "command")
+    if moment == "failed" and event.command:
+        event.error = _text(fields, "error", "error_message")[-_ERROR:]
     if moment == "tool":
         _read_tool(event, fields)
     if moment in ("tool", "failed") and event.tool and not re.search(_OWN, event.tool):

@@ -17,8 +17,9 @@ from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.clients import events
 from byheart.errors import InvalidInput
-from byheart.features import hook_context, hook_log
+from byheart.features import hook_log
 from byheart.features.conversation import Conversation, HookEvent
+from byheart.features.reminder import reminder
 from byheart.memory.core import Core
 from byheart.model import agent_rules
 from byheart.model.caller import local_caller
@@ -92,16 +93,30 @@ def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> b
     if event.folder:
         caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
     api = Api(core, caller).hurried()
-    conversation = Conversation(core.settings.home, event.session, began, tools)
+    reader = event.session and event.session + event.agent
+    conversation = Conversation(core.settings.home, reader, began, tools)
     if event.outcome and "--outcomes" in options:
         api.run(operations.RECORD_OUTCOME, event.outcome)
     conversation.note(event.moment, emptied=event.emptied, saved=event.saved)
     text = ""
-    if event.moment in ("start", "prompt", "tool"):
-        asked = HookEvent(conversation, event.moment, event.prompt, event.paths, event.seen)
-        text = api.run(operations.HOOK, asked)
+    if event.moment in ("start", "prompt", "tool", "failed"):
+        failed = event.moment == "failed"
+        asked = HookEvent(
+            conversation,
+            "tool" if failed else event.moment,
+            event.prompt,
+            event.paths,
+            event.seen,
+            command=event.command,
+            failed=failed,
+            error=event.error,
+            subagent=bool(event.agent),
+        )
+        if event.agent and conversation.mark("started") and event.moment != "start":
+            text = api.run(operations.HOOK, HookEvent(conversation, "start", subagent=True))
+        text = "\n".join(filter(None, (text, api.run(operations.HOOK, asked))))
     elif event.moment == "stop" and "--remind" in options and not event.continued:
-        text = hook_context.reminder(conversation)
+        text = reminder(conversation)
     if not text:
         return b""
     api.count("injected", len(text))

@@ -40,6 +40,8 @@ class Conversation:
     ) -> None:
         """With no `session` it holds nothing. `began` is when this hook started."""
         self.tools = tools
+        self.sent: list[tuple[str, str]] = []
+        """What this hook sends: each id, with its reason."""
         self._root, self.began = home / "conversations", began
         self._folder = None
         if session:
@@ -81,10 +83,21 @@ class Conversation:
         if saved:
             self.mark("saved")
 
-    def take(self, memory: Record) -> bool:
-        """False if the conversation holds this memory, as it now reads, already."""
+    def take(self, memory: Record, reason: str = "") -> bool:
+        """False if the conversation holds this memory, as it now reads, already.
+
+        `byheart why` shows the `reason`: a few words, and none from a prompt or a tool's output.
+        There is none for a memory that the agent came by itself.
+        """
         name = _name(memory.id, edition(memory))
-        return self.mark(name, memory.id if name.startswith(_HELD + _LONG) else "")
+        new = self.mark(name, memory.id if name.startswith(_HELD + _LONG) else "")
+        if new and reason:
+            self.explain(memory.id, reason)
+        return new
+
+    def explain(self, id: str, reason: str) -> None:
+        """Tell `byheart why` of something that is sent without `take`. It need not be a memory."""
+        self.sent.append((id, reason))
 
     def drop(self, id: str, edition: str) -> bool:
         return self.unmark(_name(id, edition))
@@ -123,11 +136,19 @@ class Conversation:
 class HookEvent(Struct):
     conversation: Conversation
     moment: str
-    """start, prompt or tool."""
+    """start, prompt, command (before a shell command runs) or tool (after any tool)."""
     prompt: str = ""
+    """What a person typed, and nothing that the client added."""
     paths: Sequence[str] = ()
     seen: Sequence[str] = ()
     """Ids of the memories that the agent saved or recalled itself."""
+    command: str = ""
+    """The shell command, if the tool runs one."""
+    failed: bool = False
+    error: str = ""
+    """What a failed command printed: of a long output, its two ends."""
+    subagent: bool = False
+    """A subagent's conversation is its own, and begins with a start like any other."""
 
 
 def _name(id: str, edition: str) -> str:

@@ -1,0 +1,43 @@
+"""What a person typed, apart from what clients put around it or send in a person's name."""
+
+import re
+
+_CONTEXT = (
+    r"system[-_]reminder|ide_\w+|command-name|command-message|user-prompt-submit-hook"
+    r"|environment_context|user_instructions|hook_context|session_context|current_datetime"
+    r"|attached_files|additional_data|user_info"
+)
+"""Elements that a client adds to a prompt."""
+_NOTICES = (
+    r"task-notification|teammate-message|agent-message|local-command-\w+|bash-input|bash-stdout"
+    r"|bash-stderr|subagent_notification|system_notification|turn_aborted|hook_prompt"
+    r"|user_shell_command"
+)
+"""Elements that start a prompt which no person typed."""
+_OPENING = re.compile(rf"<({_CONTEXT}|{_NOTICES})(?:\s[^<>]*)?>")
+_NOTICE = re.compile(
+    rf"\s*(?:<(?:{_NOTICES})[\s>]|\[Request interrupted by user|Stop hook feedback:"
+    r"|\[SYSTEM NOTIFICATION|This session is being continued from a previous conversation)"
+)
+_AROUND_TYPED = re.compile(r"</?(?:user_query|command-args)>")
+_CODEX_IDE, _CODEX_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
+
+
+def typed(prompt: str) -> str:
+    """Empty if no person typed the prompt. Markup that is not a client's stays."""
+    if prompt.startswith(_CODEX_IDE):
+        prompt = prompt.rpartition(_CODEX_REQUEST)[2]
+    kept, position, unclosed = "", 0, set()
+    for opening in _OPENING.finditer(prompt):
+        if opening.start() < position or opening[1] in unclosed:
+            continue
+        closing = f"</{opening[1]}>"
+        if (end := prompt.find(closing, opening.end())) < 0:
+            unclosed.add(opening[1])  # a person may be writing about the tag
+            continue
+        kept += prompt[position : opening.start()]
+        if _NOTICE.match(opening[0]) and not kept.strip():
+            return ""
+        position = end + len(closing)
+    kept += prompt[position:]
+    return "" if _NOTICE.match(kept) else _AROUND_TYPED.sub("", kept).strip()
