@@ -21,7 +21,7 @@ from byheart.model.rows import Stored
 from byheart.repo import code, editing, entries, escapes
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
-from byheart.search import aliases, passages, query_parsing, terms, updates
+from byheart.search import aliases, passages, periods, terms, updates
 from byheart.web import pages as html
 
 PACKAGE = byheart
@@ -117,7 +117,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         ("terms", terms, terms.terms, each("a/", "aB", "é", "A", _MARKS, "\u093c\u094d")),
         ("passages", terms, lambda t: passages.split(Stored(text=t)), each(". ", "a (a) ")),
         ("aliases", aliases, aliases.stated, each("ab cd (ac) ", "a aka ")),
-        ("dates", query_parsing, lambda t: query_parsing.period_in(t, 0), []),
+        ("dates", periods, lambda t: periods.named_in(t, 0), []),
         ("times", times, lambda t: times.parse(t, "at"), []),
         (
             "updates",

@@ -1,4 +1,4 @@
-"""Instants: microseconds since 1970 inside byheart, ISO 8601 in UTC outside."""
+"""Instants: microseconds since 1970 inside, ISO 8601 in UTC for programs, and local for people."""
 
 import re
 import time
@@ -55,6 +55,35 @@ def iso(instant: int) -> str:
         "microseconds" if instant % 1000 else "milliseconds" if instant % SECOND else "seconds"
     )
     return to_datetime(instant).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def offset(instant: int) -> int:
+    """How far this machine's clock is ahead of UTC at that instant."""
+    try:
+        return time.localtime(instant // SECOND).tm_gmtoff * SECOND
+    except (OSError, OverflowError):  # Windows knows no zone before 1970
+        return 0
+
+
+def to_local(instant: int) -> int:
+    """What the wall clock shows, as if that were UTC."""
+    return min(max(instant + offset(instant), EARLIEST), LATEST)
+
+
+def from_local(wall: int) -> int:
+    return wall - offset(wall - offset(wall))
+
+
+def day(moment: int | str) -> str:
+    """The local date, for a person or an agent to read. A date with no time stays as written."""
+    instant = parse(moment, "at") if isinstance(moment, str) else moment
+    return iso(to_local(instant) if instant % DAY else instant)[:10]
+
+
+def minute(moment: int | str) -> str:
+    """The local date and time, as in 2026-04-09 18:30."""
+    instant = parse(moment, "at") if isinstance(moment, str) else moment
+    return iso(to_local(instant))[:16].replace("T", " ")
 
 
 def period(year: int, month: int | None = None, day: int | None = None) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from byheart import times
 from byheart.cli.context import printable
 from byheart.quoting import label, visible
 from byheart.records import Forgotten, Memory, Rated, Recalled, Remembered, Revised, Shown, Status
@@ -35,7 +36,7 @@ def memory(item: Memory) -> str:
         f"by {label(item.author)}"
         if item.author and item.scope.startswith(("team", "room:"))
         else "",
-        item.at[:10],
+        times.day(item.at),
         item.state if item.state != "active" else "",
         label(item.status),
         "pinned" if item.pinned else "",
@@ -91,7 +92,9 @@ def shown(reply: Shown) -> str:
             f" in {label(change.source)}" if change.source else ""
         )
         why = f": {visible(change.reason)}" if change.reason else ""
-        lines.append(f"  {change.version}  {change.at[:19]}Z  {label(change.action)} {who}{why}")
+        lines.append(
+            f"  {change.version}  {times.minute(change.at)}  {label(change.action)} {who}{why}"
+        )
         lines += (f"       {label(name)} was {value!r}" for name, value in change.was.items())
     if reply.links:
         lines.append("\nLinks:")

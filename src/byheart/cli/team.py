@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from byheart import team
+from byheart import team, times
 from byheart.access import audit, quota
 from byheart.api import operations
 from byheart.api.pipeline import Api
@@ -156,7 +156,8 @@ def show_audit(org: str, limit: int, before: int | None) -> None:
     core, operator = _operator(org)
     events = audit.list_all(core.store, operator, limit=limit, before=before)
     lines = (
-        f"{e.seq}  {e.at[:19]}Z  {e.actor or '(server)'}  {e.action}  {e.subject}" for e in events
+        f"{e.seq}  {times.minute(e.at)}  {e.actor or '(server)'}  {e.action}  {e.subject}"
+        for e in events
     )
     report({"events": events}, "\n".join(map(visible, lines)))
 
@@ -202,7 +203,8 @@ def list_keys(name: str) -> None:
 
     def line(key: "team.keys.Key") -> str:
         rights = "read-only" if key.read_only else "read-write"
-        return printable(f"{key.id}  {key.created_at[:10]}  {rights:10}  {key.client or 'key'}")
+        made = times.day(key.created_at)
+        return printable(f"{key.id}  {made}  {rights:10}  {key.client or 'key'}")
 
     found = team.keys.list_all(*_existing(name))
     report({"keys": found}, "\n".join(map(line, found)) or "No keys.")

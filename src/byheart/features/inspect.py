@@ -45,7 +45,7 @@ class Details(Struct):
 
 class Usage(Struct):
     days: list[date]
-    """Oldest first, in UTC."""
+    """Oldest first."""
     amounts: dict[str, dict[str, list[int]]]
     """For each client, busiest first: its `saves`, `recalls` and `injected` characters a day."""
 
@@ -127,7 +127,7 @@ def details(call: Call, id: str) -> Details:
 
 
 def daily(call: Call, days: int) -> Usage:
-    caller, first = call.caller, call.now // times.DAY - days + 1
+    caller, first = call.caller, times.to_local(call.now) // times.DAY - days + 1
     call.core.activity.by_client(caller)  # which writes the counts that wait
     with call.read() as tx:
         rows = tx.all("activity_by_day", org=caller.org, owner=caller.member, first=first)

@@ -48,7 +48,7 @@ class Activity:
             caller.org,
             caller.member,
             caller.client or "unknown",
-            times.now() // times.DAY,
+            times.to_local(times.now()) // times.DAY,
             event,
         )
         with self._lock:

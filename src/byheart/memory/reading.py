@@ -18,7 +18,7 @@ from byheart.memory.views import Viewer
 from byheart.model.arguments import Find, Selection
 from byheart.model.rows import EVERY_STATE, STRONG, Filter, Record, Space, Stored
 from byheart.records import Match, Memory
-from byheart.search import reindexing, terms, updates
+from byheart.search import periods, reindexing, terms, updates
 from byheart.search.query import RERANK_DEPTH, Hit, Query
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -69,7 +69,17 @@ def select(call: Call, selection: Selection) -> tuple[Spaces, Filter]:
     return partial(_spaces, call, selection, call.other_folders if wide else []), where
 
 
+def time_bounds(args: Struct) -> dict[str, int]:
+    """The instants of those of `since`, `until` and `as_of` that are given."""
+    return {
+        name: periods.bound(value, name, times.now(), end=name != "since")
+        for name in ("since", "until", "as_of")
+        if (value := getattr(args, name, None))
+    }
+
+
 def to_filter(args: Selection) -> Filter:
+    bounds = time_bounds(args)
     states = [args.state] if args.state else args.states or ["active"]
     where = Filter(
         states=tuple(state for state in states if state in EVERY_STATE),
@@ -78,9 +88,9 @@ def to_filter(args: Selection) -> Filter:
         partitions=None if args.partitions is None else tuple(args.partitions),
         tags=tuple(args.tags or ()),
         any_tag=args.any_tag and bool(args.tags),
-        since=times.parse(args.since, "since") if args.since else times.EARLIEST,
-        until=times.parse(args.until, "until", end=True) if args.until else times.LATEST,
-        as_of=times.parse(args.as_of, "as_of", end=True) if args.as_of else None,
+        since=bounds.get("since", times.EARLIEST),
+        until=bounds.get("until", times.LATEST),
+        as_of=bounds.get("as_of"),
     )
     if where.since > where.until:
         raise InvalidInput("`since` is later than `until`, so nothing can match.", "Swap them.")

@@ -85,7 +85,7 @@ class Filters(Struct, kw_only=True):
         About("Only this scope; all adds your other projects.", lower=True),
     ] = None
     project: ProjectName = None
-    since: Annotated[str | None, About("From this date or time.")] = None
+    since: Annotated[str | None, About("From this date or time, or as in 7d.")] = None
     until: Annotated[str | None, About("Up to this date or time.")] = None
     as_of: Annotated[str | None, About("What was held true at this date or time.")] = None
     state: Annotated[

@@ -16,6 +16,7 @@ from msgspec.structs import asdict, replace
 from byheart import errors, times
 from byheart.access import scopes
 from byheart.errors import InvalidInput, NotFound
+from byheart.memory import reading
 from byheart.memory.call import Call
 from byheart.model import client_names, parameters, secrets
 from byheart.model.arguments import Remember, Revise
@@ -228,6 +229,8 @@ class TeamClient:
         described = parameters.describe(type(args))
         given = {n: value for n, value in asdict(args).items() if value != described[n].default}
         given.pop("project", None)  # it may be a path of this machine; the connection names it
+        # "Yesterday" is this machine's, and the server may be in another zone.
+        given |= {n: times.iso(instant) for n, instant in reading.time_bounds(args).items()}
         if name in _EXTENDS and given.keys() - {"compare"} <= {
             *_EXTENDS[name][1].__struct_fields__
         }:

@@ -1,22 +1,19 @@
-"""Reads a query: its terms, their corrections and aliases, and the period that it names."""
+"""Reads a query: its terms, their corrections and aliases, and its period."""
 
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import product
 from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
-from byheart import times
 from byheart.model.rows import Space
-from byheart.search import aliases, indexing, terms
+from byheart.search import aliases, indexing, periods, terms
 from byheart.search.indexing import blocks
-from byheart.search.query import Period, Query, StandIn
+from byheart.search.query import Query, StandIn
 from byheart.search.roots import roots
 from byheart.search.terms import QUESTION_WORDS, STOP_WORDS, is_english
 from byheart.store import memories
 from byheart.store.base import Transaction
-from byheart.times import DAY
 
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder
@@ -31,16 +28,6 @@ _SHORTEST_ROOT = 3
 _SHORTEST_TYPO = 5
 _LONGEST_TYPO = 20
 
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
-_MONTH = rf"(?P<month>{_MONTHS.replace(' ', '|')}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_COUNT = rf"(?P<count>\d{{1,3}}|an?|(?:a )?(?:couple of|few)|{_NUMBERS.replace(' ', '|')})"
-_UNIT = r"(?P<unit>day|week|month|year)"
-_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
-
 
 def read(
     tx: Transaction, spaces: Sequence[Space], text: str, embedder: "Embedder | None", now: int
@@ -52,7 +39,7 @@ def read(
     own = list(dict.fromkeys(term for token in tokens for term in terms.terms_of(token)))
     if len(own) > _MOST_TERMS:  # a trace names its error first or last
         own = own[: _MOST_TERMS // 2] + own[-_MOST_TERMS // 2 :]
-    period = period_in(text, now)
+    period = periods.named_in(text, now)
     stand_ins = []
     if english and len(words) <= _TYPED_WORDS:
         for typo, word in _corrections(tx, spaces, tokens, embedder):
@@ -156,76 +143,3 @@ def _edits(word: str) -> list[str]:
         *(head + tail[1:] for head, tail in cuts[1:-1]),
         *(head + letter + tail[1:] for head, tail in cuts[2:-1] for letter in ascii_lowercase),
     ]
-
-
-def period_in(query: str, now: int) -> Period | None:
-    """The period that the query names, such as "last week" or "in March 2025"."""
-    text = query.lower()
-    for pattern, read in _FORMS:
-        if found := re.search(rf"\b{pattern}\b", text):
-            with suppress(ValueError):  # such as the 31st of February
-                return read(found.groupdict(), now)
-    return None
-
-
-def _calendar(parts: dict[str, str], now: int) -> Period:
-    day = int(parts["day"]) if parts.get("day") else None
-    month = None
-    if name := parts.get("month"):
-        short = [month[:3] for month in _MONTHS.split()]
-        month = int(name) if name.isdigit() else short.index(name[:3]) + 1
-    if parts.get("year"):
-        return times.period(int(parts["year"]), month, day)
-    year = times.to_datetime(now).year
-    latest = times.period(year, month, day)
-    return latest if latest[0] <= now else times.period(year - 1, month, day)
-
-
-def _count(word: str) -> int:
-    if word.isdigit():
-        return int(word)
-    if word in _NUMBERS.split():
-        return _NUMBERS.split().index(word) + 1
-    return 3 if "few" in word else 2 if "couple" in word else 1
-
-
-def _unit_back(unit: str, count: int, now: int) -> Period:
-    """The calendar day, week, month or year that lies `count` before the present one."""
-    today = times.to_datetime(now)
-    midnight = now - now % DAY
-    if unit == "year":
-        return times.period(today.year - count)
-    if unit == "month":
-        year, month = divmod(today.year * 12 + today.month - 1 - count, 12)
-        return times.period(year, month + 1)
-    start = midnight - (count if unit == "day" else today.weekday() + 7 * count) * DAY
-    return start, start + _DAYS[unit] * DAY - 1
-
-
-def _weekday(parts: dict[str, str], now: int) -> Period:
-    back = (times.to_datetime(now).weekday() - _WEEKDAYS.split().index(parts["weekday"])) % 7
-    return _unit_back("day", back or 7, now)
-
-
-_FORMS: tuple[tuple[str, Callable[[dict[str, str], int], Period]], ...] = (
-    (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?", _calendar),
-    (rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}", _calendar),
-    (rf"{_MONTH} {_DAY}, ?{_YEAR}", _calendar),
-    (rf"{_MONTH} {_DAY} {_YEAR}", _calendar),
-    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
-    (rf"on (?:the )?{_DAY} (?:of )?{_MONTH}", _calendar),
-    (rf"on {_MONTH} {_DAY}", _calendar),
-    (rf"(?:in|during|last|early|late|of) {_MONTH}", _calendar),
-    (rf"(?:in|during|of) {_YEAR}", _calendar),
-    (rf"{_COUNT} {_UNIT}s? ago", lambda p, now: _unit_back(p["unit"], _count(p["count"]), now)),
-    (
-        rf"(?:last|past) {_COUNT} {_UNIT}s",
-        lambda p, now: (now - _count(p["count"]) * _DAYS[p["unit"]] * DAY, now),
-    ),
-    (rf"past {_UNIT}", lambda p, now: (now - _DAYS[p["unit"]] * DAY, now)),
-    (r"last (?P<unit>week|month|year)", lambda p, now: _unit_back(p["unit"], 1, now)),
-    (r"this (?P<unit>week|month|year)", lambda p, now: _unit_back(p["unit"], 0, now)),
-    (rf"last (?P<weekday>{_WEEKDAYS.replace(' ', '|')})", _weekday),
-    (r"(?:yesterday|last night)", lambda _, now: _unit_back("day", 1, now)),
-    (r"(?:today|this morning)", lambda _, now: _unit_back("day", 0, now)),
-)

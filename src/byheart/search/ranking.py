@@ -13,7 +13,7 @@ from byheart.search.bm25 import Keywords
 from byheart.search.candidates import POOL, Candidates, Ints
 from byheart.search.models.embedder import Floats
 from byheart.search.query import RERANK_DEPTH, Found, Hit, Query
-from byheart.times import DAY, HOUR, horizon
+from byheart.times import DAY, HOUR, horizon, offset
 
 _KEYWORDS = 0.55
 _LONE = 0.5  # one shared word among several is often chance
@@ -56,9 +56,9 @@ def rank(query: Query, found: Candidates, *, explain: bool = False) -> Found:
         first, last = query.period
         # People tell of things in the days after them.
         soon = (found.at >= first - DAY) & (found.at <= last + 7 * DAY)
-        parts["date"] = _NEAR_PERIOD * soon + _IN_PERIOD * (
-            (found.at >= first) & (found.at <= last)
-        )
+        # A date with no time means that day in every zone.
+        at = np.where(found.at % DAY, found.at, found.at - offset(first))
+        parts["date"] = _NEAR_PERIOD * soon + _IN_PERIOD * ((at >= first) & (at <= last))
     if re.search(_ASKS_WHEN, query.text):
         parts["tells when"] = _WHEN * (found.flags & indexing.TIMED > 0)
     if turns.any():

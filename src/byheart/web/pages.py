@@ -24,6 +24,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
+from byheart import times
 from byheart.errors import NotAllowed
 from byheart.model.client_names import TITLES
 from byheart.web.failures import Failure
@@ -248,6 +249,7 @@ templates.filters |= {
     "counted": count,
     "number": "{:,}".format,
     "day": _day,
-    "minute": lambda moment: f"{moment[:10]} {moment[11:16]} UTC",
+    "date": times.day,
+    "minute": times.minute,
     "client": lambda name: TITLES.get(name, name),
 }

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from byheart import unicode
+from byheart import times, unicode
 from byheart.access import rights
 from byheart.api import operations
 from byheart.api.pipeline import Api
@@ -83,7 +83,8 @@ def invite(api: Api, args: schemas.Invite) -> Json:
     code = f"mnvr_{made.code.rpartition('_')[2]}"
     return {
         "share_message": f"You are invited to the memory room {literal(made.name)}, on our byheart "
-        f"team server. Before {made.expires_at[:10]}, ask your assistant to join it with the code "
+        f"team server. Before {times.day(made.expires_at)}, ask your assistant to join it with "
+        "the code "
         f"{code}",
         "code": code,
         "scope": args.scope,
