@@ -1,8 +1,4 @@
-"""Which project a call is about.
-
-A clone is known by a marker in its git folder, which moves with it and is not inherited by
-another repository at the same path. Clones that share an origin are one project.
-"""
+"""Which project a call is about."""
 
 import os
 from pathlib import Path
@@ -10,11 +6,13 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from byheart.access import clones
 from byheart.errors import NotFound
 from byheart.model import ids, parameters
 from byheart.model.caller import Caller
 from byheart.quoting import label
 from byheart.repo import checkout as checkouts
+from byheart.repo import origins
 from byheart.repo.checkout import Checkout
 from byheart.repo.files import Problem
 from byheart.store.base import Transaction
@@ -48,9 +46,9 @@ def names(tx: Transaction, caller: Caller) -> dict[str, str]:
 def named(given: str | None) -> Project | None:
     """Away from its checkout a project is a name, the same for every spelling of an origin."""
     parameters.check_storable("project", given)
-    name = checkouts.normalise_origin(given or "") or (given or "").strip().lower()
-    name = name.rstrip("/").removesuffix(".git")
+    name = origins.as_written(given or "") or (given or "").strip().lower()
     parameters.check_size("project", name, None, _LONGEST_NAME)
+    name = origins.canonical(name.rstrip("/").removesuffix(".git"))
     if name in ("", "*"):
         return None
     from byheart.model import secrets
@@ -118,57 +116,35 @@ def _recognise(
     tx: Transaction, caller: Caller, checkout: Checkout, known: dict[str, str]
 ) -> tuple[Project, bool]:
     """The checkout's project, and whether any record of the checkout is still right."""
-    origin = checkout.origin()
-    own, related = _matches(tx, caller, checkout, origin)
-    if own is None and not related:
-        return Project(None, checkout.main.name, checkout), True
-    id = own[1] if own else related[0]
-    current = own is None or own[2:] == (str(checkout.main), origin)
-    return Project(id, known[id], checkout), current
-
-
-def _matches(
-    tx: Transaction, caller: Caller, checkout: Checkout, origin: str
-) -> tuple[tuple[str, str, str, str] | None, list[str]]:
-    """This clone's own record, and the projects of other clones of the same repository."""
-    markers, source = checkout.markers(), checkout.upstream()
-    rows = tx.all(
-        "matching_checkouts",
-        **caller.as_owner,
-        markers=markers if source is checkout else markers + source.markers(),
-        origin=origin,
-    )
-    own = next((row for row in rows if row[0] in markers), None)
-    related = [row[1] for row in rows if row is not own]
-    if own and own[2] != str(checkout.main) and caller.folder:
-        original = checkouts.find(caller.folder / own[2])
-        if original and original.git != checkout.git and own[0] in original.markers():
-            # A copied folder. With another origin, it has become a project of its own.
-            return None, related + [own[1]] * (own[3] == origin)
-    return own, related
+    kin = clones.kin(tx, caller, checkout)
+    if kin.project is None:
+        return Project(None, checkout.name, checkout), kin.settled
+    return Project(kin.project, known[kin.project], checkout), kin.settled
 
 
 def register(tx: Transaction, caller: Caller, project: Project) -> Project:
     """Record the project's checkout, and the project itself if it is new."""
     if (checkout := project.checkout) is None:
         return project
-    whose = caller.as_owner
-    origin = checkout.origin()
-    own, related = _matches(tx, caller, checkout, origin)
-    if own and own[2:] == (str(checkout.main), origin):
-        return replace(project, id=own[1])
-    source = checkout.upstream()
-    if own is None and not related and source != checkout:
-        related = [register(tx, caller, Project(None, source.main.name, source)).id or ""]
-    id = own[1] if own else related[0] if related else add(tx, caller, ids.new(), project.name)
-    for other in set(related) - {id}:  # a new remote has shown that two projects are one
+    whose, kin = caller.as_owner, clones.kin(tx, caller, checkout)
+    if kin.own and kin.settled:
+        return replace(project, id=kin.own.project)
+    id, source = kin.project, checkout.upstream()
+    if id is None and kin.own is None and source != checkout:
+        id = register(tx, caller, Project(None, project.name, source)).id
+    id = id or add(tx, caller, ids.new(), checkout.name if kin.own else project.name)
+    for other in set(kin.related) - {id}:  # an origin has shown that two projects are one
         tx.run("move_checkouts", project=other, target=id, **whose)
         tx.run("move_spaces", project=other, target=id, **whose)
         tx.run("delete_project", project=other, **whose)
-    marker = own[0] if own else _marker(tx, caller, checkout)
-    tx.run(
-        "set_checkout", marker=marker, project=id, path=str(checkout.main), origin=origin, **whose
-    )
+    clones.move(tx, caller, kin.leaving, id)
+    marker = kin.own.marker if kin.own else _marker(tx, caller, checkout)
+    where = {"path": str(checkout.main), "origin": checkout.origin()}
+    tx.run("set_checkout", marker=marker, project=id, **where, **whose)
+    if names(tx, caller)[id].startswith(".bare"):  # as earlier releases named a bare clone
+        tx.run("rename_project", id=id, name=_unused(tx, caller, checkout.name), **whose)
+    for stranger in kin.strangers:
+        register(tx, caller, Project(None, stranger.name, stranger))
     return replace(project, id=id, name=names(tx, caller)[id])
 
 
@@ -183,9 +159,12 @@ def _marker(tx: Transaction, caller: Caller, checkout: Checkout) -> str:
 
 def add(tx: Transaction, caller: Caller, id: str, name: str) -> str:
     """Add a project, with a number after its name if that is taken."""
-    taken = {name.casefold() for name in names(tx, caller).values()}
-    tx.run("add_project", **caller.as_owner, id=id, name=numbered(name, taken))
+    tx.run("add_project", **caller.as_owner, id=id, name=_unused(tx, caller, name))
     return id
+
+
+def _unused(tx: Transaction, caller: Caller, name: str) -> str:
+    return numbered(name, {name.casefold() for name in names(tx, caller).values()})
 
 
 def numbered(name: str, taken: set[str]) -> str:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from byheart import files
 from byheart.errors import InvalidInput
+from byheart.repo import origins
 from byheart.repo.checkout import Checkout
 from byheart.settings import Settings
 
@@ -40,8 +41,12 @@ def identities(checkout: Checkout | None) -> list[str]:
     """What a project is known by, best first. A name will not do: strangers can share one."""
     if checkout is None:
         return [OUTSIDE]
+    source = checkout.upstream()
+    former = origins.as_written(source.remote)  # which earlier releases kept
     # Not the written marker, which a copy of the folder would inherit.
-    return [*filter(None, [checkout.origin()]), f"clone:{checkout.upstream().markers()[-1]}"]
+    return [
+        *dict.fromkeys(filter(None, [checkout.origin(), former, f"clone:{source.markers()[-1]}"]))
+    ]
 
 
 def project_name(checkout: Checkout) -> str:

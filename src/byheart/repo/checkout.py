@@ -8,6 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from byheart import files
+from byheart.repo import origins
+from byheart.repo.git import real_url
 
 _MARKER_FILE = "byheart-id"
 
@@ -22,7 +24,19 @@ class Checkout(Struct, frozen=True):
 
     @property
     def main(self) -> Path:
-        return self.git.parent if self.git.name == ".git" else self.git
+        """The folder of the clone, which is the same from each of its worktrees."""
+        if self.git.name in (".git", ".bare"):
+            return self.git.parent
+        if tree := _setting(_read(f"{self.git}/config"), "core", "worktree"):  # a submodule
+            return Path(os.path.realpath(self.git / tree))
+        holder = at(self.git.parent)
+        return holder.root if holder and holder.git == self.git else self.git
+
+    @property
+    def name(self) -> str:
+        if (main := self.main) != self.git:
+            return main.name
+        return (origins.name(self.origin()) or main.name).removesuffix(".git")  # a bare clone
 
     def markers(self) -> list[str]:
         """What identifies this clone wherever it moves, best first."""
@@ -43,7 +57,7 @@ class Checkout(Struct, frozen=True):
         for _ in range(5):
             if not (folder := _local_path(checkout)):
                 break
-            if not (source := _at(folder.parent if folder.name == ".git" else folder)):
+            if not (source := at(folder.parent if folder.name == ".git" else folder)):
                 break
             checkout = source
         return checkout
@@ -53,39 +67,76 @@ class Checkout(Struct, frozen=True):
         source = self.upstream()
         if folder := _local_path(source):
             return folder.as_posix()
-        return normalise_origin(source.remote)
+        written = origins.of_remote(source.remote)
+        # `insteadOf` may lead to a mirror that only this machine uses, so a real host stays.
+        return written if "." in written.partition("/")[0] else source._rewritten() or written
+
+    def all_origins(self) -> set[str]:
+        """Its origin, and where git really fetches from."""
+        return {self.origin(), self.upstream()._rewritten()} - {""}
+
+    def _rewritten(self) -> str:
+        """The origin after git's `insteadOf`. Git is asked only if its config may have one."""
+        if not self.remote or not _may_rewrite(self.git):
+            return ""
+        return origins.of_remote(real_url(self.root, self.remote))
+
+    def superproject(self) -> "Checkout | None":
+        """The checkout that has this one as a submodule."""
+        if self.root.parent == self.root or not (outer := find(self.root.parent)):
+            return None
+        paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*[^"\s])', _read(f"{outer.root}/.gitmodules"))
+        return outer if any(outer.root / path == self.root for path in paths) else None
 
 
 def find(folder: Path) -> Checkout | None:
     place = os.path.realpath(folder)
-    while not (found := _at(place)) and (parent := os.path.dirname(place)) != place:
+    while not (found := at(place)) and (parent := os.path.dirname(place)) != place:
         place = parent
     return found
 
 
-def normalise_origin(url: str) -> str:
-    address = re.fullmatch(
-        r"(?s)(?:[\w+]+://(?:.*@)?([^/:@]+)(?::\d*)?/|(?:[^/]*@)?([^/:@]+):)([^?#]*).*", url.strip()
-    )
-    if not address:
-        return ""
-    path = address[3].strip("/").lower().removesuffix(".git")
-    return f"{(address[1] or address[2]).lower()}/{path}"
+def at(root: str | Path) -> Checkout | None:
+    """The checkout whose top is this folder.
+
+    Every call comes through here, so paths stay strings: `Path` costs several times more.
+    """
+    folder = os.path.join(root, ".git")
+    if os.path.isfile(folder):  # a linked worktree or a submodule
+        folder = os.path.join(root, _read(folder).removeprefix("gitdir:").strip())
+    return _with_git_folder(root, folder)
 
 
-def _at(root: str | Path) -> Checkout | None:
-    """Every call comes through here, so paths stay strings: `Path` costs several times more."""
-    git = os.path.join(root, ".git")
-    if os.path.isfile(git):  # a linked worktree or a submodule
-        git = os.path.join(root, _read(git).removeprefix("gitdir:").strip())
-    if not os.path.isfile(f"{git}/HEAD"):
+def bare(main: str) -> Checkout | None:
+    """A clone that has only linked worktrees."""
+    return _with_git_folder(main, main) or _with_git_folder(main, f"{main}/.bare")
+
+
+def _with_git_folder(root: str | Path, folder: str | Path) -> Checkout | None:
+    if not os.path.isfile(f"{folder}/HEAD"):
         return None
-    git = os.path.realpath(os.path.join(git, _read(f"{git}/commondir").strip()))
-    section = re.search(
-        r'^[ \t]*\[remote "origin"\]((?s:.*?))(?=^[ \t]*\[|\Z)', _read(f"{git}/config"), re.M
+    shared = os.path.realpath(os.path.join(folder, _read(f"{folder}/commondir").strip()))
+    remote = _setting(_read(f"{shared}/config"), 'remote "origin"', "url")
+    return Checkout(Path(root), Path(shared), remote)
+
+
+def _setting(config: str, section: str, key: str) -> str:
+    lines = re.search(rf"^[ \t]*\[{section}\]((?s:.*?))(?=^[ \t]*\[|\Z)", config, re.M)
+    value = lines and re.search(rf'^[ \t]*{key}\s*+=\s*+"?(.*[^"\s]|)', lines[1], re.M | re.I)
+    return value[1].replace("\\\\", "\\") if value else ""
+
+
+def _may_rewrite(folder: Path) -> bool:
+    if os.environ.keys() & {"GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"}:
+        return True
+    configs = (
+        f"{folder}/config",
+        os.environ.get("GIT_CONFIG_GLOBAL") or "~/.gitconfig",
+        f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/config",
+        os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",
     )
-    url = section and re.search(r'^[ \t]*url\s*+=\s*+"?(.*[^"\s]|)', section[1], re.M | re.I)
-    return Checkout(Path(root), Path(git), url[1].replace("\\\\", "\\") if url else "")
+    text = "".join(_read(os.path.expanduser(path)) for path in configs).lower()
+    return "insteadof" in text or "[include" in text
 
 
 def _local_path(checkout: Checkout) -> Path | None:

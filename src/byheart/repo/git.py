@@ -41,6 +41,11 @@ def _names(root: Path, *arguments: str) -> list[str]:
     return [name for name in _run(root, *arguments).decode(errors="replace").split("\0") if name]
 
 
+def real_url(root: Path, url: str) -> str:
+    """After `insteadOf`. The remote is not contacted."""
+    return _run(root, "ls-remote", "--get-url", "--", url).decode(errors="replace").strip()
+
+
 def uncommitted(root: Path, folder: str) -> list[str]:
     """The files in the folder that are new, changed, deleted or ignored."""
     options = ("--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames")

@@ -18,6 +18,7 @@ from byheart.model import fields, ids, secrets
 from byheart.model.arguments import Import
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Stored
+from byheart.repo.origins import canonical
 from byheart.search import passages
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -48,6 +49,8 @@ class Placer:
     def declare(self, line: lines.ProjectLine) -> None:
         """Match an exported project with one of this store's, or add it."""
         checkouts = [lines.parse(lines.CheckoutEntry, entry) for entry in line.checkouts]
+        for entry in checkouts:  # an earlier release may have spelled it another way
+            entry.origin = canonical(entry.origin)
         secrets.refuse({"name": line.name, "id": line.id, "checkouts": line.checkouts})
         if self._all_here:
             return

@@ -13,6 +13,17 @@ SELECT marker, project, path, origin FROM checkouts
 WHERE org = :org AND owner = :owner AND (marker IN :markers OR (origin = :origin AND origin <> ''))
 ORDER BY marker
 
+-- name: related_checkouts
+-- Those of the marked clones' projects, and those whose repository has this name.
+SELECT marker, project, path, origin FROM checkouts
+WHERE org = :org AND owner = :owner AND (
+    project IN (
+        SELECT project FROM checkouts WHERE org = :org AND owner = :owner AND marker IN :markers
+    )
+    OR substr(origin, length(origin) - length(:ending) + 1) = :ending
+)
+ORDER BY marker
+
 -- name: set_checkout
 INSERT INTO checkouts (org, owner, marker, project, path, origin)
 VALUES (:org, :owner, :marker, :project, :path, :origin)
@@ -24,6 +35,12 @@ UPDATE checkouts SET project = :target WHERE org = :org AND owner = :owner AND p
 
 -- name: move_spaces
 UPDATE spaces SET project = :target WHERE org = :org AND owner IN (:owner, '') AND project = :project
+
+-- name: move_space
+UPDATE spaces SET project = :target WHERE id = :space
+
+-- name: rename_project
+UPDATE projects SET name = :name WHERE org = :org AND owner = :owner AND id = :id
 
 -- name: delete_project
 DELETE FROM projects WHERE org = :org AND owner = :owner AND id = :project
