@@ -9,7 +9,8 @@ from byheart import settings
 from byheart.access import audit, quota
 from byheart.api import operations
 from byheart.api.pipeline import Api
-from byheart.features import briefing
+from byheart.features import opening
+from byheart.features.hooks import briefing
 from byheart.memory.core import Core
 from byheart.model import arguments
 from byheart.team import keys, members
@@ -56,11 +57,11 @@ class Agent:
 
     def briefing(self):
         """The lines that a conversation starts with."""
-        return [text for _, text in briefing.choose(2000, self._api.read(briefing.gather))[0]]
+        return [text for _, text in briefing.choose(self._api.read(briefing.gather)).lines]
 
     def instructions(self):
         """What an MCP client is told as it connects."""
-        return briefing.instructions("", self.pins(), "recall", lambda memory: memory.id)
+        return opening.instructions("", self.pins(), "recall", lambda memory: memory.id)
 
     def audit(self, **options):
         return audit.list_all(self.core.store, self.caller, **options)

@@ -116,7 +116,7 @@ def test_no_entry_pushes_out_the_users_own_pins_and_preferences(memory, folder, 
     put(folder / "a.md", "".join(theirs))
     text = context("SessionStart", session_id="two")
     assert len(alone) == 11 and set(alone) < set(text.splitlines())
-    assert "Theirs" in text and len(text) <= 2000
+    assert "Theirs" in text and len(text) <= 6000
 
 
 def test_nor_at_a_prompt_or_a_file(memory, repo, folder):

@@ -53,7 +53,7 @@ def test_the_briefing_holds_what_applies_and_nothing_else(memory):
     assert memory.status().clients["claude-code"]["injected"] == len(text)
 
 
-def test_a_full_briefing_keeps_the_newest_of_each_kind_and_counts_the_rest(memory, tmp_path):
+def test_a_full_briefing_keeps_rules_first_and_counts_the_rest(memory, tmp_path):
     kinds = [{"pinned": True}, *({"kind": kind} for kind in ("preference", "task", "decision"))]
     lines = [
         {"text": f"Note {n} " + "word " * 20, "at": f"{1700 + n}-01-01", **kinds[n % 4]}
@@ -62,7 +62,7 @@ def test_a_full_briefing_keeps_the_newest_of_each_kind_and_counts_the_rest(memor
     (tmp_path / "m.jsonl").write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
     cli("import", tmp_path / "m.jsonl")
     text = context("SessionStart")
-    assert len(text) <= 2000 and all(f"Note {n} " in text for n in range(296, 300))
+    assert len(text) <= 6000 and "task" not in text.partition("\n")[2]
     assert f"{300 - text.count('Note ')} more were left out" in text
 
 

@@ -41,13 +41,13 @@ def test_the_opening_has_pins_and_proposals(mine, serve, ben):
     lines = context("SessionStart").splitlines()[1:]
     assert [json.loads(line.partition("] ")[2]) for line in lines] == [
         "A doubtful fact",
-        "Ben's pin",
         "My shared pin",
         "My local pin",
+        "Ben's pin",
         "We chose Postgres",
     ]
     assert "a proposal by ben" in lines[0]
-    assert "by ben" in lines[1]
+    assert "by ben" in lines[3]
     assert "wait for the user" in mine.status().note
 
 

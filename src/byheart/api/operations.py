@@ -14,9 +14,9 @@ from byheart.model import arguments
 from byheart.records import Batch, ItemResult, Remembered
 
 if TYPE_CHECKING:  # each is imported when a lambda below first names it
-    import byheart.features.briefing
     import byheart.features.entities
-    import byheart.features.hook_context
+    import byheart.features.hooks.context
+    import byheart.features.opening
     import byheart.features.outcomes
     import byheart.features.preferences
     import byheart.features.tidy
@@ -423,16 +423,16 @@ GROUP = Operation(
 ALL_PREFERENCES = replace(PREFERENCES, name="all_preferences", arguments=arguments.AllPreferences)
 SET_PREFERENCE = replace(PREFER, name="set_preference", arguments=arguments.SetPreference)
 OPENING = Operation(
-    "opening", arguments.NoArguments, lambda: features.briefing.opening, "reads", counts_as=None
+    "opening", arguments.NoArguments, lambda: features.opening.opening, "reads", counts_as=None
 )
 CURRENT = Operation(
-    "current", arguments.ById, lambda: features.briefing.current, "reads", counts_as=None
+    "current", arguments.ById, lambda: features.opening.current, "reads", counts_as=None
 )
 
 PINS = Operation(
     "pins",
     arguments.NoArguments,
-    lambda: features.briefing.pins,
+    lambda: features.opening.pins,
     "reads",
     route=lambda: remote.briefing.pins,
     counts_as=None,
@@ -440,7 +440,7 @@ PINS = Operation(
 HOOK = Operation(
     "hook",
     HookEvent,
-    lambda: features.hook_context.respond,
+    lambda: features.hooks.context.respond,
     "reads",
     route=lambda: remote.briefing.hook,
     counts_as=None,

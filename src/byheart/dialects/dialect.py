@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from byheart.api.pipeline import Api, Effect
 from byheart.errors import ByheartError, InvalidInput
-from byheart.features.briefing import UNREAD
+from byheart.features.hooks.briefing import UNREAD
 from byheart.mcp import catalogue
 from byheart.mcp.catalogue import Catalogue, Endpoint, Json, text_result
 from byheart.model import parameters

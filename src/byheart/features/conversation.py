@@ -61,6 +61,11 @@ class Conversation:
             return False
         return True
 
+    @staticmethod
+    def key(name: str, text: str) -> str:
+        """A mark's name that stands for a text, and is too short to reveal it."""
+        return f"{name}-{zlib.crc32(text.encode(errors='replace')):08x}"
+
     def unmark(self, name: str) -> bool:
         """False if there was no such mark."""
         with suppress(OSError):

@@ -10,7 +10,7 @@ from msgspec import Struct
 from byheart.api import operations
 from byheart.api.pipeline import Api, Effect
 from byheart.errors import ByheartError
-from byheart.features import briefing
+from byheart.features import opening
 from byheart.model import agent_rules
 from byheart.model.rows import Record
 
@@ -84,7 +84,7 @@ def instructions(
         pins = api.hurried().run(operations.PINS)
     except ByheartError as error:
         return f"{guide}\nMemory is not working at the moment: {error}"
-    return briefing.instructions(guide, pins, tools.recall, id_of)
+    return opening.instructions(guide, pins, tools.recall, id_of)
 
 
 def annotations(effect: Effect, idempotent: bool | None = None) -> Json:

@@ -107,11 +107,11 @@ def is_stale(code: Code, memory: Stored) -> bool:
     return any(evidence(code, memory, file, brief=True) for file in memory.files)
 
 
-def mark(code: Code, memory: Stored, shown: Memory) -> None:
+def mark(code: Code, memory: Stored, shown: Memory, *, quick: bool = False) -> None:
     """Show its files under their present names, and which of them are stale, and why."""
     shown.files, shown.stale, reasons = present_names(code, memory), [], list[str]()
     for anchor, name in zip(memory.files, shown.files, strict=True):
-        if reason := evidence(code, memory, anchor, brief=len(reasons) >= _MOST_EXPLAINED):
+        if reason := evidence(code, memory, anchor, brief=quick or len(reasons) >= _MOST_EXPLAINED):
             shown.stale.append(name)
             reasons.append(reason)
     shown.evidence = "\n".join(reasons[:_MOST_EXPLAINED]) or None

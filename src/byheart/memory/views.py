@@ -96,8 +96,13 @@ class Viewer:
         code = self._code_of(memory)
         return bool(code and anchors.is_stale(code, memory))
 
-    def brief(self, memory: Stored, passage: tuple[int, int] | None = None) -> Memory:
-        """For a list: a long text becomes an excerpt, and what is implied is left out."""
+    def brief(
+        self, memory: Stored, passage: tuple[int, int] | None = None, *, quick: bool = False
+    ) -> Memory:
+        """For a list: a long text becomes an excerpt, and what is implied is left out.
+
+        `quick` leaves the commit out of the evidence of a stale one.
+        """
         space = self._spaces[memory.space]
         here = space.project in ("", self._project)
         named = space.shared or memory.author not in ("", self._caller.member)
@@ -129,7 +134,7 @@ class Viewer:
         if memory.metadata and size(memory.metadata) <= limits.WHOLE_TEXT:
             shown.metadata = memory.metadata
         if code := self._code_of(memory):
-            anchors.mark(code, memory, shown)
+            anchors.mark(code, memory, shown, quick=quick)
         shown.proposal = self._proposals.get(memory.seq)
         if memory.tags or memory.files:
             shown.tags = memory.tags[: fitting(memory.tags, 2000)]

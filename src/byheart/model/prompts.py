@@ -1,4 +1,4 @@
-"""What a person typed, apart from what clients put around it or send in a person's name."""
+"""What a person typed, apart from what clients put around it, and the rules stated in it."""
 
 import re
 
@@ -22,6 +22,18 @@ _NOTICE = re.compile(
 _AROUND_TYPED = re.compile(r"</?(?:user_query|command-args)>")
 _CODEX_IDE, _CODEX_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 
+# "Always" gives an order only where it starts a clause: "it always crashes" reports a fault.
+_RULE = (
+    r"(?i)(?:^|[,;:–—-] |\b(?:please|and|but|also|you should|you must|we should|we must) )"
+    r"(?:always|never|don't ever|do not ever) (?!mind\b|seen\b|been\b|heard\b|\w+ed\b|\w+[^s]s\b)"
+    r"|\b(?:from now on|going forward|in (?:the )?future,|as a rule|for future reference"
+    r"|we (?:always|never) (?!\w+ed\b|got\b|get\b|had\b|did\b)|i (?:always )?prefer|our convention"
+    r"|(?:every time|whenever) you)"
+    r"|^(?:please )?remember(?: that\b|:)"
+)
+_PASSING = r"(?i)\b(?:for now|this time|this once|for this (?:task|one|change|session))\b"
+_FEWEST_WORDS, _LONGEST_RULE = 3, 400
+
 
 def typed(prompt: str) -> str:
     """Empty if no person typed the prompt. Markup that is not a client's stays."""
@@ -41,3 +53,18 @@ def typed(prompt: str) -> str:
         position = end + len(closing)
     kept += prompt[position:]
     return "" if _NOTICE.match(kept) else _AROUND_TYPED.sub("", kept).strip()
+
+
+def stated_rules(text: str) -> list[str]:
+    """The sentences in which a person lays down something that is meant to last."""
+    prose = "\n".join(text.split("```")[::2])
+    sentences = (sentence.strip() for sentence in re.split(r"(?<=[.!?])\s+|\n", prose))
+    return [
+        sentence
+        for sentence in sentences
+        if len(sentence) <= _LONGEST_RULE
+        and len(sentence.split()) >= _FEWEST_WORDS
+        and not sentence.endswith("?")
+        and re.search(_RULE, sentence.replace("’", "'"))
+        and not re.search(_PASSING, sentence)
+    ]

@@ -3,18 +3,20 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.errors import ByheartError
-from byheart.features import briefing, hook_context
-from byheart.features.briefing import Current, Opening, Pins
 from byheart.features.conversation import HookEvent
-from byheart.features.hook_context import Match
+from byheart.features.hooks import briefing, context
+from byheart.features.hooks.lines import Match, is_rule
+from byheart.features.opening import Current, Opening, Pins
 from byheart.memory import anchors, proposing
-from byheart.model import limits, secrets
-from byheart.model.arguments import ById, NoArguments, Recall
+from byheart.model import limits
+from byheart.model.arguments import ById, Find, NoArguments, Recall
 from byheart.model.rows import Record
 from byheart.records import Memory, Recalled
 from byheart.remote import login as logins
@@ -26,6 +28,8 @@ SECONDS = 1.2
 """From the start of a hook. It needs the rest of its time to rank and reply."""
 _REST_SECONDS = 30
 _PATHS = 3
+_LEAD = 0.2
+"""A reply has no scores. This is a usual lead for a strong match."""
 _LEFT_OUT = "The team server gave no memories for this opening. `recall` asks it again."
 
 
@@ -52,32 +56,34 @@ class RemoteBriefing:
     def gather(self) -> briefing.Gathered:
         if (reply := self.ask("opening", NoArguments(), Opening)) is None:
             return briefing.Gathered([], 0, [], _LEFT_OUT)
-        found = list(map(self._server.record, reply.memories))
-        return briefing.Gathered(found, reply.total, reply.proposals)
+        self._mark(reply.memories)
+        found = [Match(self._server.record(m), partial(replace, m)) for m in reply.memories]
+        rules = sum(is_rule(match.memory) for match in found)
+        return briefing.Gathered(found, reply.total, reply.proposals, rules=rules)
 
-    def matches(
-        self, prompt: str, query: str, limit: int, ours: Callable[[], list[Match]]
-    ) -> list[Match]:
+    def find(self, args: Find) -> Callable[[], list[Match]]:
         from concurrent.futures import ThreadPoolExecutor
 
-        if secrets.kind_in(prompt):  # a part of a secret is no longer recognised as one
-            return ours()
-        with ThreadPoolExecutor(1) as pool:
-            asked = pool.submit(self.ask, "recall", Recall(query=query, limit=limit), Recalled)
-            found = ours()
-        if (reply := asked.result()) is None or reply.match != "strong" or not reply.memories:
-            return found
-        from byheart.remote import merge, scoring
-
-        self._mark(reply.memories)
-        both = found + [(self._server.record(memory), memory) for memory in reply.memories]
-        hits = scoring.hits(
-            self._server.call.core, query, [self._server.record(shown) for _, shown in both]
+        recall = Recall(
+            query=args.query, kind=args.kind, since=args.since, until=args.until, limit=args.limit
         )
-        # A reply vouches only for its best hit.
-        first, *rest = range(len(found), len(both))
-        strong = [first, *(n for n in rest if n in hits and hits[n].strong)]
-        return [both[n] for n in merge.interleave(hits, range(first), strong)][:limit]
+        pool = ThreadPoolExecutor(1)
+        asked = pool.submit(self.ask, "recall", recall, Recalled)
+        pool.shutdown(wait=False)
+        return lambda: self._matches(asked.result())
+
+    def _matches(self, reply: Recalled | None) -> list[Match]:
+        found = list(map(self._match, reply.memories if reply else ()))
+        if found and reply and reply.match == "strong":  # which vouches only for its best hit
+            found[0] = replace(found[0], strong=True, lead=_LEAD, keywords=1)
+        return found
+
+    def _match(self, shown: Memory) -> Match:
+        def show() -> Memory:
+            self._mark([shown])
+            return shown
+
+        return Match(self._server.record(shown), show)
 
     def anchored(self, paths: Sequence[str]) -> list[Match]:
         """Only paths within the checkout are sent."""
@@ -88,13 +94,11 @@ class RemoteBriefing:
         if not (inside := [path for path in named if code.fingerprint(path)]):
             return []
         reply = self.ask("recall", Recall(query=" ".join(inside)), Recalled)
-        found = [
-            memory
-            for memory in (reply.memories if reply else [])
-            if any(anchors.covers(file, path) for file in memory.files for path in inside)
+        return [
+            match
+            for match in self._matches(reply)
+            if any(anchors.covers(file, path) for file in match.memory.files for path in inside)
         ]
-        self._mark(found)
-        return [(self._server.record(memory), memory) for memory in found]
 
     def _mark(self, shown: Sequence[Memory]) -> None:
         if any(memory.files for memory in shown):
@@ -112,7 +116,7 @@ class RemoteBriefing:
 
 def hook(both: Both[HookEvent, str], event: HookEvent) -> str:
     second = RemoteBriefing(both.server, event.conversation.began)
-    return hook_context.respond(both.call, event, second)
+    return context.respond(both.call, event, second)
 
 
 def pins(both: Both[NoArguments, Pins], args: NoArguments) -> Pins:

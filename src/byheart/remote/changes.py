@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from byheart import times
 from byheart.access import rights, scopes
 from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound
-from byheart.features.briefing import Current
+from byheart.features.opening import Current
 from byheart.memory import anchors, moving, views, writing
 from byheart.memory import remember as remembering
 from byheart.memory import revise as revising

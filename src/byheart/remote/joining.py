@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from byheart.errors import ByheartError, InvalidInput, NotAllowed, NotFound
-from byheart.features.briefing import Opening
 from byheart.features.health import Finding
+from byheart.features.opening import Opening
 from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.model.caller import Caller

@@ -57,6 +57,8 @@ class Hit(Struct, eq=False):
     """Whether it probably answers the query. `Found.judge` has the last word."""
     near: bool = False
     """Whether it is near enough to be strong, if it stands out."""
+    lead: float = 0
+    """How far its score stands out from the usual ones. `Found.judge` sets it."""
     parts: dict[str, float] = {}
     """What the score is the sum of, if the search was asked to explain."""
 
@@ -78,7 +80,8 @@ class Found(Struct):
         scores = sorted([*(hit.score for hit in self.hits), *self.cut], reverse=True)
         usual = sum(scores[_FIELD]) / (_FIELD.stop - _FIELD.start)
         for hit in self.hits:
-            hit.strong |= hit.near and hit.score - usual >= _LEAD
+            hit.lead = hit.score - usual
+            hit.strong |= hit.near and hit.lead >= _LEAD
         return "strong" if any(hit.strong for hit in self.hits) else "weak" if self.hits else "none"
 
     def similarities(self, seqs: list[int]) -> list[list[float]]:

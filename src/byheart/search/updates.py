@@ -5,8 +5,10 @@ together, the later first, and the reader judges. Only the near-certain case is 
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import product
 
 from byheart import times
 from byheart.model.rows import Stored
@@ -22,6 +24,8 @@ _REREAD = 64  # each hit is compared with several others
 _EVENTS = ("log", "conversation", "summary", "outcome")
 _ARTICLES = frozenset(("a", "an", "the"))
 _DENIALS = frozenset(("not", "never", "do not", "don't", "no longer"))
+_DENYING = frozenset(word for denial in _DENIALS for word in denial.split())
+_FIGURE = r"v?\d"
 
 # Two are on one point if they are this similar, and by this lead over the next few neighbours.
 _SIMILAR, _LEAD, _NEIGHBOURS = 0.78, 0.21, 4
@@ -68,8 +72,20 @@ def outdates(older: Stored, newer: Stored) -> bool:
     if length - len(old) < 2:
         return False
     if len(old) == len(new) == 1:
-        return all(re.match(r"v?\d", word) for word in old + new)
+        return all(re.match(_FIGURE, word) for word in old + new)
     return not (old and new) and " ".join(old + new) in _DENIALS
+
+
+def near_twins(memories: Iterable[Stored]) -> Iterator[tuple[Stored, Stored]]:
+    """Each pair of an older memory and a newer one that outdates it, the latest last."""
+    alike = defaultdict(list)
+    for memory in sorted(filter(is_comparable, memories), key=_moment):
+        words = (word for word in _words(memory.text) if not re.match(_FIGURE, word))
+        alike[tuple(word for word in words if word not in _DENYING)].append(memory)
+    for group in alike.values():
+        for older, newer in product(group, group[-_COMPARED:]):
+            if _moment(older) < _moment(newer) and outdates(older, newer):
+                yield older, newer
 
 
 def _may_compete(older: Stored, newer: Stored) -> bool:
@@ -141,3 +157,4 @@ def _move_above(hits: list[Hit], new: Hit, old: Hit) -> None:
         hits.insert(hits.index(old), new)
         lift = max(old.score - new.score, 0)
         new.score, new.parts["newer"] = new.score + lift, new.parts.get("newer", 0) + lift
+        new.lead += lift
