@@ -30,6 +30,7 @@ from byheart.memory import views
 from byheart.model import agent_rules
 from byheart.model.arguments import NoArguments
 from byheart.quoting import body, label, visible
+from byheart.search import periods
 
 # It gives no orders, which connector directories reject. `setup_memory` has the rules.
 _GUIDE = (
@@ -173,7 +174,7 @@ def _structured(item: Json) -> Json:
 
 def _why_empty(api: Api, args: schemas.Read | schemas.Recent) -> list[str]:
     notes = []
-    if args.since and times.parse(args.since, "since") > times.now():
+    if args.since and periods.bound(args.since, "since", times.now()) > times.now():
         notes.append(f"`since` is in the future: it is now {_minute(times.iso(times.now()))}.")
     elif args.since or args.until or args.exclude_author:
         notes.append("Only what passes the time and author filters was looked at.")
