@@ -10,7 +10,7 @@ import byheart
 from byheart.memory import core as core_module
 from byheart.search.models.cache import ModelCache
 from byheart.search.models.spec import FORMER_DEFAULT
-from tests import teams
+from tests import stand_ins, teams
 from tests.support import MODELS, Clock, Server, make_repo
 
 pytest_plugins = ["tests.databases"]
@@ -93,6 +93,15 @@ def models(pulled_models, home, monkeypatch):
     monkeypatch.setenv("BYHEART_MODELS", str(pulled_models))
     monkeypatch.delenv("BYHEART_SEARCH")
     return pulled_models
+
+
+@pytest.fixture
+def api(home, monkeypatch):
+    """A stand-in for an embeddings endpoint."""
+    monkeypatch.setenv("STAND_IN_KEY", stand_ins.KEY)
+    monkeypatch.setenv("BYHEART_SEARCH", "fast")
+    with stand_ins.model_api() as server:
+        yield server
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import zlib
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support import cli
+
 KEY = "stand-in-key"
 
 
@@ -69,3 +71,9 @@ def model_api(embed=hashed):
         threading.Thread(target=api.serve_forever, args=(0.01,), daemon=True).start()
         yield api
         api.shutdown()
+
+
+def use(api, name="small", *flags, **options):
+    return cli(
+        "models", "use", name, *flags, "--url", api.url, "--key-variable", "STAND_IN_KEY", **options
+    )

@@ -13,6 +13,7 @@ from byheart.search.models import bert, embedder
 from byheart.search.models.local import LocalEmbedder
 from byheart.search.models.spec import DEFAULT, FORMER_DEFAULT, RERANKER, verify
 from tests import stand_ins
+from tests.stand_ins import use
 from tests.support import MODELS, cli, cli_json, eventually, texts, write_lines
 from tests.test_migrations import run_sql
 
@@ -35,20 +36,6 @@ def own_models(models, tmp_path, monkeypatch):
         shutil.copytree(spec.folder(models), spec.folder(tmp_path / "models"))
     monkeypatch.setenv("BYHEART_MODELS", str(tmp_path / "models"))
     return tmp_path / "models"
-
-
-@pytest.fixture
-def api(monkeypatch):
-    monkeypatch.setenv("STAND_IN_KEY", stand_ins.KEY)
-    monkeypatch.setenv("BYHEART_SEARCH", "fast")
-    with stand_ins.model_api() as server:
-        yield server
-
-
-def use(api, **options):
-    return cli(
-        "models", "use", "small", "--url", api.url, "--key-variable", "STAND_IN_KEY", **options
-    )
 
 
 def downloaded(spec):

@@ -104,14 +104,16 @@ def pull() -> None:
 @click.argument("name")
 @click.option("--url", help="An OpenAI-compatible endpoint. Your memories' text is sent to it.")
 @click.option("--key-variable", help="The environment variable that holds the endpoint's key.")
-def use(name: str, url: str | None, key_variable: str | None) -> None:
+@click.option("--query-prefix", help="Text to put before each query, if the model needs one.")
+@click.option("--passage-prefix", help="Text to put before each memory, if the model needs one.")
+def use(name: str, **options: str | None) -> None:
     """Choose the embedding model: a hub name, a folder, multilingual or default.
 
     \b
     byheart models use multilingual
     byheart models use nomic-embed-text --url http://localhost:11434/v1
     """
-    click.echo(features.upkeep.use_model(context.open_core(), name, url, key_variable))
+    click.echo(features.upkeep.use_model(context.open_core(), name, **options))
 
 
 @click.command()

@@ -17,7 +17,7 @@ from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import secrets
 from byheart.model.caller import acting_as
 from byheart.search import engine, reindexing, terms
-from byheart.search.models.spec import RERANKER
+from byheart.search.models.spec import RERANKER, ModelSpec, Prefixes, usual_prefixes
 from byheart.store.base import Transaction
 from byheart.store.sqlite.backups import dated_name
 
@@ -39,14 +39,25 @@ def pull_models(core: Core) -> list[str]:
     return [spec.name for spec in specs]
 
 
-def use_model(core: Core, name: str, url: str | None, key_variable: str | None) -> str:
+def use_model(
+    core: Core,
+    name: str,
+    url: str | None,
+    key_variable: str | None,
+    query_prefix: str | None = None,
+    passage_prefix: str | None = None,
+) -> str:
     """Try the model, then start the move to it. Returns a sentence on where that stands."""
     secrets.refuse({"name": name, "url": url, "key variable": key_variable})
     if url and not url.startswith(("http://", "https://")):
         raise InvalidInput("The endpoint's URL must start with http:// or https://.")
     if key_variable and not url:
         raise InvalidInput("A key is only for an endpoint.", "Give the endpoint's URL too.")
-    spec = core.search.models.prepare(name, url, key_variable)
+    prefixes = usual_prefixes(name) if url else None  # a local model's files may name them
+    if query_prefix is not None or passage_prefix is not None:
+        prefixes = Prefixes(query_prefix or "", passage_prefix or "")
+    wanted = ModelSpec(name, url=url, key_variable=key_variable, prefixes=prefixes)
+    spec = core.search.models.prepare(wanted)
     core.search.use(spec)
     if moving := core.search.index().moving():
         return f"{moving} {_WHO_EMBEDS}"

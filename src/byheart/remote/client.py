@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from byheart import errors, times
+from byheart import errors, network, times
 from byheart.access import scopes
 from byheart.errors import InvalidInput, NotFound
 from byheart.memory import reading
@@ -152,18 +152,18 @@ class Connection:
         def post(seconds: float) -> None:
             nonlocal began
             try:
-                with httpx2.Client(
+                with network.client(
+                    self.login.url,
                     headers=[(k.encode(), v.encode(errors="replace")) for k, v in headers.items()],
                     timeout=httpx2.Timeout(seconds, connect=min(seconds, 5)),
                     follow_redirects=False,
-                    trust_env=self.login.url.startswith("https"),  # a proxy would see plain http
+                    direct=not self.login.url.startswith("https"),  # a proxy would see plain http
                 ) as client:
                     began = time.monotonic()  # making a client is slow, and not the server's doing
                     response = client.post(f"{self.login.url}/v1/{name}", content=body)
             except httpx2.ReadTimeout:
                 pass
-            # The last three come from the environment's settings for proxies and certificates.
-            except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:
+            except httpx2.HTTPError as error:
                 lost = (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError)
                 problem = f"cannot be reached ({str(error) or type(error).__name__})"
                 answers.append(_Answer(problem=problem, sent=isinstance(error, lost)))

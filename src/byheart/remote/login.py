@@ -2,14 +2,13 @@
 
 import os
 import re
-from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
 
-from byheart import files
+from byheart import files, network
 from byheart.errors import InvalidInput
 from byheart.repo import origins
 from byheart.repo.checkout import Checkout
@@ -57,14 +56,6 @@ def project_name(checkout: Checkout) -> str:
     return (Path(origin) if origin else checkout.upstream().main).name.removesuffix(".git")
 
 
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def check_url(given: str) -> str:
     """The server's origin. The error does not quote it, as it may hold a key."""
     given = given.strip().lower()
@@ -81,7 +72,7 @@ def check_url(given: str) -> str:
             "Give the team server's URL with no path and no key in it, such as "
             "https://memory.example.com."
         )
-    if url.startswith("http:") and not _is_loopback(url):
+    if url.startswith("http:") and not network.is_loopback(url):
         raise InvalidInput(
             "Plain http would show your key and memories to the network, so it works only for "
             "localhost.",

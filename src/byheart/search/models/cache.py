@@ -74,14 +74,14 @@ class ModelCache:
             return True
         return verify(spec.folder(self.path)) is not None
 
-    def pull(self, spec: ModelSpec) -> None:
+    def pull(self, spec: ModelSpec, *, renew: bool = False) -> None:
         if spec.url:
             return
         from byheart.search.models.install import install
 
         failure = self._failure_file(spec)
         try:
-            install(self.path, spec, progress=self._downloads == "progress")
+            install(self.path, spec, progress=self._downloads == "progress", renew=renew)
         except ModelError as error:
             with suppress(OSError):
                 failure.write_text(str(error), encoding="utf-8")
@@ -89,16 +89,15 @@ class ModelCache:
         with suppress(OSError):
             failure.unlink()
 
-    def prepare(self, name: str, url: str | None, key_variable: str | None) -> ModelSpec:
+    def prepare(self, wanted: ModelSpec) -> ModelSpec:
         """Fetch and try a model that the user has named."""
         from byheart.search.models import embedder, install
 
-        if url:
-            spec = ModelSpec(name, url=url, key_variable=key_variable)
-        else:
-            name = SHORT_NAMES.get(name, name)
-            spec = _CALIBRATED.get(name) or install.identify(name)
-        self.pull(spec)
+        spec, url = wanted, wanted.url
+        if not url:
+            name = SHORT_NAMES.get(wanted.name, wanted.name)
+            spec = replace(_CALIBRATED.get(name) or install.identify(name), prefixes=spec.prefixes)
+        self.pull(spec, renew=spec.name not in (*_CALIBRATED, *SHORT_NAMES.values()))
         if spec in _CALIBRATED.values():
             return spec
         if not url:
@@ -121,6 +120,8 @@ class ModelCache:
 
             return EndpointEmbedder(spec)
         manifest = self._require(spec, may_wait)
+        if given := spec.prefixes:
+            manifest = replace(manifest, query_prefix=given.query, passage_prefix=given.passage)
         from byheart.search.models.local import LocalEmbedder
 
         return LocalEmbedder(spec.folder(self.path), manifest, centred=spec.centred)

@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from byheart import network
 from byheart.errors import ModelError
-from byheart.search.models.spec import ModelSpec
+from byheart.search.models.spec import ModelSpec, Prefixes
 from byheart.times import Deadline
 
 # OpenAI takes 2,048 inputs and 300,000 tokens a request, and 8,192 tokens an input. A token is
@@ -37,16 +38,16 @@ class _Reply(msgspec.Struct):
 
 class EndpointEmbedder:
     def __init__(self, spec: ModelSpec) -> None:
-        self._model = spec.name
+        self._model, self._prefixes = spec.name, spec.prefixes or Prefixes()
         self._service = Service(spec.url or "", spec.key_variable)
 
     def embed(
         self, texts: Sequence[str], *, query: bool = False, urgent: bool = True
     ) -> NDArray[np.float32]:
         batches: list[list[str]] = [[]]
-        size = 0
+        size, prefix = 0, self._prefixes.query if query else self._prefixes.passage
         for text in texts:
-            data = text.encode()[:_INPUT_BYTES]
+            data = (prefix + text).encode()[:_INPUT_BYTES]
             if len(batches[-1]) == _BATCH or size + len(data) > _BATCH_BYTES:
                 batches.append([])
                 size = 0
@@ -90,13 +91,9 @@ class Service:
         for attempt in range(1, _ATTEMPTS + 1):
             pause = 0.25 * 2**attempt * random.uniform(0.75, 1)
             try:
-                response = httpx2.post(
-                    self.url + path,
-                    json=body,
-                    headers=self._headers,
-                    timeout=max(deadline.left(), 1),
-                )
-            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+                with network.client(self.url, timeout=max(deadline.left(), 1)) as client:
+                    response = client.post(self.url + path, json=body, headers=self._headers)
+            except httpx2.HTTPError as error:
                 problem = f"cannot be reached ({error})"
             else:
                 if response.is_success:
@@ -110,7 +107,8 @@ class Service:
         if self._key:
             problem = problem.replace(self._key, "[key]")
         raise ModelError(
-            f"{self.url} {problem[:300]}.", "Check the URL, the model's name and the key."
+            f"{self.url} {problem[:300]}.",
+            "Check the URL, the model's name, the key and any proxy.",
         )
 
     def _decode(self, response: httpx2.Response, reply: type[T]) -> T:

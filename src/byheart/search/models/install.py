@@ -1,8 +1,7 @@
-"""Brings a model from the hub or a folder into the models folder, whole or not at all."""
+"""Builds a model from its publisher's files into the models folder, whole or not at all."""
 
-import hashlib
-import json
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -12,52 +11,46 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from byheart.errors import ModelError
+from byheart.search.models import sources
 from byheart.search.models.spec import (
     GRAPH,
     MANIFEST,
+    POOLINGS,
     RERANKER,
     TOKENIZER,
     Manifest,
     ModelSpec,
+    Prefixes,
     checksum,
+    usual_prefixes,
     verify,
 )
-
-_WEIGHTS = ("model.safetensors", "onnx/model.onnx", "model.onnx")
-_CONFIGS = (
-    "config.json",
-    "1_Pooling/config.json",
-    "sentence_bert_config.json",
-    "config_sentence_transformers.json",
-)
-
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
 def identify(name: str) -> ModelSpec:
     """Pin a hub name or a folder to what it holds now."""
     path = Path(os.path.expanduser(name))
     if path.is_dir():
-        return ModelSpec(str(path.resolve()), _hash(path))
+        return ModelSpec(str(path.resolve()), sources.fingerprint(path))
     if path.is_absolute() or name.startswith("."):
         raise ModelError(f"{path} is not a folder.", "Give a model's folder, or a name on the hub.")
-    return ModelSpec(name, _hub_listing(name, None)[0])
+    return ModelSpec(name, sources.latest_revision(name))
 
 
-def install(models: Path, spec: ModelSpec, *, progress: bool) -> None:
+def install(models: Path, spec: ModelSpec, *, progress: bool, renew: bool = False) -> None:
+    """`renew` also replaces a build that may have misread the model's pooling."""
     target = spec.folder(models)
     work = target.with_name(f"{target.name}.partial")
     try:
         models.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
-            if verify(target):
+            if (built := verify(target)) and (built.pooling or not renew):
                 return
             shutil.rmtree(work, ignore_errors=True)
             (work / "built").mkdir(parents=True)
             try:
-                source = _source(spec, work / "download", progress)
-                _build(source, work / "built", scores=spec == RERANKER)
+                source = sources.fetch(spec, work / "download", progress)
+                _build(spec, source, work / "built")
                 shutil.rmtree(target, ignore_errors=True)
                 (work / "built").rename(target)
             finally:
@@ -69,134 +62,72 @@ def install(models: Path, spec: ModelSpec, *, progress: bool) -> None:
         ) from error
 
 
-def _needed(name: str, present: set[str]) -> list[str]:
-    weights = [file for file in _WEIGHTS if file in present]
-    if not weights or TOKENIZER not in present:
-        raise ModelError(
-            f"{name} lacks files that byheart needs: tokenizer.json, and one of "
-            f"{', '.join(_WEIGHTS)}.",
-            "Choose another model.",
-        )
-    return [*(file for file in _CONFIGS if file in present), TOKENIZER, *weights]
-
-
-def _hash(source: Path) -> str:
-    known = (*_WEIGHTS, *_CONFIGS, TOKENIZER)
-    digest = hashlib.sha256()
-    for name in _needed(str(source), {name for name in known if (source / name).is_file()}):
-        with (source / name).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
-
-
-def _source(spec: ModelSpec, download: Path, progress: bool) -> Path:
-    if not Path(spec.name).is_absolute():
-        _download(spec, download, progress)
-        return download
-    if _hash(Path(spec.name)) != spec.revision:
-        raise ModelError(f"{spec.name} has changed.", f"Run `byheart models use {spec.name}`.")
-    return Path(spec.name)
-
-
-def _hub_listing(name: str, revision: str | None) -> tuple[str, set[str]]:
-    from huggingface_hub import HfApi
-
-    try:
-        info = HfApi().model_info(name, revision=revision, timeout=15)
-    except Exception as error:
-        raise _unreachable(name, error) from error
-    return info.sha or "", {file.rfilename for file in info.siblings or []}
-
-
-def _download(spec: ModelSpec, target: Path, progress: bool) -> None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Bar(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            small = (options.get("total") or 0) < 5_000_000
-            options |= {"desc": Path(spec.name).name, "disable": small or not progress}
-            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
-
-    for name in _needed(spec.name, _hub_listing(spec.name, spec.revision)[1]):
-        if name in _WEIGHTS and _buildable(target):
-            break
-        try:
-            hf_hub_download(
-                spec.name, name, revision=spec.revision, local_dir=target, tqdm_class=Bar
-            )
-        except Exception as error:
-            raise _unreachable(spec.name, error) from error
-        if name in _WEIGHTS[1:]:
-            break
-
-
-def _unreachable(name: str, error: Exception) -> ModelError:
-    cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
-    return ModelError(
-        f"Cannot download {name}: {cause}.",
-        "Check the name and the network, then run `byheart models pull`.",
-    )
-
-
-def _config(source: Path, name: str) -> dict[str, Any]:
-    path = source / name
-    return json.loads(path.read_bytes()) if path.is_file() else {}
-
-
-def _buildable(source: Path) -> bool:
-    from byheart.search.models import bert, modernbert
-
-    config = _config(source, "config.json")
-    supported = bert.supports(config) or modernbert.supports(config)
-    return supported and (source / _WEIGHTS[0]).is_file()
-
-
-def _build(source: Path, target: Path, *, scores: bool) -> None:
+def _build(spec: ModelSpec, source: Path, target: Path) -> None:
     from safetensors import SafetensorError
 
     from byheart.search.models import bert, embedder, local, modernbert
 
+    scores = spec == RERANKER
     try:
-        manifest = _manifest(source)
-        exports = [source / name for name in _WEIGHTS[1:] if (source / name).is_file()]
-        if _buildable(source) and bert.supports(_config(source, "config.json")):
+        manifest = _manifest(spec.name, source)
+        if sources.is_buildable(source) and bert.supports(sources.config(source, "config.json")):
             bert.build(source, target / GRAPH, scores=scores)
-        elif _buildable(source):
+        elif sources.is_buildable(source):
             modernbert.build(source, target / GRAPH, first_token=manifest.first_token)
             manifest = replace(manifest, max_tokens=min(manifest.max_tokens, modernbert.MAX_TOKENS))
-        elif exports:
-            shutil.copyfile(exports[0], target / GRAPH)
+        elif export := sources.export(source):
+            for name in sources.external_weights(export):
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(export.parent / name, target / name)
+            shutil.copyfile(export, target / GRAPH)
         else:
             raise ModelError(
                 "This model is not of the BERT family, so byheart cannot build it.",
                 "Export it to ONNX and give that folder.",
             )
         shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
-    except (SafetensorError, KeyError, ValueError, TypeError) as error:
-        raise ModelError(
-            f"The model's files are broken or incomplete ({error}).", "Fetch them again."
-        ) from error
+    except (SafetensorError, FileNotFoundError, KeyError, ValueError, TypeError) as error:
+        raise sources.broken(error) from error
+    files = [path for path in target.rglob("*") if path.is_file()]
     manifest = replace(
         manifest,
-        checksums={name: checksum(target / name) for name in (GRAPH, TOKENIZER)},
+        checksums={path.relative_to(target).as_posix(): checksum(path) for path in files},
         centre=[] if scores else embedder.centre(local.LocalEmbedder(target, manifest)),
     )
     (target / MANIFEST).write_bytes(msgspec.json.encode(manifest))
 
 
-def _manifest(source: Path) -> Manifest:
-    config, pooling, limits, usage = (_config(source, name) for name in _CONFIGS)
+def _manifest(name: str, source: Path) -> Manifest:
+    config, pooling, limits, usage = (sources.config(source, file) for file in sources.CONFIGS)
     prompts = usage.get("prompts") or {}
-    if not prompts and "e5-" in source.parent.name + source.name:
-        prompts = {"query": "query: ", "passage": "passage: "}  # only its model card says so
+    prefixes = Prefixes(
+        prompts.get("query", ""), prompts.get("passage") or prompts.get("document", "")
+    )
+    if prefixes == Prefixes():
+        prefixes = usual_prefixes(name) or prefixes
+    mode = _pooling(pooling)
     return Manifest(
         checksums={},
         max_tokens=min(
             max(limits.get("max_seq_length") or 256, 256),
             config.get("max_position_embeddings", 514) - 2,
         ),
-        first_token=bool(pooling.get("pooling_mode_cls_token")),
-        query_prefix=prompts.get("query", ""),
-        passage_prefix=prompts.get("passage") or prompts.get("document", ""),
+        first_token=mode == "cls",
+        pooling=mode,
+        query_prefix=prefixes.query,
+        passage_prefix=prefixes.passage,
     )
+
+
+def _pooling(config: dict[str, Any]) -> str:
+    """sentence-transformers had a flag for each mode before 5.4, and since then names it."""
+    flags = [key for key, on in config.items() if on and key.startswith("pooling_mode_")]
+    modes = [re.sub(r"^pooling_mode_|(?<!_len)_tokens?$", "", flag) for flag in flags]
+    if named := config.get("pooling_mode"):
+        modes = [named] if isinstance(named, str) else named
+    if len(modes) > 1 or not {*modes} <= {*POOLINGS}:
+        raise ModelError(
+            f"This model pools its tokens by {' and '.join(modes)}, which byheart cannot do.",
+            "Choose another model, or serve this one at an endpoint.",
+        )
+    return str(modes[0]) if modes else "mean"

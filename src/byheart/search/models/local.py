@@ -91,7 +91,13 @@ def _pad(batch: list[Encoding]) -> dict[str, NDArray[np.int64]]:
         ids[row, :length] = encoding.ids
         types[row, :length] = encoding.type_ids
         mask[row, :length] = 1
-    return {"input_ids": ids, "token_type_ids": types, "attention_mask": mask}
+    positions = np.tile(np.arange(ids.shape[1], dtype=np.int64), (len(batch), 1))
+    return {
+        "input_ids": ids,
+        "token_type_ids": types,
+        "attention_mask": mask,
+        "position_ids": positions,
+    }
 
 
 class LocalEmbedder:
@@ -113,7 +119,14 @@ class LocalEmbedder:
             return output
         if self._manifest.first_token:
             return output[:, 0]
-        return np.einsum("btw,bt->bw", output, mask.astype(np.float32))  # type: ignore[no-any-return]
+        match self._manifest.pooling:
+            case "lasttoken":
+                return np.asarray(output[np.arange(len(output)), mask.sum(1) - 1])
+            case "max":
+                return np.asarray(np.where(mask[..., None], output, -np.inf).max(1))
+            case "weightedmean":
+                mask = mask * mask.cumsum(1)
+        return np.asarray(np.einsum("btw,bt->bw", output, mask.astype(np.float32)))
 
 
 class Reranker:

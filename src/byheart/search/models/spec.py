@@ -10,6 +10,7 @@ from msgspec import Struct
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 MANIFEST = "manifest.json"
+POOLINGS = ("mean", "mean_sqrt_len_tokens", "weightedmean", "cls", "max", "lasttoken")
 
 
 class Calibration(Struct, frozen=True):
@@ -22,6 +23,32 @@ class Calibration(Struct, frozen=True):
     """The standard deviation among unrelated texts, on the scale of `Embedder.similarity`."""
 
 
+class Prefixes(Struct, frozen=True):
+    """What a model was trained to find in front of a query, and in front of a stored text."""
+
+    query: str = ""
+    passage: str = ""
+
+
+_INSTRUCTED = "Instruct: Given a question, retrieve passages that answer it\nQuery: "
+# Only their model cards say so. The first pattern that matches the name applies.
+_PREFIXES = {
+    r"nomic-embed-text|modernbert-embed": Prefixes("search_query: ", "search_document: "),
+    r"qwen3-embedding|\be5\b.*instruct": Prefixes(_INSTRUCTED),
+    r"\be5\b": Prefixes("query: ", "passage: "),
+    r"arctic-embed(2|.*v2)": Prefixes("query: "),
+    r"arctic-embed|mxbai-embed-large|bge-(small|base|large)(?!-zh)": Prefixes(
+        "Represent this sentence for searching relevant passages: "
+    ),
+    r"embeddinggemma": Prefixes("task: search result | query: ", "title: none | text: "),
+}
+
+
+def usual_prefixes(name: str) -> Prefixes | None:
+    name = "/".join(Path(name).parts[-2:]).lower()
+    return next((known for pattern, known in _PREFIXES.items() if re.search(pattern, name)), None)
+
+
 class ModelSpec(Struct, frozen=True, omit_defaults=True):
     name: str
     """A hub name, an absolute folder, or the model's name at `url`."""
@@ -32,6 +59,8 @@ class ModelSpec(Struct, frozen=True, omit_defaults=True):
     calibration: Calibration = Calibration()
     centred: bool = False
     """Whether the manifest's `centre` is taken from every vector."""
+    prefixes: Prefixes | None = None
+    """They win over the manifest's."""
 
     def folder(self, models: Path) -> Path:
         name = re.sub(r"[^\w.-]+", "-", Path(self.name).name)
@@ -69,6 +98,8 @@ class Manifest(Struct, frozen=True):
     passage_prefix: str
     centre: list[float] = []
     """What all the model's vectors share. Left in, it would use up most of an int8's range."""
+    pooling: str = ""
+    """One of `POOLINGS`. A build from before this was recorded may have misread it."""
 
 
 def checksum(path: Path) -> int:
