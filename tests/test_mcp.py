@@ -139,7 +139,6 @@ def test_a_broken_line_gets_an_error_and_the_next_one_works(serve, after_first_c
     call += b'"params":{"name":"remember","arguments":{"text":%s}}}'
     for line, id in [
         (call % b'"\xff"', 99),
-        (call % b'"\\ud800"', 99),
         (b"{oops", None),
         (b"[]", None),
         (call % (b"[" * 100_000), None),

@@ -105,6 +105,10 @@ def test_bad_bodies_are_refused_and_the_longest_text_is_not(ana):
     assert ana.post("/v1/remember", content=b" " * 17 * 2**20).status_code == 413
     assert error_of(ana.post("/v1/show", json={"id": "nope"})) == (404, "not_found")
     assert error_of(ana.get("/v1/recall")) == (405, "wrong_method")
+    half = {"text": "Ship it \ud83d"}
+    call = {"id": 1, "method": "tools/call", "params": {"name": "remember", "arguments": half}}
+    for path, body in (("/v1/remember", half), ("/mcp", call)):
+        assert "half of an emoji" in ana.post(path, content=json.dumps(body)).text
     escaped = json.dumps({"text": "é" * limits.TEXT})
     assert ana.post("/v1/remember", content=escaped).status_code == 200
 

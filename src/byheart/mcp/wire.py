@@ -6,10 +6,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import msgspec
 
-from byheart.mcp.catalogue import Json
+from byheart.errors import InvalidInput
+from byheart.mcp.catalogue import Json, text_result
+from byheart.model import parameters
 
 _ABANDONED = {
     "code": -32603,
@@ -41,6 +44,9 @@ class Wire:
             except msgspec.ValidationError:
                 self._refuse(line, -32600, "Send one JSON-RPC object a line.")
             except (ValueError, RecursionError):
+                if reply := refusal_of_half_emoji(line):
+                    self.send(reply, None)
+                    continue
                 self._refuse(
                     line, -32700, "The line is not valid JSON in UTF-8, or is nested too deeply."
                 )
@@ -117,6 +123,22 @@ class Wire:
             id = None
         usable = type(id) is int or (isinstance(id, str) and id.isascii())
         self.send(_encode(id if usable else None, error={"code": code, "message": message}), None)
+
+
+def refusal_of_half_emoji(request: bytes) -> bytes | None:
+    """JSON allows a lone surrogate, which the SDK cannot read. The agent is told which it is."""
+    import json
+
+    with suppress(ValueError, RecursionError):
+        match json.loads(request.decode()):
+            case {"method": "tools/call", "id": id, "params": {"arguments": dict(arguments)}}:
+                try:
+                    for name, value in arguments.items():
+                        parameters.check_storable(name[:50], value)
+                except InvalidInput as error:
+                    result = text_result(str(error), failed=True) | {"resultType": "complete"}
+                    return _encode(id, result=result)
+    return None
 
 
 def _encode(id: object, **body: Json) -> bytes:

@@ -136,6 +136,7 @@ def draft(call: Call, args: Save) -> Stored:
     given |= {"created_at": call.now, "updated_at": call.now, "author": call.caller.member}
     memory = Stored(id=ids.new(), **given)
     fields.validate(memory, reason=args.reason)
+    fields.refuse_leaks(given)
     return memory
 
 

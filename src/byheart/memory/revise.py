@@ -141,6 +141,7 @@ def asked_for(args: Revise) -> dict[str, Any]:
         "status": args.status and args.status.strip(),
     }
     values = {n: given[n] for n in fields.names(fields.VERSIONED) if given.get(n) is not None}
+    fields.refuse_leaks(values)
     return values | ({"superseded_by": None, "ended_at": None} if args.state == "active" else {})
 
 

@@ -1,7 +1,7 @@
 """What each field of a memory takes part in. Every list of fields is derived from this table."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Flag, auto
 from functools import cache
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from byheart.errors import InvalidInput
-from byheart.model import limits, parameters, secrets
+from byheart.model import limits, markup, parameters, secrets
 from byheart.model.rows import Stored
 
 
@@ -115,6 +115,11 @@ def validate(memory: Stored, **others: object) -> None:
     secrets.refuse(given | others)
     content = f"{memory.title}\0{memory.text}".encode()
     memory.digest = int.from_bytes(hashlib.blake2b(content, digest_size=7).digest())
+
+
+def refuse_leaks(given: Mapping[str, object]) -> None:
+    """For what a caller writes now. Stored and imported text is never held to this."""
+    markup.refuse({name: given.get(name) for name in _LIMITS})
 
 
 def identity(memory: Stored, dated: bool = True) -> tuple[object, ...]:

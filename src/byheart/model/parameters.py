@@ -209,10 +209,13 @@ def check_size(name: str, value: Any, least: float | None, most: float | None) -
 def check_storable(name: str, value: Any, depth: int = 0) -> None:
     """Refuse what JSON, UTF-8 or a database could not carry."""
     if isinstance(value, str):
-        if "\0" in value or (not value.isascii() and re.search("[\ud800-\udfff]", value)):
+        if "\0" in value:
+            raise InvalidInput(f"`{name}` holds a NUL character.", "Send it as UTF-8 text.")
+        if not value.isascii() and (half := re.search("[\ud800-\udfff]", value)):
             raise InvalidInput(
-                f"`{name}` holds a NUL character or bytes that are not valid Unicode.",
-                "Send it as UTF-8 text.",
+                f"`{name}` is not valid Unicode: character {half.end():,} is half of an emoji "
+                f"(the lone surrogate U+{ord(half[0]):04X}), or a byte of another encoding.",
+                "Send it again as UTF-8, with that character whole or left out.",
             )
     elif isinstance(value, dict | list | tuple):
         if depth >= MAX_DEPTH:

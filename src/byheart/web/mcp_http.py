@@ -1,5 +1,6 @@
 """MCP over streamable HTTP. Each request gets a server of its own, made for its caller."""
 
+import re
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any, NoReturn
@@ -10,13 +11,14 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from msgspec.structs import replace
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import Message, Receive, Scope, Send
 
 from byheart import dialects
 from byheart.api.pipeline import Api
 from byheart.errors import ByheartError, NotAllowed, NotFound
-from byheart.mcp import native, server
+from byheart.mcp import native, server, wire
 from byheart.mcp.catalogue import Catalogue, Endpoint
 from byheart.model.caller import Caller
 from byheart.team import members
@@ -52,6 +54,9 @@ class _Endpoint:
             await refuse(failures.describe(error))(scope, receive, send)
             return
         body = await request.body()
+        if re.search(rb"\\u[dD][89a-fA-F]", body) and (reply := wire.refusal_of_half_emoji(body)):
+            await Response(reply, media_type="application/json")(scope, receive, send)
+            return
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

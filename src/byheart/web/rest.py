@@ -1,5 +1,6 @@
 """The JSON API: `POST /v1/OPERATION`, its OpenAPI document, and `endpoint` for other APIs."""
 
+import json
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -76,7 +77,9 @@ def _operate(
 
 def _arguments(body: bytes) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf").strip() or b"{}", type=dict)
+        # Unlike msgspec, this reads half an emoji, so that the argument with it can be named.
+        given = json.loads(body.decode("utf-8-sig").strip() or "{}", parse_constant=int)
+        return msgspec.convert(given, dict)
     except (ValueError, RecursionError):
         raise InvalidInput(
             "The body is not a JSON object in UTF-8, or is nested too deeply.",
