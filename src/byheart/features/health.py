@@ -11,15 +11,19 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from byheart.errors import ByheartError
+from byheart.errors import ByheartError, StoreError
 from byheart.features import hook_log
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
+from byheart.store.base import Busy
+from byheart.times import Deadline
 
 _NOT_CALLS = ("connect", "injected", "record_outcome")
 """What is counted without the agent's doing."""
 _LISTER = "mcp-test-client"
 """The name under which `gemini mcp list` connects."""
+_LOCK_SECONDS = 3.0
+"""Longer than byheart's own writes hold the lock."""
 _FEW_FAILURES = 3
 """A busy machine makes a hook give up now and then."""
 
@@ -49,6 +53,7 @@ def examine(core: Core, caller: Caller) -> list[Finding]:
             findings += check(core, caller)
     except ByheartError as error:  # the other checks would only repeat it
         name = "no-database" if core.settings.database else "damaged-store"
+        name = "locked" if isinstance(error, Busy) else name
         findings.append(Finding("store", name, error.cause, error.fix))
     return findings
 
@@ -64,7 +69,27 @@ def _placed(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _intact(core: Core, caller: Caller) -> Iterator[Finding]:
-    return (Finding("store", *fault) for fault in core.store.faults())
+    refusal = _try_save(core, caller)  # first, since a lock can hold up reads too
+    faults = [Finding("store", *fault) for fault in core.store.faults()]
+    yield from faults
+    if refusal and not any(fault.check == "read-only" for fault in faults):
+        yield Finding("store", "read-only", refusal.cause, refusal.fix)
+
+
+def _try_save(core: Core, caller: Caller) -> StoreError | None:
+    """What the store answers to a write. Raises if it stays locked."""
+    deadline = Deadline(_LOCK_SECONDS)
+    while True:
+        try:
+            with caller.acting(), core.store.write(optional=True) as tx:
+                tx.run("try_write")
+            return None
+        except Busy as error:
+            if not deadline.pause(0.05):
+                cause = f"{core.store.location} stays locked, so saves wait and then fail."
+                raise Busy(cause, error.fix) from error
+        except StoreError as error:
+            return error
 
 
 def _may_write(core: Core, caller: Caller) -> Iterator[Finding]:

@@ -10,9 +10,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
+from byheart.errors import StoreError
+
 Row = tuple[Any, ...]
 
 SHARED = Path(__file__).parent / "sql"
+
+
+class Busy(StoreError):
+    """A lock or a connection did not come free in time."""
 
 
 class Transaction(Protocol):

@@ -19,7 +19,7 @@ from psycopg.types.numeric import NumericBinaryLoader
 
 from byheart.errors import InvalidInput, StoreError
 from byheart.store import base
-from byheart.store.base import Row
+from byheart.store.base import Busy, Row
 
 OVERRIDES = Path(__file__).parent / "sql"
 
@@ -127,6 +127,14 @@ class Connection(psycopg.Connection[Row]):
     """
 
     @cached_property
+    def pooled(self) -> bool:
+        """Whether a pooler such as pgbouncer may give each transaction another session.
+
+        A pooler greets its client with a process id of its own making.
+        """
+        return int(self.command("SELECT pg_backend_pid()") or 0) != self.info.backend_pid
+
+    @cached_property
     def _named(self) -> set[str]:
         return set()
 
@@ -149,15 +157,20 @@ class Connection(psycopg.Connection[Row]):
 
     def _call(self, name: str, parameters: dict[str, Any]) -> PGresult:
         statement = prepared(name)
-        if name not in self._named:
-            self._checked(self.pgconn.prepare(name.encode(), statement.text.encode()))
-            self._named.add(name)
         values = statement.bind(parameters)
         formats = [isinstance(value, bytes) for value in values]
         # psycopg's annotation leaves out None, which is how libpq is given NULL.
         encoded: list[Any] = [
             value.encode() if isinstance(value, str) else value for value in values
         ]
+        if self.pooled:
+            text = statement.text.encode()
+            return self._checked(
+                self.pgconn.exec_params(text, encoded, None, formats, pq.Format.BINARY)
+            )
+        if name not in self._named:
+            self._checked(self.pgconn.prepare(name.encode(), statement.text.encode()))
+            self._named.add(name)
         return self._checked(
             self.pgconn.exec_prepared(name.encode(), encoded, formats, pq.Format.BINARY)
         )
@@ -183,10 +196,6 @@ class Connection(psycopg.Connection[Row]):
         rows = self.all(name, **parameters)
         for start in range(0, len(rows), 2000):
             yield rows[start : start + 2000]
-
-
-class Busy(StoreError):
-    """A lock or a connection did not come free in time."""
 
 
 def location(url: str) -> str:

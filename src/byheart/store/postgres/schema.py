@@ -1,10 +1,12 @@
 """Makes a database ready: the extension, a role that policies bind, and the migrations."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from psycopg import RawCursor, errors, sql
+from psycopg import RawCursor, errors
 
 from byheart.errors import StoreError
 from byheart.store import migrating
@@ -24,41 +26,54 @@ _MIGRATION_WAIT_SECONDS = 60.0
 
 # Every statement is written for an index. A plan made once, while tables were still small, must
 # stay good as they grow.
-_SESSION = """
-SET ROLE {role};
-SET search_path = byheart, {extension}, pg_temp;
-SET plan_cache_mode = force_generic_plan;
-SET enable_seqscan = off;
-SET jit = off;
-SET max_parallel_workers_per_gather = 0;
-SET client_min_messages = error;
-SELECT set_config('synchronous_commit', 'on', false)
-WHERE current_setting('synchronous_commit') = 'off'
-"""
+_SETTINGS = (
+    "plan_cache_mode = force_generic_plan",
+    "enable_seqscan = off",
+    "jit = off",
+    "max_parallel_workers_per_gather = 0",
+    "client_min_messages = error",
+)
 
 
-def prepare(connection: Connection, where: str) -> sql.Composed:
-    """Any number of processes may do this at once. Returns what each connection must run first."""
+def prepare(connection: Connection, where: str) -> list[str]:
+    """Any number of processes may do this at once. Returns the settings that byheart needs.
+
+    It leaves none of them on the session, which a pooler may pass on to another program.
+    """
     _require_fit(connection, where)
     if not _value(connection, "SELECT to_regnamespace('byheart')"):
         with connection.transaction():
             _lock(connection)
             _create(connection, where)
-    session = sql.SQL(_SESSION).format(
-        role=sql.Identifier(_owner(connection, where)),
-        extension=sql.Identifier(_extension_schema(connection, where)),
-    )
-    connection.execute(session)
+    owner, extension = _owner(connection, where), _extension_schema(connection, where)
+    _require_usage(connection, where, owner, extension)
+    settings = [f"ROLE {owner}", f"search_path = byheart, {extension}, pg_temp", *_SETTINGS]
+    if _value(connection, "SHOW synchronous_commit") == "off":
+        settings.append("synchronous_commit = on")
+
+    @contextmanager
+    def transaction() -> Iterator[None]:
+        with connection.transaction():
+            connection.command(applying(settings, "LOCAL"))
+            yield
+
     deadline = Deadline(_MIGRATION_WAIT_SECONDS)
-    while _version(connection) < len(migrating.migrations()):
+    while True:
+        with transaction():
+            if _version(connection) >= len(migrating.migrations()):
+                _follow_extension(connection)
+                return settings
         try:
-            with connection.transaction():
+            with transaction():
                 _lock(connection)
                 _migrate(connection)
         except errors.LockNotAvailable:
             if not deadline.pause(0.2):  # those who queued behind this attempt go first
                 raise
-    return session
+
+
+def applying(settings: list[str], extent: Literal["SESSION", "LOCAL"]) -> str:
+    return "".join(f"SET {extent} {setting}; " for setting in settings)
 
 
 def _value(connection: Connection, query: str) -> Any:
@@ -95,26 +110,56 @@ def _create(connection: Connection, where: str) -> None:
     if connection.info.parameter_status("is_superuser") != "on":
         connection.execute(f"GRANT {_ROLE} TO CURRENT_USER")
     connection.execute(f"CREATE SCHEMA byheart AUTHORIZATION {_ROLE}")
-    grant = sql.SQL("GRANT USAGE ON SCHEMA {} TO {}")
-    extension = _extension_schema(connection, where)
-    connection.execute(grant.format(sql.Identifier(extension), sql.Identifier(_ROLE)))
 
 
 def _add_extension(connection: Connection, where: str) -> None:
     try:
         connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
-    except (errors.InsufficientPrivilege, errors.FeatureNotSupported, errors.UndefinedFile) as e:
-        raise _no_pgvector(where, driver.cause(e)) from e
+    except (
+        errors.InsufficientPrivilege,
+        errors.FeatureNotSupported,
+        errors.UndefinedFile,
+        errors.InvalidSchemaName,
+    ) as error:
+        raise _no_pgvector(where, driver.cause(error)) from error
 
 
 def _extension_schema(connection: Connection, where: str) -> str:
+    """Its name, quoted for SQL."""
     row = connection.execute(
-        "SELECT nspname, extversion FROM pg_extension "
+        "SELECT quote_ident(nspname), extversion FROM pg_extension "
         "JOIN pg_namespace ON pg_namespace.oid = extnamespace WHERE extname = 'vector'"
     ).fetchone() or ("", "")
     if not row[1] or tuple(map(int, row[1].split(".")[:2])) < _OLDEST_PGVECTOR:
         raise _no_pgvector(where, f"it has {row[1] or 'none'}")
     return str(row[0])
+
+
+def _require_usage(connection: Connection, where: str, role: str, extension: str) -> None:
+    """PostgreSQL silently passes over a schema of the search path that the role may not use."""
+    usable = "SELECT has_schema_privilege(%s::regrole::oid, %s::regnamespace::oid, 'USAGE')"
+    grant = f"GRANT USAGE ON SCHEMA {extension} TO {role}"
+    if connection.execute(usable, [role, extension]).fetchone() == (True,):
+        return
+    with suppress(errors.InsufficientPrivilege), connection.transaction():
+        _lock(connection)
+        connection.command(grant)
+    if connection.execute(usable, [role, extension]).fetchone() != (True,):
+        raise StoreError(
+            f"In {where}, pgvector is in the schema {extension}, which {role} may not use.",
+            f"Run `{grant}` in that database as the schema's owner.",
+        )
+
+
+def _follow_extension(connection: Connection) -> None:
+    """A function remembers where pgvector was when it was made, and pgvector can be moved."""
+    moved = (
+        "SELECT proconfig <> ARRAY['search_path=' || current_setting('search_path')] "
+        "FROM pg_proc WHERE oid = to_regproc('unit_vector')"
+    )
+    if _value(connection, moved):
+        connection.execute(f"SELECT pg_advisory_xact_lock({STORE_LOCK})")
+        connection.execute("ALTER FUNCTION unit_vector SET search_path FROM CURRENT")
 
 
 def _no_pgvector(where: str, cause: str) -> StoreError:
@@ -126,9 +171,9 @@ def _no_pgvector(where: str, cause: str) -> StoreError:
 
 
 def _owner(connection: Connection, where: str) -> str:
-    """The role that byheart acts as, whoever signs in."""
+    """The role that byheart acts as, whoever signs in, quoted for SQL."""
     [(name, unbound)] = connection.execute(
-        "SELECT rolname, rolsuper OR rolbypassrls FROM pg_namespace "
+        "SELECT quote_ident(rolname), rolsuper OR rolbypassrls FROM pg_namespace "
         "JOIN pg_roles ON pg_roles.oid = nspowner WHERE nspname = 'byheart'"
     )
     if unbound:

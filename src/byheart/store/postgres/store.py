@@ -17,7 +17,7 @@ from psycopg_pool import ConnectionPool, PoolClosed
 from byheart.errors import StoreError
 from byheart.model.caller import Identity, acting_as, current_identity
 from byheart.store import drafts, migrating
-from byheart.store.base import Transaction
+from byheart.store.base import Busy, Transaction
 from byheart.store.postgres import copying, driver, schema
 from byheart.store.postgres.driver import Connection
 from byheart.store.postgres.schema import LOCKS, STORE_LOCK
@@ -57,6 +57,7 @@ class Connections:
         self.generation = 0
         """Counts fresh starts. After one, the server may hold other data than before."""
         self._pool: ConnectionPool[Connection] | None = None
+        self._settings: list[str] = []
         self._opening = threading.Lock()
         # Apart, so that writes that wait for locks keep no one from reading.
         self._reads, self._writes = threading.Semaphore(AT_ONCE), threading.Semaphore(AT_ONCE)
@@ -73,12 +74,15 @@ class Connections:
         try:
             if self._pool is None:
                 # A pool hides why it cannot connect, so the first connection is made without it.
-                with Connection.connect(**self._options) as connection:
-                    session = schema.prepare(connection, self.location)
+                with Connection.connect(**self._options, prepare_threshold=None) as connection:
+                    self._settings = schema.prepare(connection, self.location)
 
                 def configure(connection: Connection) -> None:
                     connection.prepared_max = None
-                    connection.execute(session)
+                    if connection.pooled:
+                        connection.prepare_threshold = None
+                    else:
+                        connection.command(schema.applying(self._settings, "SESSION"))
 
                 self.generation += 1
                 self._pool = ConnectionPool(
@@ -132,6 +136,8 @@ class Connections:
             self._discard(pool)
             raise
         try:
+            if connection.pooled:  # they join the transaction that `opening` begins
+                opening = schema.applying(self._settings, "LOCAL") + opening
             return pool, connection, connection.command(opening)
         except BaseException as error:
             lost = connection.broken and isinstance(error, psycopg.Error)
@@ -254,7 +260,7 @@ class PostgresStore:
                 try:
                     tx = stack.enter_context(self._transaction(opening, seconds, writing=True))
                     break
-                except driver.Busy:
+                except Busy:
                     if not deadline.pause(_PAUSE_SECONDS):
                         raise
                     seconds = max(deadline.left(), 0)
@@ -262,12 +268,14 @@ class PostgresStore:
 
     @contextmanager
     def background_turn(self) -> Iterator[bool]:
-        attempt = f"SELECT pg_try_advisory_lock({_BACKGROUND_LOCK})"
-        with self.connections.take(attempt, LOCK_SECONDS) as (connection, granted):
-            try:
-                yield granted == b"t"
-            finally:
-                connection.command("SELECT pg_advisory_unlock_all()")
+        # An open transaction keeps the lock, since a session may be a pooler's.
+        attempt = (
+            "BEGIN ISOLATION LEVEL READ COMMITTED; "
+            "SET LOCAL idle_in_transaction_session_timeout = 0; "
+            f"SELECT pg_try_advisory_xact_lock({_BACKGROUND_LOCK})"
+        )
+        with self.connections.take(attempt, LOCK_SECONDS) as (_, granted):
+            yield granted == b"t"
 
     def faults(self) -> Iterator[tuple[str, str, str]]:
         with self.read() as tx:
@@ -297,12 +305,9 @@ class PostgresStore:
         with suppress(StoreError), self.connections.take("", LOCK_SECONDS) as (connection, _):
             if not _outwait_readers(connection):
                 return False
-            try:
-                connection.execute(f"SET lock_timeout = {int(OPTIONAL_LOCK_SECONDS * 1000)}")
+            with _impatient(connection):
                 for table, size, _ in connection.all("own_tables"):
                     _vacuum(connection, table, rewrite=size < _REWRITTEN_BYTES)
-            finally:
-                connection.execute("RESET lock_timeout")
             return True
         return False
 
@@ -336,10 +341,24 @@ def _outwait_readers(tx: Transaction) -> bool:
     return True
 
 
+@contextmanager
+def _impatient(connection: Connection) -> Iterator[None]:
+    """A vacuum runs outside any transaction, so through a pooler it cannot be given a timeout."""
+    if connection.pooled:
+        yield
+        return
+    try:
+        connection.command(f"SET lock_timeout = {int(OPTIONAL_LOCK_SECONDS * 1000)}")
+        yield
+    finally:
+        connection.command("RESET lock_timeout")
+
+
 def _vacuum(connection: Connection, table: str, *, rewrite: bool) -> None:
-    name = sql.Identifier(table)
+    name = sql.Identifier("byheart", table).as_string()
     if rewrite:
         with suppress(psycopg.errors.LockNotAvailable):
-            connection.execute(sql.SQL("VACUUM FULL {}").format(name))
-            return
-    connection.execute(sql.SQL("VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) {}").format(name))
+            connection.command(f"VACUUM (FULL, SKIP_LOCKED {connection.pooled}) {name}")
+            if not connection.pooled:  # or it may have been skipped
+                return
+    connection.command(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) {name}")

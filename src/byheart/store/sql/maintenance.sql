@@ -10,3 +10,7 @@ ON CONFLICT (key) DO UPDATE SET value = excluded.value
 
 -- name: delete_meta
 DELETE FROM meta WHERE key = :key AND value = :value
+
+-- name: try_write
+-- It changes nothing, and needs the locks and rights of a save.
+DELETE FROM memories WHERE seq < 0

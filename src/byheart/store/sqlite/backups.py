@@ -26,7 +26,7 @@ def take(path: Path, target: Path) -> int:
     if target.resolve() in (Path(f"{path}{end}").resolve() for end in ("", "-wal", "-shm")):
         raise InvalidInput(f"{target} is the store itself.", "Name another file for the backup.")
     # A copy of a damaged store must not take the place of a good backup.
-    with closing(sqlite3.connect(path)) as connection:
+    with closing(database.reader_of(path)) as connection:
         if fault := _fault(connection):
             raise database.damaged(path, fault)
     with writing(target):

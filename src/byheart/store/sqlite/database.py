@@ -5,11 +5,12 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from byheart.errors import StoreError
 from byheart.store import drafts, migrating
+from byheart.store.base import Busy
 
 _APPLICATION_ID = int.from_bytes(b"byht")
 _FULL_SYNC = "PRAGMA fullfsync = ON"
@@ -25,6 +26,24 @@ class Damaged(StoreError):
     """Only a restore can make this store usable again."""
 
 
+class ReadOnly(sqlite3.Connection):
+    """To a store that cannot be written. It may not see changes, so it ends with the first."""
+
+    files: object = None
+
+    def is_outdated(self, path: Path) -> bool:
+        return self.files != _state_of_files(path)
+
+
+def _state_of_files(path: Path) -> object:
+    found = []
+    for file in (path.parent, path, f"{path.resolve()}-wal"):
+        with suppress(OSError):
+            status = os.stat(file)
+            found.append((status.st_ctime_ns, status.st_mtime_ns, status.st_size))
+    return found
+
+
 def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
     """Open the store, which is created if it is absent and migrated if it is older."""
     try:
@@ -35,6 +54,19 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
             raise damaged(path, "the file is empty")
     except OSError as error:
         raise unwritable(path, error.strerror or str(error)) from error
+    if os.access(path, os.W_OK):  # or SQLite would leave a read-only journal behind
+        try:
+            return _connect(path, lock_seconds)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF not in (
+                sqlite3.SQLITE_READONLY,
+                sqlite3.SQLITE_CANTOPEN,
+            ):
+                raise
+    return _connect_read_only(path)
+
+
+def _connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
     connection = sqlite3.connect(
         path, timeout=lock_seconds, isolation_level=None, check_same_thread=False
     )
@@ -56,16 +88,43 @@ def connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
     return connection
 
 
+def _connect_read_only(path: Path) -> ReadOnly:
+    """An older store is migrated in memory."""
+    files = _state_of_files(path)
+    with ExitStack() as unused:
+        connection = unused.enter_context(closing(open_read_only(path)))
+        if not is_ours(connection):
+            raise damaged(path, "it is not a byheart database")
+        if _version(connection) < len(migrating.migrations()):
+            in_memory = ReadOnly(":memory:", isolation_level=None, check_same_thread=False)
+            connection.backup(in_memory)
+            _migrate(connection := in_memory, None)
+        else:
+            unused.pop_all()
+    connection.execute("PRAGMA query_only = ON")
+    connection.files = files
+    return connection
+
+
 def is_ours(connection: sqlite3.Connection) -> bool:
     return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
 
 
-def open_read_only(path: Path) -> sqlite3.Connection:
-    """Open a database that is not the store. Its latest rows may be only in its journal."""
-    # With no journal there, SQLite would create one beside the file, even to read it.
+def open_read_only(path: Path) -> ReadOnly:
+    """Open a database, and create nothing beside it. Its latest rows may be only in its journal."""
     path = path.resolve()
-    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "mode=ro&immutable=1"
-    return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, isolation_level=None)
+    journal, shared = (os.path.exists(f"{path}-{end}") for end in ("wal", "shm"))
+    # With no journal there, SQLite would create one beside the file, even to read it.
+    mode = "" if journal else "&immutable=1"
+    # A journal that was copied without its index is indexed in memory, which needs no locks.
+    if private := journal and not shared and not os.access(path.parent, os.W_OK):
+        mode = f"&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
+    connection = ReadOnly(
+        f"{path.as_uri()}?mode=ro{mode}", uri=True, isolation_level=None, check_same_thread=False
+    )
+    if private:
+        connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return connection
 
 
 def _create(path: Path) -> None:
@@ -95,11 +154,11 @@ def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
     connection.execute("PRAGMA foreign_keys = OFF")  # or a rebuild's DROP TABLE would cascade
     connection.execute("BEGIN IMMEDIATE")
     version = _version(connection)  # read again: another process may have just done this
-    if 0 < version < len(migrating.migrations()):
+    if path and 0 < version < len(migrating.migrations()):
         copy(path, path.parent / "backups" / f"before-upgrade-{version}.db")
     for number, folder in enumerate(migrating.migrations()[version:], version + 1):
         _apply(connection, folder)
@@ -162,11 +221,17 @@ def _faulty(migration: Path, cause: str) -> StoreError:
     )
 
 
+def reader_of(path: Path) -> sqlite3.Connection:
+    """It takes the usual locks wherever it can, so that others may write meanwhile."""
+    writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    return sqlite3.connect(path) if writable else open_read_only(path)
+
+
 def copy(source: Path, target: Path) -> None:
     """A consistent copy, taken while others write. It appears whole or not at all."""
     with drafts.folder(target.parent, source.parent) as folder:
         (draft := folder / "draft.db").touch(mode=0o600)
-        with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(draft)) as writer:
+        with closing(reader_of(source)) as reader, closing(sqlite3.connect(draft)) as writer:
             writer.execute(_FULL_SYNC)
             reader.backup(writer)  # in one step, which is one view of the store
             writer.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
@@ -195,8 +260,8 @@ def explain(path: Path, error: sqlite3.DatabaseError) -> Exception:
     return error
 
 
-def locked(path: Path) -> StoreError:
-    return StoreError(
+def locked(path: Path) -> Busy:
+    return Busy(
         f"Another process keeps {path} locked, so nothing was changed.",
         "Try again; if it persists, close the program that has the file open.",
     )

@@ -83,10 +83,7 @@ class SqliteStore:
     def connection(self) -> Iterator[sqlite3.Connection]:
         """A connection outside any transaction, with its errors put in the user's terms."""
         try:
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = database.connect(self.path, LOCK_SECONDS)
+            connection = self._reused() or database.connect(self.path, LOCK_SECONDS)
             try:
                 yield connection
             finally:
@@ -94,6 +91,16 @@ class SqliteStore:
                 self._idle.append(connection)
         except sqlite3.DatabaseError as error:
             raise database.explain(self.path, error) from error
+
+    def _reused(self) -> sqlite3.Connection | None:
+        with suppress(IndexError):
+            connection = self._idle.pop()
+            if not (
+                isinstance(connection, database.ReadOnly) and connection.is_outdated(self.path)
+            ):
+                return connection
+            connection.close()
+        return None
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
