@@ -20,6 +20,7 @@ from benchmarks.sections import (
     startup,
     team,
     tending,
+    unasked,
     users,
 )
 
@@ -37,6 +38,7 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "folder": folder.run,
     "durability": durability.run,
     "hooks": hooks.run,
+    "unasked": unasked.run,
     "team": team.run,
     "dialects": dialects.run,
     "dashboard": dashboard.run,

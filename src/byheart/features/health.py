@@ -13,6 +13,8 @@ from msgspec import Struct
 
 from byheart.errors import ByheartError, StoreError
 from byheart.features import hook_log
+from byheart.features.hooks import briefing
+from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.store.base import Busy
@@ -139,6 +141,17 @@ def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
         yield Finding("hooks", "hooks-failing", problem, fix)
 
 
+def _too_many_rules(core: Core, caller: Caller) -> Iterator[Finding]:
+    if count := briefing.overflow(Call(core, caller)).total:
+        yield Finding(
+            "hooks",
+            "too-many-rules",
+            f"The pins and preferences do not all fit in the briefing's {briefing.LENGTH:,} "
+            f"characters. Left out: {count:,}.",
+            "Open Review in `byheart ui`, which lists them, and shorten, unpin or archive some.",
+        )
+
+
 CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _placed,
     _intact,
@@ -148,6 +161,7 @@ CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _moving,
     _idle_clients,
     _failing_hooks,
+    _too_many_rules,
 )
 
 

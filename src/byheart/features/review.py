@@ -16,6 +16,7 @@ from byheart import times
 from byheart.access import projects
 from byheart.errors import StoreError
 from byheart.features import tidy
+from byheart.features.hooks import briefing
 from byheart.features.survey import survey
 from byheart.memory import anchors, fading, views
 from byheart.memory.call import Call
@@ -125,9 +126,11 @@ def _reworded(clusters: list[list[Stored]]) -> list[list[Stored]]:
 
 
 def piles(call: Call, spaces: Sequence[Space], found: Findings) -> list[Pile]:
-    """The findings that still hold."""
+    """The rules that the briefing has no room for, and the findings that still hold."""
     sieve = _Sieve(call, spaces)
-    return [pile for kind in KINDS if (pile := sieve.pile(kind, found)).groups]
+    overflow = briefing.overflow(call)
+    rules = Pile("rules", overflow.total, [[memory] for memory in overflow.first])
+    return [pile for pile in (rules, *(sieve.pile(kind, found) for kind in KINDS)) if pile.groups]
 
 
 class _Sieve:

@@ -237,7 +237,7 @@ def evidence(code: Code, anchor: str, confirmed: str, memory: Stored, brief: boo
         return f"{name} is gone{'' if brief else _origin(code, path, now, gone)}."
     lines, word = between(old, new, memory.text)
     if not lines or brief:
-        return lines[0] if lines else None
+        return "\n".join([f"{name} changed:", *lines]) if lines else None
     committed = code.stored(path, f"HEAD:{path}")
     if committed and committed.blob != now.blob:
         is_old = committed.blob == then.blob

@@ -75,7 +75,7 @@ class RemoteBriefing:
     def _matches(self, reply: Recalled | None) -> list[Match]:
         found = list(map(self._match, reply.memories if reply else ()))
         if found and reply and reply.match == "strong":  # which vouches only for its best hit
-            found[0] = replace(found[0], strong=True, lead=_LEAD, keywords=1)
+            found[0] = replace(found[0], strong=True, lead=_LEAD, keywords=1, meaning=1)
         return found
 
     def _match(self, shown: Memory) -> Match:

@@ -1,6 +1,7 @@
 """What a prompt brings: one or two memories that stand out, or none."""
 
 import re
+from functools import partial
 
 from byheart import times
 from byheart.features.hooks import at_failure
@@ -10,15 +11,25 @@ from byheart.model import secrets
 from byheart.model.arguments import Find
 from byheart.search import periods, terms
 
-_MOST, _READ, _LOGS = 2, 5, 5
+_READ, _LOGS = 5, 5
 _QUERY = 2000
 """Of a long prompt, this much of its two ends is searched. The middle is mostly pasted."""
 _PASTED = 50_000
 """The most that is read for error lines."""
+# A memory must be this near, since in a small store a lead comes easily. So it does with a prompt
+# of few words, such as "hmm, wait", when one of them is shared by chance.
+_WORDS, _NEAR = 0.35, 0.42
+_SHORT, _NEAR_IF_SHORT = 3, 0.65
+# It also needs this lead, unless it is so near that others may be just as good.
+_LEAD, _CERTAIN = 0.16, 0.8
 # A second memory is sent if it stands out by this much, or is this close to the first.
-_CLEAR, _CLOSE = 0.3, 0.05
+_CLEAR, _CLOSE = 0.4, 0.05
 # "Push it" is too short to be a strong match, yet it is plainly about a rule on pushing.
-_RULE_LEAD, _RULE_WORDS = 0.25, 0.25
+# These words frame a rule, and are not what it is about.
+_RULE_LEAD = 0.23
+_FRAMING = frozenset(
+    terms.terms("always never no not only must before after without all run use make keep ask go")
+)
 _ASKS_WHAT_HAPPENED = (
     r"(?i)\b(?:what|where|recap|summar|remind me|catch me up).{0,60}"
     r"\b(?:do|did|done|doing|work|happen|chang|ship|finish|leave|left|stop)|\b(?:recap|summar)"
@@ -54,26 +65,31 @@ def _logs(sources: Sources, query: str) -> list[Match]:
 
 
 def _standing_out(sources: Sources, query: str) -> list[Match]:
-    found = list(filter(_stands_out, sources.find(Find(query=query, limit=_READ))))
+    stands_out = partial(_stands_out, words=set(terms.terms(query)))
+    found = list(filter(stands_out, sources.find(Find(query=query, limit=_READ))))
     if len(found) >= _READ and not all(is_own(match.memory) for match in found):
         # Others' entries have taken every place.
         own = sources.here().find(Find(query=query, limit=_READ, files=False, own=True))
-        found += (match for match in own if is_own_rule(match.memory) and _stands_out(match))
+        found += (match for match in own if is_own_rule(match.memory) and stands_out(match))
     if not found:
         return []
-    best = max(found, key=lambda match: match.lead)
-    rules = [match for match in found if is_own_rule(match.memory) and match.lead >= _RULE_LEAD]
-    chosen = [
-        match
-        for match in found
-        if match.lead >= min(_CLEAR, best.lead - _CLOSE)
-        or match.memory.remote != best.memory.remote
+    best, *others = sorted(found, key=lambda match: -match.lead)
+    seconds = [
+        *(match for match in others if is_own_rule(match.memory) and match.lead >= _RULE_LEAD),
+        *(match for match in others if match.memory.remote != best.memory.remote),
+        *(match for match in others if match.lead >= min(_CLEAR, best.lead - _CLOSE)),
     ]
-    chosen.sort(key=lambda match: -match.lead)
-    by_id = {match.memory.id: match for match in (best, *rules[:1], *chosen)}
-    return [match.because("stands out for the prompt") for match in by_id.values()][:_MOST]
+    return [match.because("stands out for the prompt") for match in (best, *seconds[:1])]
 
 
-def _stands_out(match: Match) -> bool:
-    plainly = match.lead >= _RULE_LEAD and match.keywords >= _RULE_WORDS
-    return match.strong or (is_rule(match.memory) and plainly)
+def _stands_out(match: Match, words: set[str]) -> bool:
+    if (
+        is_rule(match.memory)
+        and match.lead >= _RULE_LEAD
+        and (words - _FRAMING).intersection(terms.terms(match.memory.text[:_QUERY]))
+    ):
+        return True
+    nearness = match.meaning + _WORDS * match.keywords
+    if not match.strong or nearness < (_NEAR_IF_SHORT if len(words) <= _SHORT else _NEAR):
+        return False
+    return match.lead >= _LEAD or nearness >= _CERTAIN

@@ -23,7 +23,8 @@ class Match(Struct, eq=False):
     strong: bool = False
     lead: float = 0
     keywords: float = 0
-    """These three are as in the `Hit` of a search."""
+    meaning: float = 0
+    """These four are as in the `Hit` of a search."""
     reason: str = ""
     """Why it is sent, for `byheart why`."""
 

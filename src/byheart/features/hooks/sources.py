@@ -48,7 +48,8 @@ class Sources:
         for result in page.results:
             found.append(match := Match(page.record(result), partial(page.brief, result)))
             if hit := result.hit:
-                match.strong, match.lead, match.keywords = hit.strong, hit.lead, hit.keywords
+                match.strong, match.lead = hit.strong, hit.lead
+                match.keywords, match.meaning = hit.keywords, hit.meaning
         return self._welcome(found + theirs())
 
     def anchored(self, paths: Sequence[str]) -> list[Match]:

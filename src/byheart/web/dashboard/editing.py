@@ -62,6 +62,15 @@ class Editor:
             targets, lambda api, old: self._run(api, operations.REVISE, id=old.id, **fields).id
         )
 
+    def demote(self, targets: Sequence[Target]) -> None:
+        """Makes pins and preferences ordinary memories."""
+
+        def demote(api: Api, old: Record) -> str:
+            kind = "fact" if old.kind == "preference" else None
+            return self._run(api, operations.REVISE, id=old.id, pin=False, kind=kind).id
+
+        self._each(targets, demote)
+
     def archive(self, targets: Sequence[Target]) -> None:
         def archive(api: Api, old: Record) -> str:
             if old.state == "active":

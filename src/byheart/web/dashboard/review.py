@@ -13,7 +13,7 @@ from byheart.web.dashboard.editing import Editor
 from byheart.web.dashboard.visit import Job, Visit
 
 _PROPOSALS = 20
-_ACTIONS = ("newer", "older", "merge", "both", "confirm", "keep", "archive", "again")
+_ACTIONS = ("newer", "older", "merge", "both", "confirm", "keep", "demote", "archive", "again")
 
 
 def inbox(visit: Visit) -> Response:
@@ -67,6 +67,9 @@ def settle(visit: Visit) -> Response:
         case "confirm":
             editor.revise(targets)
             return editor.report("Confirmed")
+        case "demote":
+            editor.demote(targets)
+            return editor.report("Changed")
         case "keep":
             editor.preserve(targets)
             return editor.report("Preserved")
