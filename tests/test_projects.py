@@ -1,9 +1,20 @@
+import json
 import shutil
 
 import pytest
 
 import byheart
-from tests.support import cli_json, git, make_repo, posix_only, texts
+from tests.support import (
+    cli,
+    cli_json,
+    commit,
+    git,
+    make_repo,
+    memory_files,
+    posix_only,
+    put,
+    texts,
+)
 
 FACT = "Uses pnpm"
 
@@ -113,3 +124,110 @@ def test_the_clients_variable_wins_over_the_working_directory(repo, tmp_path):
     env = {"CLAUDE_PROJECT_DIR": str(make_repo(tmp_path / "other"))}
     assert cli_json("status", env=env)["project"] == "other"
     assert cli_json("status", "--project", repo, env=env)["project"] == "shop"
+
+
+def test_a_save_says_when_it_falls_back_to_user(repo, tmp_path, at):
+    outside = at(tmp_path)
+    assert "scope `user`" in outside.remember(FACT).note
+    assert "scope `user`" in cli_json("remember-many", '[{"text": "One"}]', cwd=tmp_path)["note"]
+    assert outside.remember("Prefers tabs", scope="user").note is None
+    assert outside.for_user("ada").remember("Likes tea").note is None
+    assert at(repo).remember("In a project").note is None
+
+
+@pytest.mark.sqlite_only
+def test_cursor_passes_its_workspace_to_a_server_that_it_starts_at_home(repo, home):
+    cli("setup", "cursor", "--yes", cwd=home.parent)
+    entry = json.loads((home.parent / ".cursor/mcp.json").read_bytes())["mcpServers"]["byheart"]
+    for workspace, project in ((str(repo), "shop"), ("${workspaceFolder}", None)):
+        env = {k: v.replace("${workspaceFolder}", workspace) for k, v in entry["env"].items()}
+        assert cli_json("status", env=env, cwd=home.parent)["project"] == project
+
+
+def offering_roots(server):
+    client = {"name": "cursor", "version": "1"}
+    greeting = {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {"roots": {}},
+        "clientInfo": client,
+    }
+    server.request("initialize", greeting)
+    return server
+
+
+def answer_roots(server, after, **answer):
+    server.write(json.dumps({"jsonrpc": "2.0", "method": f"notifications/{after}"}).encode())
+    asked = server.receive()
+    assert asked["method"] == "roots/list"
+    server.write(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}).encode())
+
+
+def roots(*uris):
+    return {"roots": [{"uri": uri} for uri in uris]}
+
+
+@pytest.mark.sqlite_only
+def test_a_server_follows_the_clients_roots(tmp_path, serve, at):
+    first, second = make_repo(tmp_path / "café 1"), make_repo(tmp_path / "second")
+    server = offering_roots(serve(handshake=False))
+    useless = ("https://example.com", "file:///gone", "file:///\0", 7, tmp_path.as_uri())
+    answer_roots(server, "initialized", result=roots(*useless, first.as_uri(), second.as_uri()))
+    assert "note" not in server.call("remember", text=FACT)
+    assert texts(at(first).recall(scope="project")) == [FACT]
+    answer_roots(server, "roots/list_changed", result=roots(str(second)))
+    assert server.call("status")["project"] == "second"
+    answer_roots(server, "roots/list_changed", error={"code": -32601, "message": "No"})
+    assert server.call("status")["project"] == "second"
+
+
+@pytest.mark.sqlite_only
+def test_a_server_that_was_started_in_a_root_stays_there(repo, tmp_path, serve):
+    server = offering_roots(serve(handshake=False))
+    other = make_repo(tmp_path / "other")
+    answer_roots(server, "initialized", result=roots(other.as_uri(), repo.as_uri()))
+    assert server.call("status")["project"] == "shop"
+
+
+def test_a_parents_memories_apply_in_its_submodule(repo, tmp_path, at):
+    library = make_repo(tmp_path / "library")
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", library, "vendor/lib")
+    for path in ("README.md", "vendor/lib/README.md"):
+        put(repo / path, "Read me\n")
+    put(repo / "docs/memory/rules.md", "# Rules\n\n## Tabs\nIndent with tabs\n")
+    at(repo).remember("Never push", pin=True, files=["README.md"])
+    at(repo).remember("We patch this", files=["vendor/lib/README.md"])
+    inside = at(repo / "vendor/lib")
+    inside.remember("Its own")
+    found = inside.recall().memories
+    assert {(m.text, m.project) for m in found if not m.stale} == {
+        ("Its own", None),
+        *((text, "shop") for text in ("Never push", "We patch this", "Indent with tabs")),
+    }
+    assert all(inside.show(memory.id).text == memory.text for memory in found)
+    assert texts(inside.recall("README.md"))[0] == "We patch this"
+    assert "Its own" not in texts(at(repo).recall())
+    assert "Its own" in texts(at(repo).recall(project="lib"))
+    assert at(make_repo(repo / "unrelated")).recall().memories == []
+
+
+@pytest.mark.sqlite_only
+def test_gits_distrust_is_told_and_never_taken_for_an_answer(repo, memory, monkeypatch):
+    put(repo / "cart.py", "LIMIT = 5\n")
+    kept = memory.remember("The cart's LIMIT is 5", files=["cart.py"], scope="repo").id
+    memory.remember("Deleted on purpose", title="Other", kind="decision", scope="repo")
+    commit(repo)
+    git(repo, "mv", "cart.py", "basket.py")
+    next(path for path in memory_files(repo) if "purpose" in path.read_text("utf-8")).unlink()
+    with monkeypatch.context() as container:
+        container.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+        container.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        fix = f"git config --global --add safe.directory {repo.as_posix()}"
+        status = memory.status()
+        assert fix in status.problems[0] and status.recoverable == []
+        assert fix in memory.recall("LIMIT cart.py").memories[0].evidence
+        assert fix in memory.show(kept).note
+        assert fix in cli("check", code=1).stderr
+        assert fix in cli("doctor", code=1).stdout
+        git(repo.parent, *fix.split()[1:])
+        assert memory.status().problems == []
+        assert memory.show(kept).files == ["basket.py"]

@@ -115,9 +115,10 @@ class ItemResult(Struct, omit_defaults=True):
     error: str | None = None
 
 
-class Batch(Struct):
+class Batch(Struct, omit_defaults=True):
     results: list[ItemResult]
     failed: int
+    note: str | None = None
 
 
 class Recalled(Struct, omit_defaults=True):

@@ -68,8 +68,9 @@ def here(tx: Transaction, caller: Caller, project: Project | None) -> dict[int, 
     """The indexed folders that apply, by space, nearest first."""
     return {
         indexed.space: folder
-        for folder in around(project)
-        if project and isinstance(folder, Folder) and (indexed := find(tx, caller, project, folder))
+        for owner in (project.with_parents() if project else ())
+        for folder in around(owner)
+        if isinstance(folder, Folder) and (indexed := find(tx, caller, owner, folder))
     }
 
 

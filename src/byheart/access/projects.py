@@ -33,6 +33,11 @@ class Project(Struct, frozen=True):
     """What in those folders could not be read."""
     unread: bool = False
     """Whether they have changes that the index lacks."""
+    parent: "Project | None" = None
+    """The project that has this one as a submodule. Its memories apply here too."""
+
+    def with_parents(self) -> list["Project"]:
+        return [self, *(self.parent.with_parents() if self.parent else ())]
 
 
 def names(tx: Transaction, caller: Caller) -> dict[str, str]:
@@ -70,12 +75,24 @@ def find(tx: Transaction, caller: Caller, given: str | None) -> tuple[Project | 
     if given and not (here and here.name == given):
         listed = _by_name(tx, caller, known, given)
         if listed and not (here and here.id == listed.id):
-            return listed, True
+            return _with_parent(tx, caller, listed, known), True
         if not listed:
             start = _by_path(caller, known, given)
             checkout = checkouts.find(start)
             here, up_to_date = _recognise(tx, caller, checkout, known) if checkout else (None, True)
-    return here and replace(here, start=Path(os.path.realpath(start or "."))), up_to_date
+    if here is None:
+        return None, True
+    here = replace(here, start=Path(os.path.realpath(start or ".")))
+    return _with_parent(tx, caller, here, known), up_to_date
+
+
+def _with_parent(
+    tx: Transaction, caller: Caller, project: Project, known: dict[str, str]
+) -> Project:
+    if not project.checkout or not (outer := project.checkout.superproject()):
+        return project
+    parent = replace(_recognise(tx, caller, outer, known)[0], start=project.checkout.root.parent)
+    return replace(project, parent=_with_parent(tx, caller, parent, known))
 
 
 def refreshed(tx: Transaction, caller: Caller, project: Project) -> Project:

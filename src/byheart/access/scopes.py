@@ -76,7 +76,7 @@ def visible(
     rows = tx.all(
         "spaces_here",
         **caller.as_owner,
-        project=project and project.id,
+        projects=[p.id for p in project.with_parents() if p.id] if project else [],
         session=caller.session,
         everywhere=scope == "all",
         folders=[*(project.folders if project else ()), *other_folders],

@@ -138,8 +138,8 @@ def add_server(client: Client, data: Table, how: Launch, dialect: str | None = N
         entry["command"] = command
     else:
         entry |= {"command": command[0], "args": command[1:]}
-    if how.variables:
-        child(entry, "environment" if client.name == "opencode" else "env").update(how.variables)
+    if variables := how.variables | client.variables:
+        child(entry, "environment" if client.name == "opencode" else "env").update(variables)
 
 
 def remove_server(client: Client, data: Table, original: Table) -> None:

@@ -44,6 +44,8 @@ class Client(Struct, kw_only=True):
     servers_key: str = "mcpServers"
     entry: dict[str, Any] = {}
     """What a server's entry needs beside its command."""
+    variables: dict[str, str] = {}
+    """What the entry must put in the server's environment."""
     rules: Path | None = None
     frontmatter: str = ""
     """The line that keeps a rule file always on."""
@@ -119,6 +121,7 @@ def _cursor(machine: Machine, repo: Path | None) -> Client:
         signs=(machine.home / ".cursor", "cursor", "cursor-agent"),
         servers=folder / "mcp.json",
         entry=_STDIO,
+        variables={"CURSOR_PROJECT_DIR": "${workspaceFolder}"},  # it starts servers in `~`
         rules=folder / "rules/byheart.mdc" if repo else None,
         frontmatter="alwaysApply: true",
         hooks=folder / "hooks.json",

@@ -17,6 +17,7 @@ from byheart.features.hooks import briefing
 from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
+from byheart.repo import checkout, git
 from byheart.store.base import Busy
 from byheart.times import Deadline
 
@@ -100,6 +101,12 @@ def _may_write(core: Core, caller: Caller) -> Iterator[Finding]:
         yield Finding("key", "read-only", problem, "Ask an admin for a key that may write.")
 
 
+def _trusted(core: Core, caller: Caller) -> Iterator[Finding]:
+    here = caller.folder and checkout.find(caller.folder)
+    if refusal := here and git.refusal(here.root):
+        yield Finding("git", "dubious-ownership", refusal.cause, refusal.fix)
+
+
 def _models(core: Core, caller: Caller) -> Iterator[Finding]:
     mode, _ = core.search.in_effect()
     if mode != core.settings.search:
@@ -156,6 +163,7 @@ CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _placed,
     _intact,
     _may_write,
+    _trusted,
     _models,
     _backlog,
     _moving,

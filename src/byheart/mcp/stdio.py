@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from byheart import settings
 from byheart.api.pipeline import Api
 from byheart.mcp.catalogue import Catalogue, Json
+from byheart.mcp.roots import Roots
 from byheart.mcp.wire import Wire
 from byheart.memory.core import Core
 from byheart.model import client_names, ids
@@ -130,7 +131,8 @@ def _messages(core: Core, wire: Wire) -> Iterator[Json]:
 def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> None:
     instructions = cache(lambda: catalogue.instructions(Api(core, caller)))
     handshake = Handshake(catalogue, instructions)
-    messages = _messages(core, wire)
+    roots = Roots(wire, caller)
+    messages = roots.watch(_messages(core, wire))
     client = None
     for message in messages:
         if not client and (client := _client_of(message)):
@@ -146,7 +148,7 @@ def _converse(core: Core, wire: Wire, caller: Caller, catalogue: Catalogue) -> N
         sdk_server = server.build(
             catalogue,
             core,
-            lambda context: replace(caller, client=server.client_name(context)),
+            lambda context: replace(roots.caller(), client=server.client_name(context)),
             instructions(),
         )
         server.take_over(sdk_server, wire, handshake.request, chain([message], messages))

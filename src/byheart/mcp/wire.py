@@ -62,6 +62,9 @@ class Wire:
     def reply(self, id: object, **body: Json) -> None:
         self.send(_encode(id, **body), id)
 
+    def request(self, id: str, method: str) -> None:
+        self.send(msgspec.json.encode({"jsonrpc": "2.0", "id": id, "method": method}), None)
+
     def wait_for_replies(self, give_up: Callable[[float], bool]) -> None:
         """Until every request has its reply, or no one reads them.
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from byheart.access import projects
@@ -100,7 +101,10 @@ def evidence(code: Code, memory: Stored, anchor: str, *, brief: bool = False) ->
         return None
     from byheart.memory import changes  # most calls meet no change
 
-    return changes.evidence(code, anchor, confirmed, memory, brief)
+    try:
+        return changes.evidence(code, anchor, confirmed, memory, brief)
+    except git.Refused as refusal:
+        return f"{label(anchor)} has changed or moved, and only git can tell how.\n{refusal}"
 
 
 def is_stale(code: Code, memory: Stored) -> bool:
@@ -135,14 +139,21 @@ def find(
     code, here = code_of(project), (None, project and project.id)
     start = project.start if project else None
     wanted = [code.normalise(path, start) if code else path for path in named]
+    above = []
+    if project and code and (parent := project.parent):  # whose paths start at its own top
+        theirs = [s for s in spaces if s.project in [p.id for p in parent.with_parents()]]
+        above = find(tx, parent, theirs, [str(code.root / path) for path in wanted])
+        spaces = [space for space in spaces if space not in theirs]
     rows = memories.anchored(tx, spaces)
-    former = _former_names(code, wanted, rows) if code else set()
+    former = set[str]()
+    with suppress(git.Refused):
+        former = _former_names(code, wanted, rows) if code else former
     return [
         seq
         for seq, files, anchors in rows
         if anchors.get(_PROJECT) in here
         and any(file in former or any(covers(file, path) for path in wanted) for file in files)
-    ]
+    ] + above
 
 
 def covers(anchor: str, named: str) -> bool:

@@ -26,6 +26,10 @@ from byheart.store import memories
 from byheart.store.base import Transaction
 
 _RETRY_WINDOW = times.DAY
+_NO_PROJECT = (
+    "No project was found, so this has the scope `user` and applies everywhere. If it is about one "
+    "repository, save it again with `project` and `replaces`."
+)
 
 
 class _Receipt(Struct, frozen=True):
@@ -101,7 +105,8 @@ def remember(call: Call, args: Remember) -> Remembered:
             reply = Remembered(memory.id, "known" if known else "saved", alike, note)
         else:
             reply = proposing.replacement(writer, outdated, memory, args.scope)
-        reply.note = views.notes(reply.note, lost)
+        fell_back = scope == "user" and not (args.scope or caller.is_end_user or reply.proposal)
+        reply.note = views.notes(_NO_PROJECT if fell_back else None, reply.note, lost)
         if receipt:
             receipt.keep(tx, reply, writer.now)
     return reply
@@ -110,16 +115,17 @@ def remember(call: Call, args: Remember) -> Remembered:
 def remember_many(
     call: Call, args: RememberMany, save: Callable[[Call, Save], Remembered]
 ) -> Batch:
-    results, key = [], call.retry_key
+    results, key, note = [], call.retry_key, None
     for number, item in enumerate(args.items):
         call.retry_key = key and f"{key}\n{number}"
         try:
             one = Save(**asdict(parameters.parse(Remember, item)), compare=False)
             reply = save(call, one)
             results.append(ItemResult(reply.result, reply.id))
+            note = _NO_PROJECT if _NO_PROJECT in (reply.note or "") else note
         except ByheartError as error:
             results.append(ItemResult("failed", error=secrets.redact(str(error))))
-    return Batch(results, sum(item.result == "failed" for item in results))
+    return Batch(results, sum(item.result == "failed" for item in results), note)
 
 
 def as_save(args: Remember) -> Save:

@@ -13,6 +13,7 @@ from byheart.model.caller import Caller
 from byheart.model.rows import Stored
 from byheart.quoting import label
 from byheart.records import Shown
+from byheart.repo import git
 from byheart.repo_index import erase, history
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -30,7 +31,11 @@ def show(call: Call, args: Show) -> Shown:
         viewer = views.Viewer(tx, call, [space])
         shown = Shown(**asdict(viewer.brief(memory)))
         if space.scope == "repo":
-            shown.history, shown.path = history.of(tx, memory)[::-1], _path(tx, memory)
+            shown.path = _path(tx, memory)
+            try:
+                shown.history = history.of(tx, memory)[::-1]
+            except git.Refused as refusal:
+                shown.note = f"Its history is unknown. {refusal}"
         else:
             shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
         shown.links = [links.view(link) for link in links.around(tx, caller, [memory.seq])]
@@ -53,7 +58,7 @@ def show(call: Call, args: Show) -> Shown:
         notes.insert(0, f"The working tree that held its file is gone. {scopes.RECOVER}")
     if project and project.unread and space.scope == "repo":
         notes.append(str(project.problems[0]))
-    shown.note = views.notes(*notes, anchors.advice([shown]))
+    shown.note = views.notes(*notes, shown.note, anchors.advice([shown]))
     _page(shown, memory.text, args.offset)
     return shown
 

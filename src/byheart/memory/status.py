@@ -29,12 +29,13 @@ _LOST = (
 def status(call: Call, args: NoArguments) -> Status:
     caller = call.caller
     project = call.project
+    refusal = project and project.checkout and git.refusal(project.checkout.root)
     with call.read() as tx:
         spaces = call.visible(tx)
         counts = memories.count(tx, spaces, ACTIVE)
         [(pending,)] = tx.all("count_pending", spaces=[space.id for space in spaces])
         names = list(projects.names(tx, caller).values())
-        lost = erase.lost(tx, caller, project) if project else []
+        lost = erase.lost(tx, caller, project) if project and not refusal else []
         labels = scopes.labels(tx, caller, spaces)
         rooms = [m.name for m in rights.memberships(tx, caller) if not m.archived]
     waiting = proposing.waiting(call)
@@ -53,6 +54,8 @@ def status(call: Call, args: NoArguments) -> Status:
         return listed
 
     problems = [str(problem) for problem in project.problems] if project else []
+    if refusal:
+        problems.insert(0, f"Renames, history and uncommitted files are unknown. {refusal}")
     names.sort(key=lambda name: not project or name != project.name)
     reply = Status(
         memories=by_scope.total(),
@@ -64,7 +67,7 @@ def status(call: Call, args: NoArguments) -> Status:
         projects=sorted(few("projects", names, limits.PAGE)),
         model=index.model.name,
         clients=dict(few("clients", _clients(call))),
-        uncommitted=_uncommitted(project),
+        uncommitted=0 if refusal else _uncommitted(project),
         problems=few("problems", problems),
         recoverable=few("recoverable memories", lost),
         member=caller.full_name if caller.in_team else None,

@@ -58,6 +58,7 @@ class Viewer:
         self._spaces = {space.id: space for space in spaces}
         self._scopes = scopes.labels(tx, call.caller, self._spaces.values())
         self._project, self._code = project and project.id, anchors.code_of(project)
+        self._applying = {"", *(p.id for p in project.with_parents())} if project else {""}
         self._proposals = proposing.corrections(tx, self._spaces.values(), call.now)
         others = {space.project for space in self._spaces.values()} - {"", self._project}
         self._names = projects.names(tx, call.caller) if others else {}
@@ -80,7 +81,7 @@ class Viewer:
         record.seq = record.space = 0
         record.id, record.scope = self.name(space.id, memory.id), self._scopes[space.id]
         record.project = self._names.get(anchors.home(space, memory.anchors) or "")
-        record.elsewhere = space.project not in ("", self._project)
+        record.elsewhere = space.project not in self._applying
         record.own = rights.is_own(self._caller, memory, space)
         return record
 

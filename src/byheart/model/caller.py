@@ -20,6 +20,8 @@ current_identity: ContextVar[Identity | None] = ContextVar("byheart_identity", d
 
 LOCAL_ORG, LOCAL_MEMBER = LOCAL
 
+_ANNOUNCERS = ("CLAUDE", "GEMINI", "DEVIN", "CURSOR")
+
 
 @contextmanager
 def acting_as(identity: Identity | None) -> Iterator[None]:
@@ -86,14 +88,20 @@ class Caller(Struct, frozen=True, kw_only=True):
         return acting_as((self.org, self.member))
 
 
+def announced_folder() -> str | None:
+    """The project's folder, if a client has put it in a variable."""
+    values = (os.environ.get(f"{client}_PROJECT_DIR") for client in _ANNOUNCERS)
+    # With no folder open, a client may pass `${workspaceFolder}` on as it is.
+    found = next((value for value in values if value and not value.startswith("${")), None)
+    return found and os.path.expanduser(found)
+
+
 def local_caller(
     client: str | None, project: str | None = None, session: str | None = None
 ) -> Caller:
     """The user of this machine, placed by the client's variables or the working directory."""
-    variables = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "DEVIN_PROJECT_DIR")
-    folder = next(filter(None, map(os.environ.get, variables)), None)
     try:
-        folder = os.path.abspath(os.path.expanduser(folder or "."))
+        folder = os.path.abspath(announced_folder() or ".")
     except OSError:  # the working directory was deleted
         folder = os.path.abspath(os.sep)
     return Caller(

@@ -166,6 +166,11 @@ class Code:
         path, symbol = self.split(anchor)
         if not fingerprint or fingerprint == FOLDER or self.exists(path):
             return anchor
+        with suppress(git.Refused):  # which the evidence tells of
+            return self._renamed(path, symbol, fingerprint) or anchor
+        return anchor
+
+    def _renamed(self, path: str, symbol: str, fingerprint: str) -> str | None:
         for _ in range(_MOST_RENAMES):
             if not (renamed := self._staged.get(path) or self._removal(path).get(path)):
                 break
@@ -177,7 +182,7 @@ class Code:
         alike = [other for other in others if other.endswith(suffix)]
         alike.sort(key=lambda other: posixpath.basename(other) != name)
         moved = (other + symbol for other in alike[:_MOST_COMPARED])
-        return next((other for other in moved if self.fingerprint(other) == fingerprint), anchor)
+        return next((other for other in moved if self.fingerprint(other) == fingerprint), None)
 
     def _removal(self, path: str) -> dict[str, str]:
         """The renames of the commit that removed the file."""

@@ -84,7 +84,11 @@ def resolve(root: Path, name: str) -> Path:
         if real.is_dir():
             raise linked_folder(name)
         alike = real.suffix.lower() in (MARKDOWN if path.suffix != ".toml" else (".toml",))
-        if not (alike and git.is_tracked(root, real.relative_to(root).as_posix())):
+        try:
+            tracked = alike and git.is_tracked(root, real.relative_to(root).as_posix())
+        except git.Refused as refusal:
+            raise BadFile(name, 1, f"This link cannot be checked. {refusal}") from refusal
+        if not tracked:
             message = "A link is followed only to markdown that git tracks. Use a real file."
             raise BadFile(name, 1, message)
     return real

@@ -94,7 +94,11 @@ def _folder(root: Path, path: Path, origin: str) -> Folder | Problem:
         return Problem(origin, 1, "The memory folder leads outside the repository. Keep it inside.")
     name = "/".join(real.parts[len(root.parts) :]) or "."
     linked = real != Path(os.path.normpath(path)) and path.is_relative_to(root)
-    if linked and any(file.lower().endswith(files.MARKDOWN) for file in git.ignored(root, name)):
+    try:
+        ignored = git.ignored(root, name) if linked else []
+    except git.Refused as refusal:
+        return Problem(origin, 1, f"The memory folder is a link that cannot be checked. {refusal}")
+    if any(file.lower().endswith(files.MARKDOWN) for file in ignored):
         message = "The memory folder is a link to markdown that git ignores. Use a real folder."
         return Problem(origin, 1, message)
     return Folder(root, name)

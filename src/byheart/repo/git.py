@@ -1,10 +1,16 @@
-"""What only git itself can tell. It only reads, and gives nothing where git is missing or slow."""
+"""What only git itself can tell. It only reads, and gives nothing where git is missing or slow.
+
+Where git distrusts the repository, every function raises `Refused`.
+"""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+
+from byheart.errors import InvalidInput
+from byheart.quoting import visible
 
 _SECONDS = 10
 # Git sets these for its hooks, and they would point at another repository or index.
@@ -13,6 +19,19 @@ _OPTIONS = (
     *("--no-optional-locks", "--literal-pathspecs"),
     *("-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "log.follow=false"),
 )
+
+
+class Refused(InvalidInput):
+    """A repository's config can run commands, so only its user may tell git to trust it."""
+
+    def __init__(self, root: Path) -> None:
+        import shlex
+
+        folder = visible(shlex.quote(root.as_posix()))
+        super().__init__(
+            "Git refuses to read this repository, since another user owns it (dubious ownership).",
+            f"If you trust it, run `git config --global --add safe.directory {folder}`.",
+        )
 
 
 class Commit(Struct, frozen=True):
@@ -34,7 +53,17 @@ def _run(root: Path, *arguments: str, given: bytes = b"") -> bytes:
         done = subprocess.run(command, input=given, capture_output=True, env=env, timeout=_SECONDS)
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return b""
+    if done.returncode and b"safe.directory" in done.stderr:  # which no language translates
+        raise Refused(root)
     return done.stdout
+
+
+def refusal(root: Path) -> Refused | None:
+    try:
+        _run(root, "rev-parse", "--git-dir")
+    except Refused as error:
+        return error
+    return None
 
 
 def _names(root: Path, *arguments: str) -> list[str]:

@@ -61,7 +61,22 @@ def locate(store: Store, caller: Caller, budget: IndexBudget | None = None) -> P
     if not up_to_date:
         with suppress(StoreError), store.write(optional=True) as tx:
             project = projects.register(tx, caller, project)
-    return _follow(store, caller, project, budget)
+    return _follow_with_parents(store, caller, project, budget)
+
+
+def _follow_with_parents(
+    store: Store, caller: Caller, project: Project, budget: IndexBudget | None
+) -> Project:
+    project = _follow(store, caller, project, budget)
+    if not project.parent:
+        return project
+    parent = _follow_with_parents(store, caller, project.parent, budget)
+    unread = project.unread or parent.unread
+    if budget:
+        budget.left_unread = unread
+    problems = project.problems + parent.problems
+    folders = project.folders + parent.folders
+    return replace(project, parent=parent, folders=folders, problems=problems, unread=unread)
 
 
 def other_folders(

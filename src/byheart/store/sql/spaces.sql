@@ -5,7 +5,7 @@ id, org, owner, scope, project, place, slots, changes
 -- The private original of a shared memory serves only where the folders lack its entry.
 SELECT {space_columns} FROM spaces
 WHERE org = :org AND owner = :owner AND scope IN ('user', 'project')
-    AND (scope = 'user' OR project = :project OR :everywhere)
+    AND (scope = 'user' OR project IN :projects OR :everywhere)
     AND (place = '' OR NOT EXISTS (
         SELECT 1 FROM memories
         WHERE memories.id = spaces.place AND space IN :folders AND state <> 'absent'
