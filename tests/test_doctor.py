@@ -29,6 +29,7 @@ def edit_entry(path, **fields):
 # What Codex 0.177.3 wrote when it was told to trust `byheart hook --client codex`.
 TRUSTED = {
     "post_tool_use": "b73263023f03da23c3dec701589117d1acc0ca46d9742aada7159963f5738f67",
+    "pre_tool_use": "1774322ffa3dd31b88dc8d2b31be3320c3212be0dc6191232019874e4526247c",
     "session_start": "df06d95bd5602110b08fc9b0379dc6f80f7d035a7f98380fa3302f1ccf7e0da6",
     "user_prompt_submit": "1869ab747ccb9f1194c4a06a42cf360d5740a6eebb3c68de856784fe677e04dd",
 }
@@ -147,3 +148,15 @@ def test_a_store_on_a_network_drive(home, tmp_path, monkeypatch, mounts, warned)
     write(tmp_path / "bin/mount", f"#!/bin/sh\necho '{listing}'\n").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     assert (("store", "shared-folder") in findings()) == warned
+
+
+def test_old_hooks_are_named_until_setup_runs_again(home):
+    run("setup", "claude-code", "opencode", "--yes")
+    data = read(path := home.parent / ".claude/settings.json")
+    data["hooks"]["PostToolUse"][0]["matcher"] = "^(Read|Edit)$"
+    write(path, json.dumps(data))
+    plugin = home.parent / ".config/opencode/plugins/byheart.js"
+    write(plugin, plugin.read_text(encoding="utf-8").replace("bash|", ""))
+    assert findings() == {("claude-code", "hooks-outdated"), ("opencode", "hooks-outdated")}
+    run("setup", "--yes")
+    assert "problem" not in run("doctor")

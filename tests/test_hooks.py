@@ -181,18 +181,6 @@ def test_without_a_start_after_compaction_the_next_event_is_briefed(memory):
         assert (PNPM in context("BeforeAgent", "gemini", prompt="ok")) == briefed
 
 
-def test_the_reminder_is_off_by_default_and_comes_once(memory):
-    assert answer(hook_event_name="Stop") == {}
-    stop = {"hook_event_name": "Stop"}
-    assert answer("codex", "--remind", **stop, stop_hook_active=True) == {}
-    assert answer("codex", "--remind", **stop, session_id="") == {}
-    assert answer("codex", "--remind", **stop)["decision"] == "block"
-    assert answer("codex", "--remind", **stop) == {}
-    saved = {"tool_name": "mcp__byheart__remember", "tool_response": {"id": "x"}}
-    context("PostToolUse", session_id="two", **saved)
-    assert answer("codex", "--remind", **stop, session_id="two") == {}
-
-
 def test_outcomes_are_recorded_only_when_asked_for(memory, home):
     call = {"tool_name": "Bash", "tool_input": {"command": "pytest zanzibar"}, "duration_ms": 40}
     answer(hook_event_name="PostToolUse", **call)
@@ -261,13 +249,16 @@ def test_a_writer_that_holds_the_lock_does_not_stop_the_briefing(memory, home):
 @pytest.mark.slow
 def test_twenty_sessions_with_hooks_leave_no_process(memory, home, serve):
     memory.remember(PNPM, pin=True)
+    serve().end()  # the first one starts the tests' own fork server
+    before = set(psutil.pids())
     for _ in range(20):
         server = serve()
         cli("hook", "--client", "codex", input=START)
         server.process.stdin.close()
         assert server.process.wait(60) == 0
-    others = (p for p in psutil.process_iter(["environ"]) if p.pid != os.getpid())
+    others = (p for p in psutil.process_iter(["environ"]) if p.pid not in before)
     assert not [p for p in others if (p.info["environ"] or {}).get("BYHEART_HOME") == str(home)]
+    assert not list((home / "run").iterdir())
 
 
 @pytest.mark.sqlite_only

@@ -388,3 +388,13 @@ def test_the_manifests_agree_with_the_release_and_with_setup(repo, user):
     assert plugin["version"] == server["version"] == server["packages"][0]["version"] == VERSION
     run("setup", "claude-code", "--here", "--yes")
     assert plugin["hooks"] == read(repo / ".claude/settings.json")["hooks"]
+
+
+@support.posix_only
+def test_the_hook_before_a_command_succeeds_even_where_byheart_is_missing(repo, user):
+    """Copilot reads both files, and refuses the command otherwise."""
+    run("setup", "claude-code", "vscode", "--here", "--yes")
+    [group] = read(repo / ".claude/settings.json")["hooks"]["PreToolUse"]
+    [flat] = read(repo / ".github/hooks/byheart.json")["hooks"]["PreToolUse"]
+    for line in (group["hooks"][0]["command"], flat["bash"]):
+        subprocess.run(line, shell=True, env={"PATH": str(repo)}, check=True)

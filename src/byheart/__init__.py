@@ -1,42 +1,44 @@
 """Lasting memory for AI agents. `byheart.open()` is the way in."""
 
-from typing import TYPE_CHECKING
-
-from byheart.errors import (
-    ByheartError,
-    InvalidInput,
-    ModelError,
-    NotAllowed,
-    NotFound,
-    SecretRefused,
-    StoreError,
-    VersionConflict,
-)
-from byheart.records import (
-    Change,
-    Forgotten,
-    Link,
-    Memory,
-    Rated,
-    Recalled,
-    Remembered,
-    Revised,
-    Shown,
-    Status,
-    Waiting,
-)
+# A hook starts from here too, and has no time to import even `typing`.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
+    from byheart.errors import (
+        ByheartError,
+        InvalidInput,
+        ModelError,
+        NotAllowed,
+        NotFound,
+        SecretRefused,
+        StoreError,
+        VersionConflict,
+    )
     from byheart.library import AsyncByheart, Byheart, open, open_async
+    from byheart.records import (
+        Change,
+        Forgotten,
+        Link,
+        Memory,
+        Rated,
+        Recalled,
+        Remembered,
+        Revised,
+        Shown,
+        Status,
+        Waiting,
+    )
 else:
 
     def __getattr__(name):
-        """Loads the library at its first use, since the command starts from here too."""
-        if name not in __all__:
-            raise AttributeError(f"module 'byheart' has no attribute {name!r}")
-        from byheart import library
+        from importlib import import_module
 
-        return getattr(library, name)
+        if name in ("errors", "records"):
+            return import_module(f"byheart.{name}")
+        for module in ("errors", "records", "library") if name in __all__ else ():
+            if found := getattr(import_module(f"byheart.{module}"), name, None):
+                return found
+        raise AttributeError(f"module 'byheart' has no attribute {name!r}")
 
     def __dir__():
         return list({*globals(), *__all__})

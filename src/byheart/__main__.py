@@ -4,8 +4,6 @@ import gc
 import os
 import sys
 
-from byheart.errors import ByheartError
-
 
 def main() -> None:
     # numpy's products here are small, and its default is a busy thread for each core.
@@ -17,9 +15,9 @@ def main() -> None:
     if command == ["serve"] and (options := _plain_options(words)) is not None:
         _serve(**options)
     if command == ["hook"] and not {"-h", "--help"} & set(words):
-        from byheart.clients import hook
+        from byheart.clients import hook_process
 
-        hook.main(words)
+        hook_process.main(words)
     _mask_secrets()
     from byheart.cli.main import cli
 
@@ -28,12 +26,14 @@ def main() -> None:
 
 def _serve(dialect: str | None = None, tools: str = "core", project: str | None = None) -> None:
     from byheart import dialects
+    from byheart.clients import hook_server
+    from byheart.errors import ByheartError
     from byheart.mcp import stdio
 
     if project:  # the other two are known words, or are refused below
         _mask_secrets()
     try:
-        stdio.serve(dialects.catalogue(dialect, tools), project)
+        stdio.serve(dialects.catalogue(dialect, tools), project, hook_server.listen)
     except ByheartError as error:
         _mask_secrets()
         sys.exit(f"byheart: {error}")

@@ -1,10 +1,12 @@
 """Settings: an argument wins over the environment, which wins over `config.toml`."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.errors import InvalidInput
 
@@ -26,26 +28,34 @@ class Settings(Struct, frozen=True):
     def login_path(self) -> Path:
         return self.home / "login.json"
 
+    def without_reranker(self) -> "Settings":
+        """For hooks, since it would hold up every prompt."""
+        return replace(self, search="fast") if self.search == "best" else self
+
 
 def expand(path: str | os.PathLike[str]) -> Path:
     """An absolute path. Clients pass `~` as typed, since no shell runs in between."""
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 
-def load(home: str | os.PathLike[str] | None = None, search: str | None = None) -> Settings:
-    folder = expand(home or os.environ.get("BYHEART_HOME") or "~/.byheart")
+def load(
+    home: str | os.PathLike[str] | None = None,
+    search: str | None = None,
+    variables: Mapping[str, str] = os.environ,
+) -> Settings:
+    folder = expand(home or variables.get("BYHEART_HOME") or "~/.byheart")
     config = read_toml(folder / "config.toml")
 
     def setting(name: str) -> str | None:
         variable = f"BYHEART_{name.upper()}"
-        value = os.environ.get(variable) or config.get(name) or config.get(variable)
+        value = variables.get(variable) or config.get(name) or config.get(variable)
         if value is not None and not isinstance(value, str):
             raise InvalidInput(f"`{name}` in {folder / 'config.toml'} must be a string in quotes.")
         return value
 
     # The default folder's config may point to another home, whose own config then applies.
-    if not home and (moved := setting("home")) and not os.environ.get("BYHEART_HOME"):
-        return load(folder / os.path.expanduser(moved), search)
+    if not home and (moved := setting("home")) and not variables.get("BYHEART_HOME"):
+        return load(folder / os.path.expanduser(moved), search, variables)
 
     mode = (search or setting("search") or "best").strip().lower()
     if mode not in SEARCH_MODES:
@@ -55,7 +65,7 @@ def load(home: str | os.PathLike[str] | None = None, search: str | None = None) 
             f"{', '.join(SEARCH_MODES)}.",
         )
     models = folder / os.path.expanduser(setting("models") or "models")
-    if variable := os.environ.get("BYHEART_MODELS"):
+    if variable := variables.get("BYHEART_MODELS"):
         models = expand(variable)
     database = (setting("database") or "").strip() or None
     if database and not database.startswith(("postgresql://", "postgres://")):

@@ -89,7 +89,7 @@ def doctor() -> None:
 @click.option("--search", help="As BYHEART_SEARCH.")
 def hook(**options: Any) -> None:
     """Answer one hook call. The event arrives on standard input. It always exits with 0."""
-    from byheart.clients.hook import main
+    from byheart.clients.hook_process import main
 
     main([f"--{name}={value}" for name, value in options.items() if value])
 

@@ -46,9 +46,10 @@ def cli() -> None:
 def serve(project: str | None, tools: str, dialect: str | None) -> None:
     """Serve MCP over standard input and output."""
     from byheart import dialects
+    from byheart.clients import hook_server
     from byheart.mcp import stdio
 
-    stdio.serve(dialects.catalogue(dialect, tools), project)
+    stdio.serve(dialects.catalogue(dialect, tools), project, hook_server.listen)
 
 
 @cli.command()

@@ -165,6 +165,13 @@ def _hooks(subject: _Subject) -> Iterator[Finding]:
     expected = subject.servers[0][0].hooks
     if expected and not any(map(entries.installed_hooks, subject.levels)):
         yield subject.problem("hooks-missing", f"The hooks are missing from {expected}.")
+    for client in filter(entries.has_old_hooks, subject.levels):
+        here = "" if client is subject.levels[0] else " --here"
+        yield subject.problem(
+            "hooks-outdated",
+            f"The hooks in {client.hooks} are outdated, and miss some events.",
+            f"Run `byheart setup {subject.name}{here}`.",
+        )
 
 
 def _codex_trust(subject: _Subject) -> Iterator[Finding]:

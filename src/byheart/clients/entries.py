@@ -12,7 +12,7 @@ from msgspec import Struct
 from byheart import dialects
 from byheart.clients import config_files, launch
 from byheart.clients.config_files import Table
-from byheart.clients.events import EVENTS
+from byheart.clients.events import DELEGATING_TOOL, EVENTS
 from byheart.clients.known import Client
 from byheart.clients.launch import Launch
 
@@ -21,6 +21,10 @@ NAME = "byheart"
 _SECONDS = 5
 _COMMAND_KEYS = ("command", "bash", "powershell")
 _PLUGIN_LINE = "const COMMAND = "
+_SHELLS = "^(Bash|PowerShell)$"
+_READ_BY_COPILOT = ("vscode", "claude-code")
+_NEVER_FAILS = " ; exit 0"
+"""Copilot refuses a command if the hook before it fails, as it does where byheart is missing."""
 
 
 def child(data: Table, key: str, kind: type = dict) -> Any:
@@ -197,7 +201,8 @@ def _hook_words(handler: Any) -> list[str] | None:
     """The command, if it is byheart's hook and nothing more."""
     if not isinstance(handler, dict):
         return None
-    words = launch.split(str(next(filter(None, map(handler.get, _COMMAND_KEYS)), "")))
+    line = str(next(filter(None, map(handler.get, _COMMAND_KEYS)), ""))
+    words = launch.split(line.removesuffix(_NEVER_FAILS))
     words += map(str, handler["args"]) if isinstance(handler.get("args"), list) else []
     chained = any(word in ("&&", "|") or word.endswith(";") for word in words)
     return None if chained or launch.after(words, "hook") is None else words
@@ -216,27 +221,55 @@ def _handlers(client: Client, data: Table) -> Iterator[Handler]:
                     yield Handler(event, number, position, words, handler, group.get("matcher"))
 
 
+def _matchers(client: Client, words: list[str]) -> dict[str, str | None]:
+    """The events that this command is for, each with the matcher that narrows it."""
+    tools = None if "--outcomes" in words else client.matcher or None
+    if tools and (dialect := dict(pairwise(words)).get("--dialect")) in dialects.NAMES:
+        tools = tools.replace("show)", f"show|{dialects.tools(dialect).remember})")
+    narrowed = {
+        "command": _SHELLS,
+        "tool": tools,
+        "failed": tools and _SHELLS,
+        "delegate": f"^{DELEGATING_TOOL}$",
+        # Gemini's `auto` fires before every turn, compacted or not.
+        "compact": "manual" if client.name == "gemini" else None,
+    }
+    return {
+        event: narrowed.get(moment)
+        for moment, event in EVENTS[client.name].items()
+        if moment != "stop" or "--remind" in words
+    }
+
+
 def _wanted(client: Client, words: list[str], system: str) -> dict[str, Table]:
-    line = launch.join(words, system)
-    handler: Table = {"type": "command", "command": line, "timeout": _SECONDS}
-    if client.name == "gemini":
-        handler |= {"name": "byheart", "timeout": _SECONDS * 1000}
-    if client.hook_style == "copilot":
-        handler |= {"bash": line, "powershell": line, "timeoutSec": _SECONDS}
-    optional = {"stop": "--remind", "failed": "--outcomes"}
     wanted = {}
-    for moment, event in EVENTS[client.name].items():
-        if moment in optional and optional[moment] not in words:
-            continue
-        if client.hook_style in ("cursor", "copilot"):
-            wanted[event] = dict(handler)
-        elif moment == "tool" and client.matcher and "--outcomes" not in words:
-            wanted[event] = {"matcher": client.matcher, "hooks": [dict(handler)]}
-        elif event == "PreCompress":  # `auto` fires before every turn, compacted or not
-            wanted[event] = {"matcher": "manual", "hooks": [dict(handler)]}
-        else:
-            wanted[event] = {"hooks": [dict(handler)]}
+    for event, matcher in _matchers(client, words).items():
+        line = launch.join(words, system)
+        if event == "PreToolUse" and client.name in _READ_BY_COPILOT:
+            line += _NEVER_FAILS
+        handler: Table = {"type": "command", "command": line, "timeout": _SECONDS}
+        if client.name == "gemini":
+            handler |= {"name": "byheart", "timeout": _SECONDS * 1000}
+        if client.hook_style == "copilot":
+            handler |= {"bash": line, "powershell": line, "timeoutSec": _SECONDS}
+        flat = client.hook_style in ("cursor", "copilot")
+        entry: Table = handler if flat else {"hooks": [handler]}
+        wanted[event] = {"matcher": matcher, **entry} if matcher else entry
     return wanted
+
+
+def has_old_hooks(client: Client) -> bool:
+    """Whether byheart's hooks there miss events or tools that setup now gives them."""
+    if not (handlers := installed_hooks(client)):
+        return False
+    words = handlers[0].words
+    if client.hook_style == "plugin":
+        return config_files.text_of(client.hooks).splitlines() != plugin(words).splitlines()
+    installed = [(handler.event, handler.matcher or None) for handler in handlers]
+    return any(
+        (event, matcher) not in installed and (event, None) not in installed
+        for event, matcher in _matchers(client, words).items()
+    )
 
 
 def add_hooks(client: Client, data: Table, words: list[str], system: str) -> None:
@@ -252,6 +285,14 @@ def add_hooks(client: Client, data: Table, words: list[str], system: str) -> Non
         if event in wanted:
             groups.insert(len(groups) if place is None else place, wanted[event])
         prune(table, None, event)
+
+
+def drop_own_events(client: Client, data: Table) -> None:
+    """Those that hold no hook but byheart's."""
+    table = _table(client, data)
+    for event in {handler.event for handler in _handlers(client, data)}:
+        if all(_hook_words(handler) for group in table[event] for handler in _members(group)):
+            del table[event]
 
 
 def _take_out(groups: list[Any]) -> None:

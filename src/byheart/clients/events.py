@@ -2,28 +2,40 @@
 
 import os
 import re
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
+from byheart.clients import tool_calls
+from byheart.clients.tool_calls import Fields, ToolCall, text_of
 from byheart.errors import InvalidInput
 from byheart.model import prompts
-from byheart.model.agent_rules import NATIVE, Tools
+from byheart.model.agent_rules import Tools
+from byheart.model.caller import announced_folder
 
-Moment = Literal["start", "prompt", "tool", "failed", "compact", "stop"]
+Moment = Literal[
+    "start", "subagent", "delegate", "prompt", "command", "tool", "failed", "compact", "stop"
+]
 
-_CLAUDE: dict[Moment, str] = {
+DELEGATING_TOOL = "invoke_agent"
+"""Gemini's. Its subagents' events name no agent, so they are known by coming during this call."""
+
+_COMMON: dict[Moment, str] = {
     "start": "SessionStart",
     "prompt": "UserPromptSubmit",
     "tool": "PostToolUse",
-    "stop": "Stop",
 }
+_COMMAND: dict[Moment, str] = {"command": "PreToolUse"}
+_FAILED: dict[Moment, str] = {"failed": "PostToolUseFailure"}
+_STOP: dict[Moment, str] = {"stop": "Stop"}
 
-# A client has `prompt` only if that hook can add context, and `compact` only if no start follows.
+# A client has `prompt` and `command` only if those hooks can add context, `compact` only if no
+# start follows, and `subagent` only if no prompt does.
 EVENTS: dict[str, dict[Moment, str]] = {
-    "claude-code": _CLAUDE | {"failed": "PostToolUseFailure"},
-    "codex": _CLAUDE,
+    "claude-code": _COMMON | _COMMAND | _FAILED | _STOP | {"subagent": "SubagentStart"},
+    "codex": _COMMON | _COMMAND | _STOP,
     "cursor": {
         "start": "sessionStart",
         "tool": "postToolUse",
@@ -31,31 +43,18 @@ EVENTS: dict[str, dict[Moment, str]] = {
         "compact": "preCompact",
         "stop": "stop",
     },
-    "vscode": {
-        "start": "SessionStart",
-        "tool": "PostToolUse",
-        "compact": "PreCompact",
-        "stop": "Stop",
-    },
+    "vscode": _COMMON | _COMMAND | _FAILED | _STOP | {"compact": "PreCompact"},
     "gemini": {
         "start": "SessionStart",
         "prompt": "BeforeAgent",
+        "delegate": "BeforeTool",
         "tool": "AfterTool",
         "compact": "PreCompress",
         "stop": "AfterAgent",
     },
-    "opencode": {moment: name for moment, name in _CLAUDE.items() if moment != "stop"},
-    "devin": _CLAUDE | {"compact": "PostCompaction"},
+    "opencode": _COMMON,
+    "devin": _COMMON | _STOP | {"compact": "PostCompaction"},
 }
-
-_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file")
-_PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+?)\r?$"
-_READER = r"(?:^|[;&|]\s*)(?:cat|sed|head|tail|nl|Get-Content)\s([^;&|\n]*)"
-_WORD = r"""'[^']*'|"[^"]*"|\S+"""
-_OWN = r"[-_:/](recall|remember|show)$"
-_FAILED = r'"(isError|is_error)\\*": ?true'
-_MOST_PATHS = 20
-_ERROR = 4000
 
 
 class Event(Struct, kw_only=True):
@@ -63,133 +62,98 @@ class Event(Struct, kw_only=True):
     name: str
     moment: Moment | None
     session: str | None
-    folder: str | None
+    folder: str
     agent: str = ""
     """The id of the subagent whose event this is."""
     emptied: bool = False
     """The conversation has just lost its context."""
     prompt: str = ""
-    tool: str = ""
-    command: str = ""
-    error: str = ""
-    paths: list[str] = []
-    seen: list[str] = []
-    """The ids in a reply of byheart's own tools."""
-    saved: bool = False
-    outcome: dict[str, Any] = {}
-    """The arguments of `record_outcome` for this tool call."""
-    continued: bool = False
-    """A hook has already kept this turn from ending."""
+    tool: ToolCall = msgspec.field(default_factory=ToolCall)
+    finished: bool = False
+    """The turn came to its own end: it was not aborted, and no hook has kept it going."""
 
 
-def _text(fields: dict[str, Any], *keys: str) -> str:
-    return next((v for key in keys if isinstance(v := fields.get(key), str) and v), "")
-
-
-def read(client: str, fields: dict[str, Any], tools: Tools) -> Event:
-    # Cursor and Devin also run the hooks that were written for Claude Code.
-    if client == "claude-code" and "cursor_version" in fields:
-        client = "cursor"
-    elif client == "claude-code" and "cwd" not in fields and "DEVIN_PROJECT_DIR" in os.environ:
-        client = "devin"
+def read(client: str, fields: Fields, tools: Tools, variables: Mapping[str, str]) -> Event:
+    """`variables` are the hook's, with its working directory as PWD."""
+    client = _sender(client, fields, variables)
     if client not in EVENTS:
         raise InvalidInput(f"--client must be one of: {', '.join(EVENTS)}.")
-    name = _text(fields, "hook_event_name", "hookEventName")
-    if not name:
+    name = text_of(fields, "hook_event_name", "hookEventName")
+    if not name and "agent_id" not in fields:  # Copilot starts a subagent without one
         raise InvalidInput("The event has no `hook_event_name`.")
-    known: dict[Moment, str] = {"compact": "PreCompact", **EVENTS[client]}
-    moment = next((m for m, called in known.items() if called.lower() == name.lower()), None)
-    if name == "PreCompress" and fields.get("trigger") == "auto":
-        moment = None  # Gemini sends this before every turn
-    roots = fields.get("workspace_roots")
-    root = str(roots[0]) if isinstance(roots, list) and roots else None
+    moment = _moment(client, name, fields)
+    agent = text_of(fields, "agent_id")
     event = Event(
         client=client,
         name=name,
         moment=moment,
-        session=_text(fields, "conversation_id", "session_id", "sessionId") or None,
-        # Cursor spells a Windows folder /c:/...
-        folder=_text(fields, "cwd") or (root and re.sub(r"^/(?=\w:)", "", root)),
+        # Copilot gives a subagent a session of its own.
+        session=text_of(fields, "parent_agent_id", "conversation_id", "session_id", "sessionId")
+        or None,
+        folder=_folder(fields, variables),
+        agent=agent,
         emptied=moment == "start" and fields.get("source") in ("compact", "clear"),
-        agent=_text(fields, "agent_id"),
-        prompt=prompts.typed(_text(fields, "prompt")),
-        tool=_text(fields, "tool_name", "toolName"),
-        continued=bool(fields.get("stop_hook_active") or fields.get("loop_count")),
+        prompt="" if agent else prompts.typed(text_of(fields, "prompt")),
+        finished=moment == "stop" and _is_finished(fields),
     )
-    if tools != NATIVE and _is_saving(event.tool, tools):
-        event.saved = moment == "tool" and not re.search(_FAILED, _result(fields))
-        return event
-    if isinstance(given := fields.get("tool_input"), dict):
-        event.command = _text(given, "command")
-    if moment == "failed" and event.command:
-        event.error = _text(fields, "error", "error_message")[-_ERROR:]
-    if moment == "tool":
-        _read_tool(event, fields)
-    if moment in ("tool", "failed") and event.tool and not re.search(_OWN, event.tool):
-        event.outcome = _outcome(event, fields)
+    if moment in ("command", "delegate"):
+        event.tool = tool_calls.before(fields)
+    elif moment in ("tool", "failed"):
+        event.moment = "tool"
+        event.tool = tool_calls.after(
+            client, fields, event.folder, tools, failed=moment == "failed"
+        )
+    if moment == "command" and not event.tool.command:
+        event.moment = None
     return event
 
 
-def _is_saving(tool: str, tools: Tools) -> bool:
-    """A name such as `write` is also other servers', so there the server's name must match too."""
-    server = "" if "mem" in tools.remember else f"(?:{tools.server}|byheart|^MCP)"
-    return bool(re.search(f"{server}[-_:/]+{tools.remember}$", tool))
+def _sender(client: str, fields: Fields, variables: Mapping[str, str]) -> str:
+    """Cursor, Devin and Copilot also run the hooks that were written for Claude Code."""
+    if client != "claude-code":
+        return client
+    if "cursor_version" in fields:
+        return "cursor"
+    if "cwd" not in fields and "DEVIN_PROJECT_DIR" in variables:
+        return "devin"
+    # Claude Code sets the second variable, and inherits the first if Copilot started it.
+    copilot = "COPILOT_CLI" in variables and "CLAUDECODE" not in variables
+    return "vscode" if copilot or ("timestamp" in fields and "prompt_id" not in fields) else client
 
 
-def _result(fields: dict[str, Any]) -> str:
-    """Each client wraps a tool's reply in its own way, some as JSON inside a string."""
-    found = [fields.get(key) for key in ("tool_response", "tool_output", "tool_result")]
-    return msgspec.json.encode(found).decode()
+def _moment(client: str, name: str, fields: Fields) -> Moment | None:
+    if name == "PreCompress" and fields.get("trigger") == "auto":
+        return None  # Gemini sends this before every turn
+    known: dict[Moment, str] = {"compact": "PreCompact", **EVENTS[client]}
+    return next((m for m, called in known.items() if called.lower() == name.lower()), None)
 
 
-def _outcome(event: Event, fields: dict[str, Any]) -> dict[str, Any]:
-    """Of the call's arguments it takes only a program's name or a file's type."""
-    if (event.client, event.tool) == ("codex", "Bash"):
-        return {}  # Codex does not say whether the command worked
-    given, response = (
-        value if isinstance(value := fields.get(key), dict) else {}
-        for key in ("tool_input", "tool_response")
-    )
-    details = value if isinstance(value := response.get("metadata"), dict) else {}
-    signs = ("error", "isError", "is_error", "interrupted", "exit_code", "exit")
-    failed = response.get("success") is False or any(map((details | response).get, signs))
-    task = event.tool
-    if program := re.match(r"[\w.-]{1,30}(?=\s|$)", _text(given, "command")):
-        task += f" running {program[0]}"
-    elif suffix := re.search(r"\.\w{1,8}$", _text(given, *_PATH_KEYS)):
-        task += f" on a {suffix[0]} file"
-    duration = fields.get("duration_ms", fields.get("duration"))
-    return {
-        "tool": event.tool,
-        "task": task,
-        "success": event.moment == "tool" and not failed,
-        "duration_ms": round(duration) if isinstance(duration, int | float) else None,
-    }
+def _folder(fields: Fields, variables: Mapping[str, str]) -> str:
+    roots = fields.get("workspace_roots")
+    root = str(roots[0]) if isinstance(roots, list) and roots else ""
+    # Cursor spells a Windows folder /c:/...
+    named = text_of(fields, "cwd") or re.sub(r"^/(?=\w:)", "", root)
+    named = named or announced_folder(variables) or "."
+    return os.path.abspath(os.path.join(variables["PWD"], named))
 
 
-def _read_tool(event: Event, fields: dict[str, Any]) -> None:
-    if own := re.search(_OWN, event.tool):
-        event.seen = re.findall(r'"id\\*": ?\\*"([^"\\]+)', _result(fields))
-        event.saved = own[1] == "remember" and bool(event.seen)
-        return
-    given = fields.get("tool_input")
-    arguments = given if isinstance(given, dict) else {"command": given}
-    script = _text(arguments, "command", "patchText", "input")
-    paths = [_text(arguments, *_PATH_KEYS), *re.findall(_PATCHED, script)]
-    if "*** Begin Patch" not in script:  # Codex reads files through the shell
-        arguments_of_readers = " ".join(re.findall(_READER, script))
-        words = (word.strip("'\"") for word in re.findall(_WORD, arguments_of_readers))
-        paths += (w for w in words if os.path.isfile(os.path.join(event.folder or ".", w)))
-    event.paths = list(dict.fromkeys(filter(None, paths)))[:_MOST_PATHS]
+def _is_finished(fields: Fields) -> bool:
+    if fields.get("stop_hook_active") or fields.get("loop_count"):
+        return False
+    # Cursor's field, Copilot's, and what Gemini sends for a turn that never got to an answer.
+    ending = text_of(fields, "status", "stop_reason")
+    unanswered = fields.get("prompt_response") == "[no response text]"
+    return ending in ("", "completed", "end_turn") and not unanswered
 
 
 def reply(event: Event, text: str) -> bytes:
-    specific: dict[str, str] = {"hookEventName": event.name}
     if event.client == "cursor":
         key = "followup_message" if event.moment == "stop" else "additional_context"
         return msgspec.json.encode({key: text})
-    stop = event.moment == "stop"
-    fields = {"decision": "block", "reason": text} if stop else {"additionalContext": text}
-    if event.client == "vscode":  # its two agents look in different places
-        return msgspec.json.encode(fields | {"hookSpecificOutput": specific | fields})
-    return msgspec.json.encode(fields if stop else {"hookSpecificOutput": specific | fields})
+    # Only Claude Code takes context at the end of a turn.
+    blocks = event.moment == "stop" and event.client != "claude-code"
+    fields = {"decision": "block", "reason": text} if blocks else {"additionalContext": text}
+    specific = {"hookSpecificOutput": {"hookEventName": event.name} | fields}
+    if event.client == "vscode":  # where it looks depends on the agent and on the event
+        return msgspec.json.encode({**fields, **specific})
+    return msgspec.json.encode(fields if blocks else specific)

@@ -1,13 +1,10 @@
-"""`byheart hook`: one event in, context out. Whatever happens, it exits 0 and soon."""
+"""The work of one hook call. It is the same in the hook's own process and in a server."""
 
-import os
-import sys
-import threading
-import time
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -15,112 +12,131 @@ from msgspec.structs import replace
 from byheart import files, settings
 from byheart.api import operations
 from byheart.api.pipeline import Api
-from byheart.clients import events
-from byheart.errors import InvalidInput
-from byheart.features import hook_log
+from byheart.clients import events, hook_socket
+from byheart.clients.events import Event
+from byheart.clients.hook_options import read_options as read_options
+from byheart.errors import ByheartError, InvalidInput
+from byheart.features import hook_log, reminder
 from byheart.features.conversation import Conversation, HookEvent
-from byheart.features.reminder import reminder
 from byheart.memory.core import Core
 from byheart.model import agent_rules
-from byheart.model.caller import local_caller
+from byheart.model.caller import Caller
+from byheart.settings import Settings
 
-# The promise is two seconds, and the system needs some of that to start and end a process.
-SECONDS = 1.7
-_VALUES = ("--client", "--dialect", "--home", "--models", "--search")
-_SWITCHES = ("--outcomes", "--remind")
-
-
-def main(words: Sequence[str]) -> NoReturn:
-    """The arguments are read here, since a parser's exit code 2 would block the user's prompt."""
-    startup = time.process_time()
-    began = time.time() - startup
-    options: dict[str, str] = {}
-    output = os.dup(1)
-    os.dup2(2, 1)  # a library's prints must not pass for the reply
-    replying = threading.Lock()
-
-    def leave(failure: str | None = None) -> NoReturn:
-        with suppress(Exception):
-            if failure:
-                home = options.get("--home") or os.environ.get("BYHEART_HOME")
-                folder = settings.expand(home or "~/.byheart")
-                with suppress(InvalidInput):
-                    folder = settings.load(home, "keyword").home
-                hook_log.write(folder, options.get("--client", "unknown"), failure)
-        os._exit(0)
-
-    def give_up() -> None:
-        time.sleep(max(SECONDS - startup, 0))
-        leave(f"Gave up after {SECONDS} seconds." if replying.acquire(blocking=False) else None)
-
-    threading.Thread(target=give_up, daemon=True).start()
-    try:
-        options.update(read_options(words))
-        core = open_core(options)
-        reply = respond(core, options, sys.stdin.buffer.read(), began)
-        with replying, open(output, "wb") as stream:
-            stream.write(reply)
-        replying.acquire()
-        core.activity.flush()
-    except BaseException as error:  # noqa: BLE001
-        leave(f"{type(error).__name__}: {error}")
-    leave()
-
-
-def read_options(words: Sequence[str]) -> dict[str, str]:
-    options = {}
-    rest = iter(words)
-    for word in rest:
-        name, equals, value = word.partition("=")
-        if name not in _VALUES + _SWITCHES:
-            raise InvalidInput(f"`byheart hook` has no option {name!r}.", "Run `byheart setup`.")
-        options[name] = value if equals or name in _SWITCHES else next(rest, "")
-    return options
+_DELEGATED = "delegated"
 
 
 def open_core(options: dict[str, str]) -> Core:
-    chosen = settings.load(options.get("--home"), options.get("--search"))
+    # Waiting for a download would hold up every prompt.
+    return Core(settings_of(options, hook_socket.variables()), "never")
+
+
+def settings_of(options: dict[str, str], variables: Mapping[str, str]) -> Settings:
+    chosen = settings.load(options.get("--home"), options.get("--search"), variables)
     models = settings.expand(options["--models"]) if "--models" in options else chosen.models
-    # Loading the reranker, or waiting for a download, would hold up every prompt.
-    search = "fast" if chosen.search == "best" else chosen.search
-    return Core(replace(chosen, models=models, search=search), "never")
+    return replace(chosen.without_reranker(), models=models)
 
 
-def respond(core: Core, options: dict[str, str], data: bytes, began: float) -> bytes:
+def respond(
+    core: Core,
+    options: dict[str, str],
+    data: bytes,
+    began: float,
+    variables: Mapping[str, str] | None = None,
+    deliver: Callable[[bytes], None] = lambda reply: None,
+) -> bytes:
+    """`deliver` gets the reply as soon as there is one. If it fails, nothing counts as sent."""
+    variables = variables or hook_socket.variables()
     tools = _tools(options.get("--dialect"))
-    event = events.read(options.get("--client", ""), _decode(data), tools)
-    caller = local_caller(event.client, session=event.session)
-    if event.folder:
-        caller = replace(caller, folder=Path(os.path.abspath(event.folder)))
-    api = Api(core, caller).hurried()
-    reader = event.session and event.session + event.agent
-    conversation = Conversation(core.settings.home, reader, began, tools)
-    if event.outcome and "--outcomes" in options:
-        api.run(operations.RECORD_OUTCOME, event.outcome)
-    conversation.note(event.moment, emptied=event.emptied, saved=event.saved)
-    text = ""
-    if event.moment in ("start", "prompt", "tool", "failed"):
-        failed = event.moment == "failed"
-        asked = HookEvent(
-            conversation,
-            "tool" if failed else event.moment,
-            event.prompt,
-            event.paths,
-            event.seen,
-            command=event.command,
-            failed=failed,
-            error=event.error,
-            subagent=bool(event.agent),
-        )
-        if event.agent and conversation.mark("started") and event.moment != "start":
-            text = api.run(operations.HOOK, HookEvent(conversation, "start", subagent=True))
-        text = "\n".join(filter(None, (text, api.run(operations.HOOK, asked))))
-    elif event.moment == "stop" and "--remind" in options and not event.continued:
-        text = reminder(conversation)
-    if not text:
+    event = events.read(options.get("--client", ""), _decode(data), tools, variables)
+    session = event.session or variables.get("CLAUDE_CODE_SESSION_ID")
+    api = Api(core, Caller(folder=Path(event.folder), session=session, client=event.client))
+    main = Conversation(core.settings.home, event.session, began, tools)
+    if event.client == "gemini":
+        event.agent = _follow_delegation(main, event)
+    reader = main.subagent(event.agent) if event.agent else main
+    if event.tool.failed and _is_twin(main, options["--client"], data):
+        deliver(b"")
         return b""
-    api.count("injected", len(text))
-    return events.reply(event, text)
+    try:
+        _note_work(main, event)
+        text = _text(api.hurried(), reader, event, remind="--remind" in options)
+        deliver(reply := events.reply(event, text) if text else b"")
+    except BaseException:
+        reader.undo()
+        raise
+    try:
+        _record(api.hurried(), reader, event, text, outcomes="--outcomes" in options)
+    except (ByheartError, OSError) as error:
+        hook_log.write(core.settings.home, event.client, f"{type(error).__name__}: {error}")
+    return reply
+
+
+def _follow_delegation(main: Conversation, event: Event) -> str:
+    """An id for the subagent that is at work, if one is."""
+    delegating = event.tool.name == events.DELEGATING_TOOL
+    if event.moment == "delegate" and delegating:
+        main.unmark(_DELEGATED)
+        main.mark(_DELEGATED, str(main.began))
+    elif event.moment == "tool" and not delegating:
+        return main.content(_DELEGATED)
+    elif event.moment != "delegate":
+        main.unmark(_DELEGATED)
+    return ""
+
+
+def _is_twin(main: Conversation, registered_for: str, data: bytes) -> bool:
+    """A client that also runs Claude Code's hooks reports a failure twice. It must count once."""
+    name = f"reported-{zlib.crc32(data):08x}"
+    return not main.mark(name, registered_for) and main.content(name) != registered_for
+
+
+def _note_work(main: Conversation, event: Event) -> None:
+    """What a subagent does and saves counts for the conversation that started it."""
+    tool = event.tool
+    if tool.saved:
+        main.mark("saved")
+    if event.moment == "prompt":
+        reminder.note_prompt(main, event.prompt)
+    elif tool.interrupted:
+        reminder.note_interruption(main)
+    elif event.moment == "tool" and (tool.command or tool.paths):
+        reminder.note_step(main, edited=tool.edits)
+
+
+def _text(api: Api, reader: Conversation, event: Event, *, remind: bool) -> str:
+    tool, subagent = event.tool, bool(event.agent)
+    reader.note(event.moment, emptied=event.emptied, saved=tool.saved)
+    if event.moment == "stop":
+        return reminder.reminder(reader) if remind and event.finished and not subagent else ""
+    if event.moment in (None, "compact", "delegate") or tool.interrupted:
+        return ""
+    texts = []
+    # Not every client says when a subagent starts.
+    if (subagent and reader.mark("started")) or event.moment == "start":
+        texts.append(api.run(operations.HOOK, HookEvent(reader, "start", subagent=subagent)))
+    if event.moment in ("prompt", "command", "tool"):
+        asked = HookEvent(
+            reader,
+            event.moment,
+            event.prompt,
+            tool.paths,
+            tool.seen,
+            command=tool.command,
+            failed=tool.failed,
+            error=tool.error,
+            subagent=subagent,
+        )
+        texts.append(api.run(operations.HOOK, asked))
+    return "\n".join(filter(None, texts))
+
+
+def _record(api: Api, reader: Conversation, event: Event, text: str, *, outcomes: bool) -> None:
+    if text:
+        api.count("injected", len(text))
+    if outcomes and event.tool.outcome:
+        api.run(operations.RECORD_OUTCOME, event.tool.outcome)
+    api.core.activity.flush()
 
 
 def _tools(dialect: str | None) -> agent_rules.Tools:

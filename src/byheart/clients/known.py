@@ -54,7 +54,7 @@ class Client(Struct, kw_only=True):
     hooks: Path | None = None
     hook_style: Literal["nested", "bare", "cursor", "copilot", "plugin"] = "nested"
     matcher: str = ""
-    """The tools that read or edit a file, and byheart's own."""
+    """The tools that run a command or read or edit a file, and byheart's own."""
     approvals: Path | None = None
     approval_style: Literal["permissions", "entry", "policy"] = "permissions"
     advice: str = ""
@@ -78,7 +78,7 @@ def _claude_code(machine: Machine, repo: Path | None) -> Client:
         entry=_STDIO,
         rules=folder / "rules/byheart.md",
         hooks=folder / "settings.json",
-        matcher="^(Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*__(recall|remember|show))$",
+        matcher="^(Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|mcp__.*__(recall|remember|show))$",
         approvals=folder / "settings.json",
     )
 
@@ -153,7 +153,7 @@ def _gemini(machine: Machine, repo: Path | None) -> Client:
         servers=folder / "settings.json",
         rules=(repo or user) / "GEMINI.md",
         hooks=folder / "settings.json",
-        matcher="^(read_file|write_file|replace|mcp_.*_(recall|remember|show))$",
+        matcher="^(run_shell_command|invoke_agent|read_file|write_file|replace|mcp_.*_(recall|remember|show))$",
         approvals=None if repo else user / "policies/byheart.toml",
         approval_style="policy",
         advice="Gemini CLI starts servers only in folders that you trust.",

@@ -4,7 +4,10 @@ import { execFile } from "node:child_process"
 const COMMAND = []
 
 export const Byheart = async ({ directory }) => {
-  const hook = (hook_event_name, session_id, fields) =>
+  const parents = new Map()
+  const reader = (id) => (parents.has(id) ? { session_id: parents.get(id), agent_id: id } : { session_id: id })
+
+  const hook = (hook_event_name, session, fields) =>
     new Promise((resolve) => {
       const child = execFile(COMMAND[0], COMMAND.slice(1), { timeout: 5000 }, (_, output) => {
         try {
@@ -14,7 +17,7 @@ export const Byheart = async ({ directory }) => {
         }
       })
       child.stdin.on("error", () => {})
-      child.stdin.end(JSON.stringify({ hook_event_name, session_id, cwd: directory, ...fields }))
+      child.stdin.end(JSON.stringify({ hook_event_name, ...reader(session), cwd: directory, ...fields }))
     }).catch(() => "")
 
   // The system prompt is built anew for each request, so the briefing is kept here.
@@ -37,13 +40,15 @@ export const Byheart = async ({ directory }) => {
       if (text) output.parts.push({ ...typed[0], id: `${typed[0].id}m`, text, synthetic: true })
     },
     "tool.execute.after": async ({ tool, sessionID, args }, output) => {
-      const wanted = /^(read|edit|write|apply_patch)$|_(recall|remember|show)$/.test(tool)
+      const wanted = /^(bash|read|edit|write|apply_patch)$|_(recall|remember|show)$/.test(tool)
       if (!wanted && !COMMAND.includes("--outcomes")) return
       const fields = { tool_name: tool, tool_input: args, tool_response: output }
       const text = await hook("PostToolUse", sessionID, fields)
       if (text && typeof output?.output === "string") output.output += `\n\n${text}`
     },
     event: async ({ event }) => {
+      const { info } = event.properties ?? {}
+      if (event.type === "session.created" && info.parentID) parents.set(info.id, info.parentID)
       if (event.type === "session.compacted") briefings.delete(event.properties.sessionID)
     },
   }

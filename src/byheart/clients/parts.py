@@ -87,18 +87,19 @@ def set_up_by_hand(client: Client) -> bool:
     return not any(words and os.path.isabs(words[0]) for words in commands)
 
 
+def _edit(path: Path, text: str, change: Callable[[Table], None]) -> str:
+    data = deepcopy(before := config_files.parse(path, text))
+    change(data)
+    return text if data == before else config_files.rewrite(path, text, data)
+
+
 def _in_config(
     path: Path, what: str, add: Callable[[Table], None], remove: Callable[[Table, Table], None]
 ) -> Part:
-    def edit(text: str, change: Callable[[Table], None]) -> str:
-        data = deepcopy(before := config_files.parse(path, text))
-        change(data)
-        return text if data == before else config_files.rewrite(path, text, data)
-
     def undo(text: str, original: str) -> str:
-        return edit(text, lambda data: remove(data, config_files.parse(path, original)))
+        return _edit(path, text, lambda data: remove(data, config_files.parse(path, original)))
 
-    return Part(path, what, lambda text: edit(text, add), undo)
+    return Part(path, what, lambda text: _edit(path, text, add), undo)
 
 
 def _whole_file(path: Path, what: str, content: str) -> Part:
@@ -147,17 +148,21 @@ def _hooks(client: Client, path: Path, how: Launch, options: Options, dialect: s
     extras = [f for f in ("--outcomes", "--remind") if options.extras.get(f, f in present)]
     if dialect:
         extras += ["--dialect", dialect]
-        own = f"show|{dialects.tools(dialect).remember})"
-        client = replace(client, matcher=client.matcher and client.matcher.replace("show)", own))
     words = entries.hook_command(client, how, extras)
     if client.hook_style == "plugin":
         return _whole_file(path, "hooks", entries.plugin(words))
-    return _in_config(
+    part = _in_config(
         path,
         "hooks",
         lambda data: entries.add_hooks(client, data, words, options.system),
         lambda data, original: entries.remove_hooks(client, data, original),
     )
+
+    def upgrade(text: str) -> str:
+        """Old hooks are written anew, so that the file is the same whenever it was set up."""
+        return part.add(_edit(path, text, lambda data: entries.drop_own_events(client, data)))
+
+    return replace(part, add=upgrade) if entries.has_old_hooks(client) else part
 
 
 def _approvals(client: Client, path: Path, server: str, approved: list[str]) -> Part:

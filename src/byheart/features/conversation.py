@@ -43,10 +43,17 @@ class Conversation:
         self.sent: list[tuple[str, str]] = []
         """What this hook sends: each id, with its reason."""
         self._root, self.began = home / "conversations", began
-        self._folder = None
+        self._session, self._folder = session, None
+        self._changes: list[tuple[str, bool]] = []
+        """Each mark that this hook has changed, and whether it was there before."""
         if session:
             plain = "".join(c for c in session if c.isascii() and c.isalnum())[:64]
             self._folder = self._root / f"{plain}-{zlib.crc32(session.encode()):08x}"
+
+    def subagent(self, id: str) -> "Conversation":
+        """It reads nothing that its parent was sent, and so is a conversation of its own."""
+        session = self._session and f"{self._session}/{id}"
+        return Conversation(self._root.parent, session, self.began, self.tools)
 
     def mark(self, name: str, content: str = "") -> bool:
         """False if the mark was there already."""
@@ -59,6 +66,7 @@ class Conversation:
                 file.write(content.encode())
         except FileExistsError:
             return False
+        self._changes.append((name, False))
         return True
 
     @staticmethod
@@ -66,13 +74,24 @@ class Conversation:
         """A mark's name that stands for a text, and is too short to reveal it."""
         return f"{name}-{zlib.crc32(text.encode(errors='replace')):08x}"
 
+    def content(self, name: str) -> str:
+        with suppress(OSError):
+            return (self._folder / name).read_bytes().decode() if self._folder else ""
+        return ""
+
     def unmark(self, name: str) -> bool:
         """False if there was no such mark."""
         with suppress(OSError):
             if self._folder:
                 (self._folder / name).unlink()
+                self._changes.append((name, True))
                 return True
         return False
+
+    def undo(self) -> None:
+        """Put the marks back as they were, since what this hook said never arrived."""
+        for name, was_there in self._changes[::-1]:
+            (self.mark if was_there else self.unmark)(name)
 
     def marks(self) -> list[str]:
         with suppress(OSError):

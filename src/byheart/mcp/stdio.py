@@ -102,19 +102,35 @@ def _client_of(request: Json) -> str | None:
     return None
 
 
-def serve(catalogue: Catalogue, project: str | None = None) -> NoReturn:
+def serve(
+    catalogue: Catalogue,
+    project: str | None = None,
+    listen: Callable[[Core], Callable[[], None]] | None = None,
+) -> NoReturn:
+    """`listen` starts answering hooks, and returns what stops that."""
     core = Core(settings.load(), "background")
+    stop_listening = listen(core) if listen else lambda: None
+
+    def leave(code: int) -> NoReturn:
+        """Many clients end a server by a signal. `doctor` goes by the counts, so they are kept."""
+        try:
+            stop_listening()
+            core.activity.flush()
+        finally:
+            os._exit(code)
+
     caller = local_caller(None, project)
     caller = replace(caller, session=caller.session or ids.new())
     wire = Wire()
-    threading.Thread(target=_exit_with_parent, args=(core, wire, os.getppid()), daemon=True).start()
+    threading.Thread(
+        target=_exit_with_parent, args=(leave, wire, os.getppid()), daemon=True
+    ).start()
     threading.Thread(target=_work_in_background, args=(core,), daemon=True).start()
     for number in (signal.SIGINT, signal.SIGTERM):
         # In a thread, since the interrupted one may hold a lock.
-        signal.signal(
-            number, lambda n, _: threading.Thread(target=_exit, args=(core, 128 + n)).start()
-        )
+        signal.signal(number, lambda n, _: threading.Thread(target=leave, args=(128 + n,)).start())
     _converse(core, wire, caller, catalogue)
+    stop_listening()
     wire.close()
     core.close()
     # Every acknowledged save is on disk. Nothing is gained by waiting for a download or a model.
@@ -162,7 +178,7 @@ def _work_in_background(core: Core) -> None:
     upkeep.work_in_background(core)
 
 
-def _exit_with_parent(core: Core, wire: Wire, parent: int) -> None:
+def _exit_with_parent(leave: Callable[[int], None], wire: Wire, parent: int) -> None:
     """A killed client may leave stdin open in another process, so that no end of input comes."""
     if sys.platform == "win32":
         import _winapi
@@ -174,14 +190,6 @@ def _exit_with_parent(core: Core, wire: Wire, parent: int) -> None:
             time.sleep(1)
     # Another process may still read the replies, or may only hold the pipe open.
     wire.wait_for_replies(lambda quiet: quiet > _PATIENCE_SECONDS)
-    threading.Timer(_QUIET_SECONDS, _exit, (core, 1)).start()
+    threading.Timer(_QUIET_SECONDS, leave, (1,)).start()
     wire.close()
-    _exit(core, 0)
-
-
-def _exit(core: Core, code: int) -> NoReturn:
-    """Many clients end a server by a signal. `doctor` goes by the counts, so they are kept."""
-    try:
-        core.activity.flush()
-    finally:
-        os._exit(code)
+    leave(0)

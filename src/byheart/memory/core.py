@@ -146,6 +146,17 @@ class Core:
         models = ModelCache(self.settings.models, self._downloads)
         return Engine(self.store, models, self.settings.search)
 
+    def for_hooks(self) -> "Core":
+        """Searches as a hook's own core would, with the store and the model that this one holds."""
+        from copy import copy
+
+        core = copy(self)
+        core.settings = self.settings.without_reranker()
+        # A hook downloads nothing, and asking for a missing model would start that.
+        at_hand = core.settings.search != "keyword" and self.search.models.has(self.search.model())
+        core.search = self.search.in_mode(core.settings.search if at_hand else "keyword")
+        return core
+
     def close(self) -> None:
         self.activity.flush()
         self.store.close()

@@ -1,7 +1,7 @@
 """Who is calling. One person on a laptop is the only member of an organisation."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -88,9 +88,9 @@ class Caller(Struct, frozen=True, kw_only=True):
         return acting_as((self.org, self.member))
 
 
-def announced_folder() -> str | None:
+def announced_folder(variables: Mapping[str, str] = os.environ) -> str | None:
     """The project's folder, if a client has put it in a variable."""
-    values = (os.environ.get(f"{client}_PROJECT_DIR") for client in _ANNOUNCERS)
+    values = (variables.get(f"{client}_PROJECT_DIR") for client in _ANNOUNCERS)
     # With no folder open, a client may pass `${workspaceFolder}` on as it is.
     found = next((value for value in values if value and not value.startswith("${")), None)
     return found and os.path.expanduser(found)

@@ -102,6 +102,12 @@ class Engine:
 
         return MirrorCache(self.store)
 
+    def in_mode(self, mode: str) -> "Engine":
+        """It shares this one's models and mirrors."""
+        engine = Engine(self.store, self.models, mode)
+        engine._mirrors = self._mirrors
+        return engine
+
     def index(self) -> IndexState:
         with self.store.read() as tx:
             return state(tx)
