@@ -96,9 +96,10 @@ def test_the_reminder_knows_the_dialects_tool(name):
     def reminder(session, tool, reply):
         say = partial(answer, "claude-code", *flags, session_id=session)
         say(hook_event_name="PostToolUse", tool_name=tool, tool_response=reply)
-        return say(hook_event_name="Stop").get("reason", "")
+        say(hook_event_name="PostToolUse", tool_name="Edit", tool_input={"file_path": "a.py"})
+        return json.dumps(say(hook_event_name="Stop"))
 
-    assert reminder("saved", tool, "Stored") == ""
+    assert reminder("saved", tool, "Stored") == "{}"
     assert f"`{tools.remember}`" in reminder("failed", tool, {"isError": True})
     assert f"`{tools.remember}`" in reminder("another server", "mcp__files__write", "Written")
 
