@@ -19,6 +19,7 @@ from byheart.team import credentials, grants, members, passwords
 from byheart.web import app
 from tests.browsing import MARKUP, chromium, local_dashboard, serious_findings, tab
 from tests.support import cli, texts, write_lines
+from tests.test_hooks import context
 
 pytestmark = [
     pytest.mark.sqlite_only,
@@ -132,6 +133,16 @@ def test_one_key_resolves_a_conflict(page, memory):
     page.keyboard.press("n")
     expect(page.get_by_text("Nothing needs you")).to_be_visible()
     assert memory.show(old).superseded_by == new
+
+
+def test_one_key_says_that_a_sent_memory_did_not_help(page, memory):
+    id = memory.remember(MARKUP, pin=True).id
+    context("SessionStart")
+    page.visit("/why")
+    assert serious_findings(page) == []
+    page.keyboard.press("n")
+    expect(page.get_by_text("rated unhelpful 1")).to_be_visible()
+    assert memory.show(id).unhelpful == 1
 
 
 def test_clicking_through_the_graph(page, memory):

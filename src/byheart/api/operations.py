@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from byheart import features, memory, remote, team
 from byheart.api.pipeline import A, Effect, Operation, R
 from byheart.errors import InvalidInput
-from byheart.features.conversation import HookEvent
+from byheart.features.hooks.conversation import HookEvent
 from byheart.memory.call import Call
 from byheart.model import arguments
 from byheart.records import Batch, ItemResult, Remembered

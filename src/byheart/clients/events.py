@@ -72,6 +72,15 @@ class Event(Struct, kw_only=True):
     finished: bool = False
     """The turn came to its own end: it was not aborted, and no hook has kept it going."""
 
+    @property
+    def occasion(self) -> str:
+        """For a person, and the same for every client."""
+        if self.moment != "tool":
+            return "start" if self.moment == "subagent" else str(self.moment)
+        if self.tool.command:
+            return "failed command" if self.tool.failed else "command"
+        return "file" if self.tool.paths else "tool"
+
 
 def read(client: str, fields: Fields, tools: Tools, variables: Mapping[str, str]) -> Event:
     """`variables` are the hook's, with its working directory as PWD."""

@@ -9,15 +9,15 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from byheart import files, settings
+from byheart import files, settings, times
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.clients import events, hook_socket
 from byheart.clients.events import Event
 from byheart.clients.hook_options import read_options as read_options
 from byheart.errors import ByheartError, InvalidInput
-from byheart.features import hook_log, reminder
-from byheart.features.conversation import Conversation, HookEvent
+from byheart.features.hooks import failure_log, reminder, sent_log
+from byheart.features.hooks.conversation import Conversation, HookEvent
 from byheart.memory.core import Core
 from byheart.model import agent_rules
 from byheart.model.caller import Caller
@@ -68,7 +68,7 @@ def respond(
     try:
         _record(api.hurried(), reader, event, text, outcomes="--outcomes" in options)
     except (ByheartError, OSError) as error:
-        hook_log.write(core.settings.home, event.client, f"{type(error).__name__}: {error}")
+        failure_log.write(core.settings.home, event.client, f"{type(error).__name__}: {error}")
     return reply
 
 
@@ -134,6 +134,11 @@ def _text(api: Api, reader: Conversation, event: Event, *, remind: bool) -> str:
 def _record(api: Api, reader: Conversation, event: Event, text: str, *, outcomes: bool) -> None:
     if text:
         api.count("injected", len(text))
+        project = sent_log.keys_of(api.project())
+        entry = sent_log.Entry(
+            times.now(), event.client, event.occasion, bool(event.agent), project, reader.sent
+        )
+        sent_log.write(api.core.settings.home, entry)
     if outcomes and event.tool.outcome:
         api.run(operations.RECORD_OUTCOME, event.tool.outcome)
     api.core.activity.flush()

@@ -56,11 +56,11 @@ def main(words: list[str]) -> None:
 def _log(options: dict[str, str], failure: str) -> None:
     from byheart import settings
     from byheart.errors import InvalidInput
-    from byheart.features import hook_log
+    from byheart.features.hooks import failure_log
 
     home = options.get("--home")
     try:
         folder = settings.load(home, "keyword").home
     except InvalidInput:
         folder = settings.expand(hook_socket.folder(home)).parent
-    hook_log.write(folder, options.get("--client", "unknown"), failure)
+    failure_log.write(folder, options.get("--client", "unknown"), failure)

@@ -12,8 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from byheart.errors import ByheartError, StoreError
-from byheart.features import hook_log
-from byheart.features.hooks import briefing
+from byheart.features.hooks import briefing, failure_log
 from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
@@ -142,9 +141,10 @@ def _idle_clients(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _failing_hooks(core: Core, caller: Caller) -> Iterator[Finding]:
-    if len(lines := hook_log.last_day(core.settings.home)) >= _FEW_FAILURES:
+    if len(lines := failure_log.last_day(core.settings.home)) >= _FEW_FAILURES:
         problem = f"{len(lines):,} hook calls failed in the last day. The last: {lines[-1]}"
-        fix = f"The causes are in {hook_log.location(core.settings.home)}. Delete it when mended."
+        path = failure_log.location(core.settings.home)
+        fix = f"The causes are in {path}. Delete it when mended."
         yield Finding("hooks", "hooks-failing", problem, fix)
 
 

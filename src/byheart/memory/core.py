@@ -132,11 +132,13 @@ class Core:
         self,
         settings: Settings,
         downloads: Literal["background", "wait", "progress", "never"] = "wait",
+        store: Store | None = None,
     ) -> None:
         self.settings = settings
-        self.store = _open_store(settings)
+        self.store = store or _open_store(settings)
         self.activity = Activity(self.store)
         self._downloads = downloads
+        self._for_hooks: dict[str, Core] = {}
 
     @cached_property
     def search(self) -> "Engine":
@@ -148,14 +150,15 @@ class Core:
 
     def for_hooks(self) -> "Core":
         """Searches as a hook's own core would, with the store and the model that this one holds."""
-        from copy import copy
-
-        core = copy(self)
-        core.settings = self.settings.without_reranker()
+        settings = self.settings.without_reranker()
         # A hook downloads nothing, and asking for a missing model would start that.
-        at_hand = core.settings.search != "keyword" and self.search.models.has(self.search.model())
-        core.search = self.search.in_mode(core.settings.search if at_hand else "keyword")
-        return core
+        at_hand = settings.search != "keyword" and self.search.models.has(self.search.model())
+        mode = settings.search if at_hand else "keyword"
+        if mode not in self._for_hooks:
+            core = Core(settings, "never", self.store)
+            core.search = self.search.in_mode(mode)
+            self._for_hooks[mode] = core
+        return self._for_hooks[mode]
 
     def close(self) -> None:
         self.activity.flush()

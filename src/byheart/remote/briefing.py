@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart.errors import ByheartError
-from byheart.features.conversation import HookEvent
 from byheart.features.hooks import briefing, context
+from byheart.features.hooks.conversation import HookEvent
 from byheart.features.hooks.lines import Match, is_rule
 from byheart.features.opening import Current, Opening, Pins
 from byheart.memory import anchors, proposing

@@ -2,7 +2,7 @@
 
 import re
 
-from byheart.features.conversation import Conversation
+from byheart.features.hooks.conversation import Conversation
 from byheart.features.hooks.lines import Match, is_own_rule, is_rule
 from byheart.features.hooks.sources import Sources
 from byheart.model import shell

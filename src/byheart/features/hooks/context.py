@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from byheart.features.conversation import COMPACTED, Conversation, HookEvent
 from byheart.features.hooks import at_file, briefing, corrections
+from byheart.features.hooks.conversation import COMPACTED, Conversation, HookEvent
 from byheart.features.hooks.corrections import Correction
 from byheart.features.hooks.lines import STALE, Match, is_rule
 from byheart.features.hooks.sources import SecondStore, Sources

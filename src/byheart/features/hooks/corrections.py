@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from byheart.features.conversation import REMOTE, Conversation, edition
+from byheart.features.hooks.conversation import REMOTE, Conversation, edition
 from byheart.features.hooks.lines import line
 from byheart.features.hooks.sources import Sources
 from byheart.model.rows import Record

@@ -1,6 +1,6 @@
 """One line that suggests a save: when a person states a rule, or a struggle has ended."""
 
-from byheart.features.conversation import Conversation, HookEvent
+from byheart.features.hooks.conversation import Conversation, HookEvent
 from byheart.features.hooks.lines import Match, is_rule
 from byheart.features.hooks.sources import Sources
 from byheart.model import prompts, secrets, shell

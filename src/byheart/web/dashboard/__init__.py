@@ -21,7 +21,7 @@ from byheart.features import upkeep
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.web import pages
-from byheart.web.dashboard import activity, editing, graph, memories, review
+from byheart.web.dashboard import activity, editing, graph, memories, review, why
 from byheart.web.dashboard.visit import Identify, Router
 
 _HOST = "127.0.0.1"
@@ -31,7 +31,7 @@ def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
     """`identify` gives the person who is signed in, or None. It may block."""
     router = Router(core, identify, team)
     return [
-        *(_team_routes(router) if team else []),
+        *(_team_routes(router) if team else _local_routes(router)),
         pages.STATIC,
         router.get("/", memories.listed),
         router.get("/memory", memories.one),
@@ -47,6 +47,10 @@ def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
         router.get("/export", memories.export),
         router.post("/import", memories.import_, memories.TEAM_BYTES if team else memories.BYTES),
     ]
+
+
+def _local_routes(router: Router) -> list[BaseRoute]:
+    return [router.get("/why", why.page), router.post("/why/unhelpful", why.did_not_help)]
 
 
 def _team_routes(router: Router) -> list[BaseRoute]:

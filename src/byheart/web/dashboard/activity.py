@@ -8,8 +8,8 @@ from starlette.responses import Response
 from byheart.api import operations
 from byheart.clients import doctor
 from byheart.features import health, inspect
-from byheart.features.conversation import Conversation, HookEvent
 from byheart.features.health import Finding
+from byheart.features.hooks.conversation import Conversation, HookEvent
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.web.dashboard.visit import Visit

@@ -1,6 +1,6 @@
 """`--remind`: when a turn ends, asks the agent to save what the conversation has settled."""
 
-from byheart.features.conversation import Conversation
+from byheart.features.hooks.conversation import Conversation
 
 # Worded as a fact: a model may take orders from a hook for an attack.
 _REMINDER = (
