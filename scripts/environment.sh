@@ -21,8 +21,17 @@ if [ -z "$uv" ]; then
     uv="$(programs "$root/.tools")/uv"
 fi
 
+# The search models run only on these versions. uv finds one, or downloads it.
+choose_python() {
+    wanted='>=3.11,<3.15'
+    [ "$(uname)" != Darwin ] || wanted='>=3.11,<3.14'
+    "$uv" venv --quiet --no-project --python "${UV_PYTHON:-$wanted}" "$root/.venv" >&2 </dev/null ||
+        echo "Going on with another Python, on which search may go by keywords alone." >&2
+}
+
 # Everything goes to stderr, because stdout may be an MCP connection.
 sync_environment() {
+    [ -d "$root/.venv" ] || choose_python
     UV_PROJECT_ENVIRONMENT="$root/.venv" "$uv" sync --quiet --project "$root" "$@" >&2 </dev/null
     cp "$root/uv.lock" "$root/.venv/synced.lock"
     bin=$(programs "$root/.venv")

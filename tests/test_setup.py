@@ -386,6 +386,8 @@ def test_it_offers_to_import_what_other_tools_left(user, open_memory):
 def test_the_manifests_agree_with_the_release_and_with_setup(repo, user):
     plugin, server = (read(support.ROOT / n) for n in (".claude-plugin/plugin.json", "server.json"))
     assert plugin["version"] == server["version"] == server["packages"][0]["version"] == VERSION
+    readme = (support.ROOT / "README.md").read_text(encoding="utf-8")
+    assert f"mcp-name: {server['name']} " in readme  # the registry's proof of ownership
     run("setup", "claude-code", "--here", "--yes")
     assert plugin["hooks"] == read(repo / ".claude/settings.json")["hooks"]
 

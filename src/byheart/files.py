@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from byheart.errors import InvalidInput
 
 _LARGEST_IMPORT = 2 * 1024**3
+_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
 def encoding_of(start: bytes) -> str:
@@ -71,10 +73,19 @@ def write_atomic(
     draft = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.tmp")
     try:
         write_draft(draft, data, path if keep_mode else None, mode)
-        os.replace(draft, path)
+        move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def move(source: str | Path, target: str | Path) -> None:
+    """Over any file that is there. Windows refuses while a reader or a scanner has either open."""
+    for seconds in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(seconds)
+    return os.replace(source, target)
 
 
 def write_draft(

@@ -21,6 +21,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from byheart import files
 from byheart.errors import InvalidInput
 from byheart.settings import expand
 
@@ -55,7 +56,20 @@ def personal(home: Path) -> Launch:
 def running() -> tuple[str, ...]:
     """The command of this very install."""
     script = shutil.which("byheart", path=sysconfig.get_path("scripts"))
-    return (os.path.abspath(script),) if script else (sys.executable, *_MODULE)
+    return (_stable(os.path.abspath(script)),) if script else (sys.executable, *_MODULE)
+
+
+def _stable(script: str) -> str:
+    """A link to the script, if there is one.
+
+    Homebrew, Nix and their like put each version in a folder that an upgrade removes.
+    """
+    folders = filter(os.path.isabs, os.get_exec_path())
+    found = [os.path.join(folder, os.path.basename(script)) for folder in folders]
+    found += [os.path.abspath(sys.argv[0]), re.sub(r"/Cellar/([^/]+)/[^/]+/", r"/opt/\1/", script)]
+    real = os.path.realpath(script)
+    links = [path for path in found if path != real and os.path.realpath(path) == real]
+    return min([*links, script], key=lambda path: len(re.findall(r"\d\.\d", path)))
 
 
 def cached() -> bool:
@@ -91,8 +105,8 @@ def keep(home: Path) -> None:
         (draft / source.name).write_bytes(_identity())
         shutil.rmtree(old, ignore_errors=True)
         if target.exists():
-            target.rename(old)
-        draft.rename(target)
+            files.move(target, old)
+        files.move(draft, target)
     except OSError as error:
         raise InvalidInput(
             f"Cannot copy byheart to {target}: {error}.",
@@ -129,8 +143,12 @@ def join(words: Sequence[str], system: str) -> str:
 
 
 def split(line: str) -> list[str]:
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if re.search(r"\\[\w.]", line):  # a Windows path: no shell needs a letter escaped
+        words.escape = ""
     try:
-        return shlex.split(line)
+        return list(words)
     except ValueError:
         return line.split()
 

@@ -12,7 +12,7 @@ from typing import Self
 from msgspec import Struct
 
 from byheart.errors import InvalidInput, StoreError
-from byheart.files import decode, encode, sync_folder, write_draft
+from byheart.files import decode, encode, move, sync_folder, write_draft
 from byheart.quoting import label, visible
 from byheart.repo import git
 
@@ -200,7 +200,7 @@ class FileTransaction:
                 if edit.text is None:
                     edit.path.unlink(missing_ok=True)
                 else:
-                    os.replace(edit.new, edit.path)
+                    move(edit.new, edit.path)
             edit.applied = True
         for folder in {edit.path.parent for edit in due}:
             sync_folder(folder)
@@ -210,7 +210,7 @@ class FileTransaction:
         for edit in (edit for edit in self._edits.values() if edit.applied):
             try:
                 if os.path.lexists(edit.old):
-                    os.replace(edit.old, edit.path)
+                    move(edit.old, edit.path)
                 else:
                     edit.path.unlink(missing_ok=True)
             except OSError as error:

@@ -5,12 +5,12 @@ those. A space that is searched often gets them if there is room, since that sca
 """
 
 import copy
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 
 import numpy as np
-import simsimd
 from numpy.typing import NDArray
 
 from byheart.model.caller import LOCAL, current_identity
@@ -120,14 +120,22 @@ class Mirror:
         """The dot product of `query` with every unit vector."""
         if not self.embedded or self._vectors.shape[1] != len(query):
             return np.zeros(self.size, np.float32)
-        # Not `out=`: with it simsimd releases a reference to None, which ends Python 3.11 in time.
-        dots = simsimd.cdist(query[None], self._vectors[: self.size], "dot", out_dtype="float32")
-        return np.asarray(dots, np.float32).reshape(-1) * self.scales[: self.size]
+        return _dots(query, self._vectors[: self.size]) * self.scales[: self.size]
 
     def unit_vectors(self, slots: NDArray[np.int64], width: int) -> NDArray[np.float32]:
         if width != self._vectors.shape[1]:
             return np.zeros((len(slots), width), np.float32)
         return self._vectors[slots] * self.scales[slots, None]
+
+
+def _dots(query: NDArray[np.int8], vectors: NDArray[np.int8]) -> NDArray[np.float32]:
+    if sys.version_info >= (3, 15):  # which simsimd has no build for
+        return np.einsum("nw,w->n", vectors, query, dtype=np.int32).astype(np.float32)
+    import simsimd
+
+    # Not `out=`: with it simsimd releases a reference to None, which ends Python 3.11 in time.
+    dots = simsimd.cdist(query[None], vectors, "dot", out_dtype="float32")
+    return np.asarray(dots, np.float32).reshape(-1)
 
 
 class _Compared(Mirror):

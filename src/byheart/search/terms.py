@@ -1,10 +1,10 @@
 """Turns queries and memories alike into the terms of the keyword index, in any language."""
 
 import re
+import sys
 import threading
 from functools import cache, lru_cache
-
-import Stemmer
+from typing import Any
 
 from byheart import unicode
 
@@ -54,8 +54,18 @@ _ASCII_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d
 # Latin script does not tell the language, so each of these has its say on a short word.
 _LATIN = ("german", "french", "spanish", "italian", "swedish")
 
-_stemmer = cache(lambda language: Stemmer.Stemmer(language, 0))
 _stemming = threading.Lock()
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    if sys.version_info >= (3, 15):  # which PyStemmer has no build for
+        import snowballstemmer
+
+        return snowballstemmer.stemmer(language)
+    import Stemmer
+
+    return Stemmer.Stemmer(language, 0)
 
 
 def is_english(text: str) -> bool:

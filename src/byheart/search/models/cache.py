@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -29,6 +30,17 @@ Downloads = Literal["background", "wait", "progress", "never"]
 # After a failed download, a machine that is offline should not pay for a new try at each call.
 _RETRY_SECONDS = 600
 _CALIBRATED = {spec.name: spec for spec in (DEFAULT, FORMER_DEFAULT)}
+_NO_RUNTIME = (
+    "onnxruntime, which runs the models, has no build for this Python on this machine. Install "
+    "byheart with Python 3.13 to search by meaning."
+)
+
+
+@cache
+def _can_run() -> bool:
+    from importlib.util import find_spec
+
+    return find_spec("onnxruntime") is not None
 
 
 class ModelCache:
@@ -72,11 +84,13 @@ class ModelCache:
         in_use = self._embedder and self._embedder.spec == spec
         if spec.url or in_use or (spec == RERANKER and self._reranker):
             return True
-        return verify(spec.folder(self.path)) is not None
+        return _can_run() and verify(spec.folder(self.path)) is not None
 
     def pull(self, spec: ModelSpec, *, renew: bool = False) -> None:
         if spec.url:
             return
+        if not _can_run():
+            raise ModelError(_NO_RUNTIME)
         from byheart.search.models.install import install
 
         failure = self._failure_file(spec)
@@ -105,6 +119,8 @@ class ModelCache:
         return replace(spec, calibration=embedder.calibrate(self._backend(spec, True)))
 
     def recent_failure(self, spec: ModelSpec) -> str | None:
+        if not _can_run():
+            return _NO_RUNTIME
         failure = self._failure_file(spec)
         with suppress(OSError):
             if time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
@@ -128,7 +144,7 @@ class ModelCache:
 
     def _require(self, spec: ModelSpec, may_wait: bool) -> Manifest:
         path = spec.folder(self.path)
-        if manifest := verify(path):
+        if _can_run() and (manifest := verify(path)):
             return manifest
         if failure := self.recent_failure(spec):
             raise ModelError(failure)

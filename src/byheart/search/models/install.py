@@ -10,6 +10,7 @@ import msgspec
 from filelock import FileLock
 from msgspec.structs import replace
 
+from byheart import files
 from byheart.errors import ModelError
 from byheart.search.models import sources
 from byheart.search.models.spec import (
@@ -52,7 +53,7 @@ def install(models: Path, spec: ModelSpec, *, progress: bool, renew: bool = Fals
                 source = sources.fetch(spec, work / "download", progress)
                 _build(spec, source, work / "built")
                 shutil.rmtree(target, ignore_errors=True)
-                (work / "built").rename(target)
+                files.move(work / "built", target)
             finally:
                 shutil.rmtree(work, ignore_errors=True)
     except OSError as error:

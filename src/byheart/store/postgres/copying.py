@@ -7,6 +7,7 @@ from pathlib import Path
 
 from psycopg import sql
 
+from byheart import files
 from byheart.errors import InvalidInput
 from byheart.store import base, drafts
 from byheart.store.postgres.driver import Connection
@@ -50,7 +51,7 @@ def to_file(connection: Connection, target: Path, home: Path | None) -> int:
                     file.executemany(f'INSERT INTO "{table}" VALUES ({marks})', rows)
             file.commit()
             [(count,)] = file.execute(base.statement("count_memories"))
-        draft.replace(target)
+        files.move(draft, target)
     return int(count)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from byheart import times
+from byheart import files, times
 from byheart.errors import InvalidInput, StoreError
 from byheart.store import base, drafts
 from byheart.store.sqlite import database
@@ -96,7 +96,7 @@ def swap_in(draft: Path, path: Path, lock_seconds: float) -> Path | None:
         kept.parent.mkdir(mode=0o700, exist_ok=True)
         for end in ("", "-wal", "-shm"):
             if os.path.exists(f"{path}{end}"):
-                os.replace(f"{path}{end}", f"{kept}{end}")
+                files.move(f"{path}{end}", f"{kept}{end}")
         _overwrite(draft, path, None, lock_seconds)
     return kept if kept.exists() else None
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+from byheart import files
 from byheart.errors import StoreError
 from byheart.store import drafts, migrating
 from byheart.store.base import Busy
@@ -235,7 +236,7 @@ def copy(source: Path, target: Path) -> None:
             writer.execute(_FULL_SYNC)
             reader.backup(writer)  # in one step, which is one view of the store
             writer.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
-        draft.replace(target)
+        files.move(draft, target)
 
 
 def require_current(connection: sqlite3.Connection, path: Path) -> None:
