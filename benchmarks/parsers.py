@@ -15,10 +15,22 @@ from benchmarks.patterns import Hostile
 from byheart import times
 from byheart.clients import config_files, jsonc
 from byheart.features import entities, preferences
-from byheart.formats import adr, basic_memory, claude_memory, instructions, notes, records
+from byheart.formats import (
+    adr,
+    adr_fields,
+    adr_status,
+    basic_memory,
+    blocks,
+    claude_memory,
+    dates,
+    instructions,
+    notes,
+    records,
+    statements,
+)
 from byheart.model import secrets
 from byheart.model.rows import Stored
-from byheart.repo import code, editing, entries, escapes
+from byheart.repo import code, editing, entries, escapes, headers, markup
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
 from byheart.search import aliases, passages, periods, terms, updates
@@ -93,7 +105,16 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         ("symbols in other code", code, defined("a.go", "a.a"), source),
         ("symbols in markdown", code, defined("a.md"), markdown),
         ("front matter", notes, note, front + each(",", "{,", start="---\ntags: a", end="\n---\n")),
-        ("statements", notes, notes.statements, markdown),
+        ("statements", statements, statements.split,
+         markdown + each("**a**\n", "<a1>\n", "- a\nB\n")),
+        ("blocks", blocks, statements.split, each("<b>\n</c>\n", "1. a\n- b\n")),
+        ("markup", markup, lambda t: markup.is_scrap(markup.without_pictures(t)), markdown),
+        ("dates in text", dates, dates.first, []),
+        ("header lines", headers, partial(entries.parse, "a.md"),
+         each("**Date:** a ", "a b\n", "a,\n", " ", start="# a\n**Status:** ")),
+        ("a record's status", adr_status, adr_status.word, []),
+        ("a record's fields", adr_fields, adr_fields.split,
+         each("a b\n", "|a|b|\n", "**Date:** a ", start="# a\nStatus: ")),
         ("decision records", adr, imported(adr), status),
         ("basic-memory", basic_memory, imported(basic_memory), each("[[a§]]", "- [a] b\n")),
         ("Claude's memory", claude_memory, imported(claude_memory, "MEMORY.md"), []),

@@ -185,6 +185,8 @@ def _import(path: Path, name: str) -> bool:
         return False
     for item in reply.skipped:
         click.echo(visible(f"Skipped {item.place}: {item.reason}"), err=True)
+    for warning in reply.warnings:
+        click.echo(visible(f"{warning.place}: {warning.reason}"), err=True)
     click.echo(context.printable(f"Imported {display.count(reply.imported)} from {path}."))
     return not reply.skipped
 

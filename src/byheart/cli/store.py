@@ -32,7 +32,7 @@ def import_(path: str, **options: Any) -> None:
     """
     gc.set_threshold(100_000)  # or the collector walks each batch many times, and frees nothing
     reply = context.run(operations.IMPORT, arguments.Import(path=settings.expand(path), **options))
-    for item in () if context.wants_json() else reply.skipped:
+    for item in () if context.wants_json() else [*reply.skipped, *reply.warnings]:
         click.echo(visible(f"{item.place}: {item.reason}"), err=True)
     context.report(reply, display.imported(reply))
     sys.exit(0 if all(item.harmless for item in reply.skipped) else 1)

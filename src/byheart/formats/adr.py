@@ -1,33 +1,43 @@
-"""Architecture decision records, in Nygard's form or MADR's."""
+"""Architecture decision records, in Nygard's form, MADR's and their relatives."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from byheart.formats import items, notes
+from byheart.formats import adr_fields, adr_status, dates, items, notes
+from byheart.formats.adr_status import Reference
 from byheart.formats.items import Item, Items, Skipped
 from byheart.formats.notes import Note
 
-_NUMBER = re.compile(r"(?:adr[-_ ]?)?(\d{1,5})(?!\d|-\d\d-\d\d)(?:[-_ .]|$)", re.I)
-_NOT_A_RECORD = re.compile(r"readme|index|toc|(adr|[0xn_-])*template\b.*|[\d_-]*template", re.I)
-_HEADER_LINE = re.compile(
-    r"\s*(?:[-*] +)?\**(status|date|deciders|decision-makers|tags)\**\s*:\**\s*(.*)", re.I
+# Such as 0007, adr-7 or ODH-ADR-Operator-0007.
+_NUMBER = re.compile(r"((?:[a-z]{1,20}+[-_ ]?){0,4})(\d{1,5})(?!\d|-\d\d-\d\d)(?:[-_ .:]|$)", re.I)
+_NUMBER_IN_TITLE = re.compile(
+    r"(?:(?:[a-z]+-)?a?dr[-_ ]?(?:[a-z]+-)?\d+[.:\s–—-]+|\d+\s*[.:–—-]\s+|0\d+ )", re.I
 )
-_OPTIONS = re.compile(r"(considered (options|alternatives)|pros and cons)", re.I)
-_REFERENCE = re.compile(
-    r"(?<![a-z])([a-z][a-z ]{0,120}?)[ :]{0,10}+"
-    r"(?:\[([^\]]{0,500}+)\]\(([^)]{0,500}+)\)|\badr[- ]?(\d++)|(?<=by )#?(\d++)\b)",
-    re.I,
-)
-_LINK = re.compile(r"\[([^\[\]\n]*+)\]\([^)\n]{0,500}+\)")
-_SUPERSEDED = r"(super[sc]ee?ded|replaced)"
-_NO_LONGER = ("rejected", "deprecated", "withdrawn", "obsolete", "abandoned", "declined")
+_INDEXES = ("readme", "index", "toc")
+
+_Known = dict[str | tuple[str, int], Item]
+"""The records by file name, and by series and number."""
 
 
 def recognises(note: Note) -> bool:
-    headings = {h.strip().lower() for h in re.findall(r"^#+ (.*)", note.body, re.M)}
-    dated = bool(_NUMBER.match(note.path.stem)) or "status" in {*headings, *note.fields}
-    return "decision outcome" in headings or ("decision" in headings and dated)
+    headings = {h.strip(" :").lower() for h in re.findall(r"^#+ (.*)", note.body, re.M)}
+    series, number = _number(note.path.stem) or ("", 0)
+    named = bool(re.search(r"(^|-)a?dr(-|$)", series))
+    numbered = bool(number) and (not series or bool(re.search(r"\d{3}", note.path.stem)))
+    if named or "decision outcome" in headings or ("decision" in headings and numbered):
+        return True
+    return (numbered or "decision" in headings) and _has_status(note)
+
+
+def _has_status(note: Note) -> bool:
+    return "status" in note.fields or "status" in adr_fields.split(note.body).fields
+
+
+def _number(name: str) -> tuple[str, int] | None:
+    if not (found := _NUMBER.match(name)):
+        return None
+    return re.sub(r"[_ ]", "-", found[1].lower()).strip("-"), int(found[2])
 
 
 def read(path: Path) -> Items:
@@ -35,87 +45,96 @@ def read(path: Path) -> Items:
     for note in notes.read_all(path):
         if isinstance(note, Skipped):
             yield note
-        elif _NOT_A_RECORD.fullmatch(note.path.stem) or "templates" in Path(note.name).parts:
-            yield Skipped(note.name, "It is a template or an index, not a record.", harmless=True)
-        else:
+        elif _is_record(note):
             records.append(_record(note))
+        else:
+            yield Skipped(note.name, "It is a template or an index, not a record.", harmless=True)
     # The number comes from the file's name, since a copied heading often keeps the wrong one.
-    known: dict[str | int, Item] = {}
+    known: _Known = {}
     for item, _ in records:
-        name = Path(item.place).name
+        name = PurePosixPath(item.place).name
         known[name.lower()] = item
-        if number := _NUMBER.match(name):
-            known.setdefault(int(number[1]), item)
-    links = [link for item, status in records for link in _references(item, status, known)]
+        if number := _number(name):
+            known.setdefault(number, item)
+            known.setdefault(("", number[1]), item)
+    links = [link for item, status in records for link in _links(item, status, known)]
     yield from (item for item, _ in records)
     yield from links
 
 
+def _is_record(note: Note) -> bool:
+    """A record may be about templates, or be the index of a folder of its own."""
+    stem = note.path.stem.lower()
+    if stem in _INDEXES:
+        return "/" in note.name and not note.path.is_symlink() and _has_status(note)
+    if "templates" in Path(note.name).parts:
+        return False
+    numbered = _NUMBER.match(stem)
+    if numbered and int(numbered[2]):
+        return stem[numbered.end() :] != "template"
+    return not re.search(r"^(adr|[0xn_-])*template(\b|_)|template$", stem)
+
+
 def _record(note: Note) -> tuple[Item, str]:
     """The memory, and the whole of the record's status."""
-    title, section, in_header = "", "text", True
-    parts: dict[str, list[str]] = {"text": [], "status": [], "date": [], "options": []}
-    for line, in_code in notes.lines(note.body):
-        heading = None if in_code else re.match(r"(#{1,2}) ++(.*[^\s#]|)", line)
-        field = None if in_code else _HEADER_LINE.match(line)
-        if heading and heading[1] == "#" and not title:
-            title = heading[2]
-        elif field and (in_header or section == "status"):
-            note.fields.setdefault(field[1].lower(), field[2])
-        elif heading and heading[2].lower().strip(":") in ("status", "date"):
-            section = heading[2].lower().strip(":")
-        else:
-            if heading:
-                section, in_header = "options" if _OPTIONS.match(heading[2]) else "text", False
-            parts[section].append(line)
-    text, status, date, options = ("\n".join(lines).strip() for lines in parts.values())
-    status = "\n".join(filter(None, (note.take("status"), status)))
-    title = note.take("title") or title or note.path.stem
-    word = _word(status)
+    parts = adr_fields.split(note.body)
+    title = note.take("title") or parts.title or note.path.stem
+    said = [note.take("status"), parts.fields.pop("status", "")]
+    for name in ("superseded-by", "superseded_by", "supersedes"):
+        said += (f"{re.sub('[-_]', ' ', name)} {other}" for other in note.take_list(name))
+    status = "\n".join(filter(None, said))
+    word = adr_status.word(status)
+    note.fields = parts.fields | note.fields
+    date = note.take("date", "created")
+    found = dates.first(f"{date}\n" + adr_status.LINK.sub("", status)) or dates.first(
+        note.path.stem
+    )
+    numbered = _NUMBER_IN_TITLE.match(title)
     item = items.memory(
         note.name,
-        text or title,
+        parts.text or title,
         id=note.name,
-        title=re.sub(r"^(?:adr[-_ ]?\d+[.:\s–—-]+|\d+\s*[.:–—-]\s+)", "", title, flags=re.I),
+        title=title[numbered.end() :] if numbered else title,
         kind="decision",
         status=word,
-        state="superseded" if word == "superseded" else "archived" if word in _NO_LONGER else None,
-        created_at=note.take("date") or date.partition("\n")[0],
+        state=adr_status.state(word),
+        created_at=date if date[:1].isdigit() else found or date,
         tags=note.take_list("tags"),
         source="adr",
-        metadata=items.filled(note.fields | {"options": options}),
+        metadata=items.filled(note.fields | {"options": parts.options}),
     )
     if status.lower() != word:
-        item.line.setdefault("metadata", {})["status"] = _LINK.sub(r"\1", status)
+        item.line.setdefault("metadata", {})["status"] = adr_status.LINK.sub(r"\1", status)
     return item, status
 
 
-def _word(status: str) -> str:
-    """The status in a word or two. A later line can overrule the first."""
-    lines = [line.strip(" *_-.").lower() for line in status.splitlines() if line.strip()]
-    for line in lines:
-        if re.match(_SUPERSEDED + r"\b(?! in part)", line):
-            return "superseded"
-        if line.startswith(_NO_LONGER):
-            return re.split(r"\W", line)[0]
-    return re.split(r"[^\w ]| by\b| on \d", lines[0])[0].strip()[:60] if lines else ""
-
-
-def _references(item: Item, status: str, known: dict[str | int, Item]) -> Items:
-    for words, label, file, *numbers in _REFERENCE.findall(status):
-        other = known.get(unquote(Path(file.partition("#")[0]).name).lower())
-        if not other and (number := _NUMBER.match("".join(numbers) or label)):
-            other = known.get(int(number[1]))
-        words = words.strip().lower()
+def _links(item: Item, status: str, known: _Known) -> Items:
+    own = item.line.get("status", "")
+    for reference in adr_status.references(status):
+        other, words = _named(reference, item, known), reference.words
         if not other or other is item:
             reason = "Its status names a record that is not here, so no link is made."
             yield Skipped(item.place, reason, harmless=True)
-        elif re.match(_SUPERSEDED, words) and item.line.get("state") == "superseded":
+        elif re.search(adr_status.SUPERSEDED, words) and own == "superseded":
             item.line.setdefault("superseded_by", other.line["id"])
-        elif re.match(r"super[sc]ee?des|replaces", words):
+        elif ends := re.match(r"(super[sc]ee?des|replaces)|reverts", words):
             # A proposal retires nothing yet.
-            if item.line.get("status") in ("accepted", "approved", "superseded", words):
+            if not re.match(adr_status.ADOPTED, own) and own not in ("superseded", words):
+                continue
+            if ends[1]:
                 other.line |= {"state": "superseded", "status": "superseded"}
                 other.line.setdefault("superseded_by", item.line["id"])
+            else:
+                other.line |= {"state": "archived", "status": "reverted"}
         else:
             yield items.link(item.place, item.line["id"], other.line["id"], words.replace(" ", "_"))
+
+
+def _named(reference: Reference, item: Item, known: _Known) -> Item | None:
+    """A number alone means the record of the same series."""
+    file = unquote(PurePosixPath(reference.file.partition("#")[0]).name).lower()
+    if file in known or not (number := _number(reference.label)):
+        return known.get(file)
+    series = (_number(PurePosixPath(item.place).name) or number)[0]
+    named = None if number[0] in ("", "adr") else known.get(number)
+    return named or known.get((series, number[1])) or known.get(("", number[1]))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from byheart.formats import items, notes
+from byheart.formats import items, notes, statements
 from byheart.formats.items import Item, Items, Skipped
 from byheart.formats.notes import Note
 
@@ -67,7 +67,7 @@ def _facts(note: Note) -> Items:
 
     body = _INDEX_LINE.sub(unless_read, note.body) if is_index else note.body
     at = _modified(note)
-    for part in notes.statements(body):
+    for part in statements.split(body):
         title = part.title or ("" if is_index else note.path.stem)
         place = note.place(part.line)
         yield items.memory(place, part.text, title=title, created_at=at, source="claude-code")

@@ -15,7 +15,13 @@ from byheart.repo import checkout
 Source = tuple[Path, str]
 """A file or a folder, and the name of its format."""
 
-_ADR_FOLDERS = ("doc/adr", "docs/adr", "docs/decisions", "docs/architecture/decisions", "adr")
+_ADR_PARENTS = ("doc", "docs", "docs/architecture", "doc/architecture", "architecture", ".")
+_ADR_NAMES = ("adr", "adrs", "decisions", "decision-records", "architecture-decision-records")
+# Of Cline, Roo Code, Kilo Code and Serena.
+_MEMORY_BANKS = (
+    *("memory-bank", "memory_bank", ".memory-bank", "docs/memory-bank", "cline_docs"),
+    *(".kilocode/rules/memory-bank", ".serena/memories"),
+)
 _SERVER_FILES = "_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
 _LONGEST_SLUG = 200
 
@@ -31,6 +37,7 @@ def find(home: Path, repo: Path | None) -> list[Source]:
     ]
     if repo:
         sources += ((path, "claude-memory") for path in _auto_memory(home, claude, repo))
+        sources += ((folder, "markdown") for folder in memory_banks(repo))
     found = [source for source in dict.fromkeys(sources) if _holds_something(source[0])]
     if instructions.any_in(claude):
         found.append((claude, "instructions"))
@@ -43,8 +50,16 @@ def in_repository(root: Path) -> list[Source]:
     return found + [(folder, "adr") for folder in adr_folders(root)]
 
 
+def memory_banks(root: Path) -> list[Path]:
+    """The folders of markdown in which other tools keep a project's memory."""
+    folders = (root / name for name in _MEMORY_BANKS)
+    return [
+        f for f in folders if f.resolve().is_relative_to(root.resolve()) and _holds_something(f)
+    ]
+
+
 def adr_folders(root: Path) -> list[Path]:
-    names = list(_ADR_FOLDERS)
+    names = [f"{parent}/{name}" for parent in _ADR_PARENTS for name in _ADR_NAMES]
     with suppress(InvalidInput):
         names.insert(0, read_text(root / ".adr-dir").strip().replace("\\", "/") or names[0])
     folders = dict.fromkeys(Path(os.path.realpath(root / name)) for name in names)

@@ -4,11 +4,11 @@ import os
 import re
 from pathlib import Path
 
-from byheart.formats import items, notes
+from byheart.formats import items, notes, statements
 from byheart.formats.items import Item, Items, Skipped
 from byheart.formats.notes import Note
 from byheart.model import agent_rules
-from byheart.repo import checkout
+from byheart.repo import checkout, markup
 
 _NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", ".cursorrules")
 _FOLDERS = (".claude", ".cursor")
@@ -78,7 +78,7 @@ def any_in(folder: Path) -> bool:
 
 def _imports(note: Note) -> list[Path]:
     prose = "\n".join(line for line, in_code in notes.lines(note.body) if not in_code)
-    names = _IMPORT.findall(re.sub(r"`[^`\n]*`", "", notes.uncommented(prose)))
+    names = _IMPORT.findall(re.sub(r"`[^`\n]*`", "", markup.uncommented(prose)))
     paths = (Path(os.path.normpath(note.path.parent / os.path.expanduser(n))) for n in names)
     return [p for p in paths if p.suffix.lower() in (*notes.SUFFIXES, ".txt") and os.path.isfile(p)]
 
@@ -89,7 +89,7 @@ def _statements(note: Note, folder: str, scope: str | None, private: bool) -> It
         paths = [f"{folder}/"]
     description = note.take("description")
     body = _OUR_RULES.sub(lambda m: "\n" * m[0].count("\n") if m[1] else m[0], note.body)
-    for part in notes.statements(body):
+    for part in statements.split(body):
         if not _IMPORT.sub("", part.text).strip():
             continue
         # A rule for some files is not true of the others, so the title says which.

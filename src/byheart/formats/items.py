@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 FORMAT_VERSION = 1
+_BLANKS = ("", "n/a", "#n/a", "na", "nan", "nat", "none", "null", "nil", "unknown", "tbd", "tba")
 
 
 class Item(Struct, gc=False):
@@ -15,6 +16,8 @@ class Item(Struct, gc=False):
     line: dict[str, Any]
     private: bool = False
     """Its source keeps it out of git, so an import must too."""
+    warnings: tuple[str, ...] = ()
+    """What of it could not be taken as written."""
 
 
 class Skipped(Struct, omit_defaults=True):
@@ -78,6 +81,11 @@ def decoded(value: Any) -> Any:
         return msgspec.json.decode(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return value
+
+
+def is_blank(value: object) -> bool:
+    """Whether it is one of the ways in which people write that a field has no value."""
+    return isinstance(value, str) and value.strip(" *_`()-–—?.").lower() in _BLANKS
 
 
 def listed(value: Any) -> list[Any]:

@@ -18,9 +18,6 @@ _Verbatim = About(verbatim=True)
 _Count = Annotated[int, About(least=0, most=2**31)]
 _Share = Annotated[float, About(least=0, most=1)]
 
-MARKDOWN_HEADERS = ("scope", "project", "session", "partition", "key")
-"""What an export adds to the header lines. A repository's file needs none of them."""
-
 
 class MemoryLine(Sparse, kw_only=True):
     id: str | None = None
@@ -89,7 +86,7 @@ class CheckoutEntry(Struct, kw_only=True):
 
 
 _STORED = frozenset(MemoryLine.__struct_fields__).intersection(Stored.__struct_fields__)
-_TIMES = frozenset(name for name in _STORED if name.split("_")[-1] in ("at", "until"))
+TIMES = frozenset(name for name in _STORED if name.split("_")[-1] in ("at", "until"))
 
 
 def parse(kind: type[T], line: dict[str, Any]) -> T:
@@ -131,7 +128,7 @@ def _is_tidy(value: object, about: About) -> bool:
 
 def to_line(memory: Stored, space: Space, history: list[Change]) -> dict[str, Any]:
     fields = {name: getattr(memory, name) for name in _STORED}
-    fields |= {name: times.iso(fields[name]) for name in _TIMES if fields[name] is not None}
+    fields |= {name: times.iso(fields[name]) for name in TIMES if fields[name] is not None}
     line = MemoryLine(
         **fields,
         scope=space.scope,
@@ -144,7 +141,7 @@ def to_line(memory: Stored, space: Space, history: list[Change]) -> dict[str, An
 
 def to_stored(line: MemoryLine, author: str, now: int) -> Stored:
     fields: dict[str, Any] = {
-        name: times.parse(value, name) if name in _TIMES else value
+        name: times.parse(value, name) if name in TIMES else value
         for name, value in msgspec.to_builtins(line).items()  # only those that were given
         if name in _STORED
     }

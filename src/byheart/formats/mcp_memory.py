@@ -1,57 +1,88 @@
-"""The official MCP memory server: entities with observations, and relations between them."""
+"""The official MCP memory server and its relatives: entities with observations, and relations."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from byheart.formats import items
+from byheart.formats import items, records
 from byheart.formats.items import Item, Items, Skipped
 
 _SOURCE = "mcp-memory"
+# What the relatives call the fields, with the official server's name first.
+_TEXTS = ("text", "content", "observation", "value")
+_CREATED = ("timestamp", "created_at", "created", "date", "added_at")
+_UPDATED = ("updated_at", "last_modified")
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    keys = record.keys() & {"observations", "entityType", "relationType"}
+    keys = _fields(record).keys() & {"observations", "entity_type", "relation_type"}
     return bool(keys) or record.get("type") in ("entity", "relation")
 
 
-def convert(records: Iterable[Item]) -> Items:
+def _fields(record: dict[str, Any]) -> dict[str, Any]:
+    inner = record.get("data")
+    return {
+        records.plain_name(name): value
+        for name, value in (record | inner if isinstance(inner, dict) else record).items()
+    }
+
+
+def _take(fields: dict[str, Any], *names: str) -> Any:
+    """Removes these fields, and returns the first that has a value."""
+    return next(iter(items.filled({name: fields.pop(name, None) for name in names}).values()), None)
+
+
+def _dates(fields: dict[str, Any]) -> dict[str, Any]:
+    dates = {"created_at": _take(fields, *_CREATED), "updated_at": _take(fields, *_UPDATED)}
+    return items.filled(dates)
+
+
+def convert(found: Iterable[Item]) -> Items:
     entities: set[str] = set()
     relations = []
-    for item in records:
-        name = item.line.get("name")
-        if item.line.get("type") == "relation" or item.line.keys() & {"from", "to"}:
-            relations.append(item)
+    for item in found:
+        fields = _fields(item.line)
+        name = _take(fields, "name", "entity_name")
+        if fields.get("type") == "relation" or fields.keys() & {"from", "to", "relation_type"}:
+            relations.append((item.place, fields))
         elif isinstance(name, str) and name.strip():
-            yield from _entity(item, name, first=name not in entities)
+            if fields.get("type") == "observation":
+                fields = {"observations": [fields]}
+            yield from _entity(item.place, fields, name, first=name not in entities)
             entities.add(name)
-        else:
+        elif fields.get("type") != "_aim":  # the first line of mcp-knowledge-graph's files
             yield Skipped(item.place, "The entity has no `name`. Give it one.")
-    for item in relations:
-        source, target = item.line.get("from"), item.line.get("to")
-        if not (source and target and isinstance(source, str) and isinstance(target, str)):
-            yield Skipped(item.place, "The relation lacks `from` or `to`. Name both its ends.")
+    for place, fields in relations:
+        source, target = _take(fields, "from", "from_entity"), _take(fields, "to", "to_entity")
+        if not (isinstance(source, str) and isinstance(target, str)):
+            yield Skipped(place, "The relation lacks `from` or `to`. Name both its ends.")
             continue
-        relation = str(item.line.get("relationType") or "relates_to")
-        yield items.statement(item.place, source, relation, target, _SOURCE)
+        relation = str(fields.get("relation_type") or "relates_to")
+        statement = items.statement(place, source, relation, target, _SOURCE)
+        statement.line |= _dates(fields)
+        yield statement
         if source != target and source in entities and target in entities:
-            yield items.link(item.place, f"entity:{source}", f"entity:{target}", relation)
+            yield items.link(place, f"entity:{source}", f"entity:{target}", relation)
 
 
-def _entity(item: Item, name: str, first: bool) -> Items:
+def _entity(place: str, entity: dict[str, Any], name: str, first: bool) -> Items:
     """The entity's first memory stands for it in links."""
-    kind = item.line.get("entityType")
-    texts = []
-    for observation in items.listed(item.line.get("observations")):
-        if isinstance(observation, str | int | float) and str(observation).strip():
-            texts.append(f"{name}: {observation}")
+    kind, dates = entity.get("entity_type"), _dates(entity)
+    said = []
+    for observation in items.listed(entity.get("observations")):
+        fields = _fields(observation) if isinstance(observation, dict) else {"text": observation}
+        text = _take(fields, *_TEXTS)
+        if isinstance(text, str | int | float) and str(text).strip():
+            said.append((f"{name}: {text}", fields))
         else:
-            yield Skipped(item.place, "An observation is empty or is not text.")
-    for index, text in enumerate(texts or [f"{name} ({kind})" if kind else name]):
+            yield Skipped(place, "An observation is empty or is not text.")
+    for index, (text, fields) in enumerate(said or [(f"{name} ({kind})" if kind else name, {})]):
         yield items.memory(
-            item.place,
+            place,
             text,
             id=f"entity:{name}" if first and index == 0 else None,
-            tags=items.listed(kind),
+            tags=items.listed(kind) + items.listed(entity.get("tags")),
             concepts=[name],
             source=_SOURCE,
+            **_dates(fields) or dates,
+            metadata=fields,
         )

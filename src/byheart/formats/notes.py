@@ -2,7 +2,6 @@
 
 import os
 import re
-import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from msgspec import Struct
 from byheart.errors import InvalidInput
 from byheart.files import read_text
 from byheart.formats.items import Skipped, listed
-from byheart.repo import checkout
+from byheart.repo import checkout, markup
 from byheart.repo.files import BadFile, resolve
 
 SUFFIXES = (".md", ".markdown", ".mdc")
@@ -22,8 +21,6 @@ _FIELD = re.compile(r"^[ \t]*([\w-]+)[ \t]*:(?:[ \t]+(.*))?$", re.M)
 # A comma in braces belongs to a glob, such as `*.{ts,tsx}`.
 _ITEM = re.compile(r"(?:\{[^{}]*+\}|[^,])++")
 _NOT_THE_USERS = ("node_modules", "venv", "site-packages", "__pycache__")
-
-_STANDS_ALONE = ("paragraph_open", "bullet_list_open")
 
 
 class Note(Struct):
@@ -110,7 +107,8 @@ def read(path: Path, name: str) -> Note | Skipped:
     ):
         fields |= _fields(block[1])
         start = block.end()
-    return Note(path, name, fields, text[start:], text.count("\n", 0, start) + 1)
+    body = markup.without_pictures(text[start:])
+    return Note(path, name, fields, body, text.count("\n", 0, start) + 1)
 
 
 def _fields(block: str) -> dict[str, Any]:
@@ -150,55 +148,3 @@ def lines(body: str) -> Iterator[tuple[str, bool]]:
             fence = mark[1]
         elif mark and mark[1].startswith(fence) and not mark[2].strip():
             fence = ""
-
-
-class Statement(Struct):
-    line: int
-    """Counted from 0."""
-    title: str
-    """The headings above it."""
-    text: str
-
-
-def uncommented(text: str) -> str:
-    """Without HTML comments. One that is never closed, or opens in backticks, is text."""
-    pattern = r"`[^`\n]*`|(?s:<!--.*?(-->|\Z))"
-    return re.sub(pattern, lambda found: "" if found[1] else found[0], text)
-
-
-def statements(body: str) -> list[Statement]:
-    """A paragraph or a bullet each. Code, steps and tables stay with what introduces them."""
-    from markdown_it import MarkdownIt
-
-    lines = body.split("\n")
-    tokens = MarkdownIt().enable("table").disable("inline").parse(body)
-    found: list[tuple[int, str, list[str]]] = []
-    headings: dict[str, str] = {}
-    last: list[str] = []  # the blocks of the statement that may go on
-    by_bullet = False
-    for index, token in enumerate(tokens):
-        is_bullet = by_bullet and token.type == "list_item_open" and token.level == 1
-        if not token.map or (token.level and not is_bullet):
-            continue
-        text = "\n".join(lines[slice(*token.map)]).strip("\n").rstrip()
-        if token.type == "html_block":
-            text = uncommented(text).strip()
-        introduced = bool(last) and last[-1][-100:].rstrip("*_").endswith(":")
-        title = " / ".join(headings.values())[-500:]
-        if is_bullet:
-            first, _, rest = text.lstrip()[1:].strip().partition("\n")
-            text = f"{first}\n{textwrap.dedent(rest)}".strip()
-            if last := [text] if text else []:
-                found.append((token.map[0], title, last))
-            continue
-        by_bullet = token.type == "bullet_list_open" and not introduced
-        if token.type == "heading_open":
-            headings = {tag: name for tag, name in headings.items() if tag < token.tag}
-            headings[token.tag], last = tokens[index + 1].content[-500:], []
-        elif by_bullet or token.type == "hr" or not text:
-            continue
-        elif last and (introduced or token.type not in _STANDS_ALONE):
-            last.append(text)
-        else:
-            found.append((token.map[0], title, last := [text]))
-    return [Statement(line, title, "\n\n".join(blocks)) for line, title, blocks in found]

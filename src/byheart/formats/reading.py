@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
@@ -94,7 +95,7 @@ def read(
         sources = _sources(path, format) if format else _detect(path)
     except OSError as error:
         raise unreadable(path, error) from error
-    if not sources:
+    if not sources and not offer(path):
         raise InvalidInput(
             f"Found nothing to import in {path}.",
             "Name the file or the folder that holds the memories themselves.",
@@ -106,6 +107,17 @@ def read(
     opened = (_open(source, name, progress) for source, name in sources if name not in _OF_PATHS)
     for name, group in groupby(opened, key=itemgetter(0)):
         yield name, _converted(_OF_RECORDS[name].convert, (found for _, found in group))
+
+
+def offer(path: Path) -> str:
+    """Names the other tools' memory in a project's folder. It is imported only when asked for."""
+    folders = discovery.memory_banks(path) if path.is_dir() else []
+    if not any(os.path.exists(path / mark) for mark in _OF_A_PROJECT):  # then it is read whole
+        folders = [folder for folder in folders if folder.relative_to(path).parts[0][0] == "."]
+    commands = [f"`byheart import {shlex.quote(folder.as_posix())}`" for folder in folders]
+    return f"Another tool's memory is here too. To add it, run {' and '.join(commands)}." * bool(
+        commands
+    )
 
 
 def _sources(path: Path, format: str) -> list[discovery.Source]:
@@ -167,6 +179,8 @@ def _format_of_notes(files: list[Path]) -> tuple[str, int]:
             votes["markdown" if "\n**Kind:**" in note.body else "memento"] += 1
         else:
             votes.update(islice((n for n, f in _OF_PATHS.items() if f.recognises(note)), 1))
+    if votes["adr"] * 3 < len(files[:_SAMPLE]):  # one record does not make a folder of them
+        del votes["adr"]
     return votes.most_common(1)[0] if votes else ("markdown", 0)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from typing import Any
 
 from byheart.errors import InvalidInput, SecretRefused
 
@@ -189,6 +190,21 @@ def redact(text: str) -> str:
         pieces += text[position:start], mask
         position = stop
     return "".join(pieces) + text[position:]
+
+
+def redact_all(value: Any, kinds: list[str], label: str = "") -> Any:
+    """Masks the secrets in a JSON value, and adds the kind of each to `kinds`."""
+    if isinstance(value, dict):
+        return {
+            redact_all(key, kinds): redact_all(item, kinds, f"{key}: ")
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [redact_all(item, kinds, label) for item in value]
+    if not isinstance(value, str | int) or not (found := places(f"{label}{value}")):
+        return value
+    kinds += (mask.strip("[]") for _, _, mask in found)
+    return redact(f"{label}{value}").removeprefix(redact(label))
 
 
 def refuse_masks(text: str, shown: Iterable[str]) -> None:

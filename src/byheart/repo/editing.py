@@ -3,16 +3,24 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byheart.errors import InvalidInput
-from byheart.repo import entries, escapes, files
+from byheart.repo import entries, escapes, files, markup
 from byheart.repo.entries import Document, Entry
 from byheart.repo.files import BadFile, FileTransaction, Text
 from byheart.repo.folders import Folder
+from byheart.repo.headers import Field
 
 _UPSET = "This change would upset the file. Make it by hand."
 
-_Edit = tuple[int, int, str]
+
+class _Edit(Struct, frozen=True):
+    start: int
+    stop: int
+    new: str = ""
+    inline: bool = False
+    """Any other edit starts a line."""
 
 
 class Content(Struct, frozen=True):
@@ -59,6 +67,8 @@ class Editor:
         self._save(self._file.appended(entry))
 
     def change(self, entry: Entry, content: Content) -> None:
+        if content.title:
+            content = replace(content, title=content.title.removeprefix(entry.above))
         if content.title not in (None, entry.title):
             self._pin_namesakes(entry)
         ids = [other.id for other in self.document.entries]
@@ -79,6 +89,8 @@ class Editor:
     def remove(self, entry: Entry) -> None:
         self._pin_namesakes(entry)
         start, stop = entry.span
+        if entry.has_subsections:  # they need its heading
+            start = entry.heading[1]
         text = self._file.text[:start] + self._file.text[stop:]
         if text.strip():
             self._save(text)
@@ -106,46 +118,71 @@ class Editor:
             self.document = entries.parse(self._name, text)
 
     def _edits(self, entry: Entry, content: Content, careful: bool) -> list[_Edit]:
-        text = self._file.text
         fields = dict(content.fields)
         edits: list[_Edit] = []
         if content.title not in (None, entry.title):
-            edits.append((*entry.heading, _heading(text, entry, content.title or "", careful)))
-            if not entry.marked:  # its id came from the old title
-                fields["id"] = entry.id
-        added = ""
+            title = content.title or ""
+            edits.append(_Edit(*entry.heading, _heading(self._file.text, entry, title, careful)))
+            if not entry.marked:  # its id came from the old title, or from the one it gets back
+                is_back = entries.section_id(self._name, title, 1) == entry.id and not careful
+                fields["id"] = "" if is_back else entry.id
+        if careful and not entry.marked and markup.is_scrap(content.body or entry.body):
+            fields["id"] = entry.id  # or the section would count as empty
+        added, removed = "", []
         for key, value in fields.items():
             # An empty line stays where it overrules the front matter.
             line = _field(key, value) if value or key in self.document.front_matter else ""
             if (old := entry.fields.get(key)) is None:
                 added += line
+            elif value != old.value and (line or careful or not old.alone):
+                edits.append(_Edit(*old.value_span, f" {value}".rstrip(), inline=True))
             elif value != old.value:
-                edits.append((*old.span, line or _field(key, "") * careful))
-        end, (first, last) = entry.header_end, entry.body_span
-        if added and not entry.fields:
-            added = "\n" * (entry.heading[0] < end) + added + "\n" * (first == end)
+                removed.append(old)
         body = None
         if content.body is not None and content.body != entry.body:
+            body, opening = content.body, entries.opening(entry)
+            if body.startswith(opening) and body != opening and not careful:
+                body = body.removeprefix(opening)
+            else:
+                removed += entry.asides
             titled = bool(entry.title if content.title is None else content.title)
-            plain = entry.marked or not careful
-            body = escapes.body(content.body, titled) if plain else escapes.section(content.body)
-        if body is not None and not entry.body:
-            added, body = f"{added}\n{body}\n", None
-        if added:
-            edits.append((end, end, added))
+            if careful and not entry.marked:
+                body = escapes.section(body)
+            else:
+                body = escapes.body(body, titled, bold=not careful)
+        edits += (_Edit(*field.span) for field in removed)
+        return edits + self._spaced(entry, added, removed, body, careful)
+
+    def _spaced(
+        self, entry: Entry, added: str, removed: list[Field], body: str | None, careful: bool
+    ) -> list[_Edit]:
+        """Adds header lines and the body. A header comes and goes with the blank line after it."""
+        end, (first, last) = entry.header_end, entry.body_span
+        gap = self._file.text[end:first]
+        followed = first < len(self._file.text)
+        edits = []
+        if not entry.fields:
+            edits.append(_Edit(first, first, added + "\n" * bool(added and (followed or body))))
+        elif added or len(removed) < len(entry.fields) + len(entry.asides):
+            touches_body = not gap and (body if first == last else careful)
+            edits.append(_Edit(end, end, added + "\n" * bool(touches_body)))
+        elif blank := re.match(r"[ \t]*(?:\r\n?|\n)", gap):
+            edits.append(_Edit(end, end + blank.end()))
         if body is not None:
-            edits.append((first, last, body))
+            edits.append(_Edit(first, last, body if first < last else body + "\n" * (1 + followed)))
         return edits
 
     def _with(self, edits: list[_Edit]) -> str:
         text, newline = self._file.text, self._file.newline
         pieces, position = ["\n"], 0
-        for start, stop, new in sorted(edits, key=lambda edit: edit[:2]):
-            pieces += filter(None, [text[position:start]])
-            if new:
-                pieces.append(newline * (pieces[-1][-1] not in "\r\n") + new.replace("\n", newline))
-            position = stop
-        return "".join(pieces[1:]) + text[position:]
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.stop)):
+            pieces += filter(None, [text[position : edit.start]])
+            if edit.new:
+                starts_line = edit.inline or pieces[-1][-1] in "\r\n"
+                pieces.append(newline * (not starts_line) + edit.new.replace("\n", newline))
+            position = edit.stop
+        changed = "".join(pieces[1:]) + text[position:]
+        return changed if text.endswith(("\r", "\n")) else changed.removesuffix(newline)
 
 
 def _has(entry: Entry, content: Content) -> bool:

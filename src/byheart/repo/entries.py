@@ -14,14 +14,9 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from byheart import unicode
-from byheart.repo import escapes
+from byheart.repo import escapes, headers, markup
 from byheart.repo.files import BadFile
-
-KEYS = (
-    *("id", "status", "tags", "kind", "date", "files", "anchors", "pinned", "state"),
-    *("superseded-by", "confidence", "importance", "metadata"),
-)
-"""The header lines that mean something to byheart, in the order that it writes them."""
+from byheart.repo.headers import Field, Span
 
 _START = r"(?<![^\r\n])"
 _END = r"(?:\r\n?|\n|\Z)"
@@ -30,18 +25,10 @@ _HALF_MARKER = re.compile(r"<!--\s*id\s*:", re.I)
 _CONFLICT = re.compile(rf"{_START}(?:<{{7}}|>{{7}}) \S")
 _BLANK = re.compile(r"(?:[ \t]*(?:\r\n?|\n))*+")
 _TITLE = re.compile(rf"[ \t]*##?(?:[ \t\xa0]+([^\r\n]*))?{_END}")
-_FIELD = re.compile(rf"\*\*([A-Za-z][\w -]{{0,39}})(?::\*\*|\*\*:)([^\r\n]*){_END}")
 _FRONT_MATTER = re.compile(rf"\s*---[ \t]*(?:\r\n?|\n)((?s:.*?)){_START}(?:---|\.\.\.)[ \t]*{_END}")
 
-Span = tuple[int, int]
-
-
-class Field(Struct, frozen=True):
-    """A header line. Its value is still escaped."""
-
-    value: str
-    span: Span
-    line: int
+# A file's title that is one of these says nothing about its sections.
+_PLAIN_TITLE = re.compile(r"notes|memory|memories|decisions|contracts|tasks|facts", re.I)
 
 
 class Entry(Struct, kw_only=True):
@@ -52,10 +39,16 @@ class Entry(Struct, kw_only=True):
     title: str = ""
     heading: Span
     """The title's line, or the empty place for one."""
+    above: str = ""
+    """The headings that a section stands under, as the start of a title."""
+    has_subsections: bool = False
     fields: dict[str, Field] = {}
+    asides: list[Field] = []
+    """Bold names among the header lines that byheart does not know. The body opens with them."""
     header_end: int = 0
     body: str = ""
     body_span: Span = (0, 0)
+    """Without the asides."""
 
 
 class Document(Struct, kw_only=True):
@@ -129,22 +122,30 @@ def _read_rest(text: str, entry: Entry) -> Entry:
     """The header lines and the body, which follow the heading."""
     start, stop = entry.span
     position = _skip_blank(text, entry.heading[1], stop)
-    run: list[tuple[str, Field]] = []
-    line = entry.line + _lines(text, start, position)
-    while found := _FIELD.match(text, position, stop):
-        key = re.sub(r"[ _]", "-", found[1].strip().lower())
-        run.append((key, Field(found[2].strip(), found.span(), line + len(run))))
-        position = found.end()
-    known = [count for count, (key, _) in enumerate(run, 1) if key in KEYS]
-    apart = _skip_blank(text, position, stop) > position and text[position:stop].strip()
-    # Bold words that open a body are not header lines, unless they stand among real ones.
-    header = run if known and apart else run[: max(known, default=0)]
-    entry.fields = dict(reversed(header))
-    entry.header_end = header[-1][1].span[1] if header else entry.heading[1]
+    run = list(headers.read(text, position, stop, entry.line + _lines(text, start, position)))
+    keys = {field.key for fields, _ in run for field in fields}
+    exported = entry.marked and keys >= {"scope", "kind"}
+    known = headers.KEYS + headers.EXPORT_KEYS * exported
+    while run and not any(field.key in known for field in run[-1][0]):
+        run.pop()
+    header = [field for fields, _ in run for field in fields]
+    entry.fields = {field.key: field for field in reversed(header) if field.key in known}
+    entry.asides = [field for field in header if field.key not in known]
+    entry.header_end = run[-1][1] if run else entry.heading[1]
     first = _skip_blank(text, entry.header_end, stop)
     body = text[first:stop].rstrip()
-    entry.body, entry.body_span = escapes.restore(body), (first, first + len(body))
+    entry.body_span = first, first + len(body)
+    entry.body = opening(entry) + escapes.restore(body)
     return entry
+
+
+def opening(entry: Entry) -> str:
+    """The part of the body that stands among the header lines."""
+    lines = escapes.restore("\n".join(aside.source for aside in entry.asides))
+    first, last = entry.body_span
+    if not lines or first == last:
+        return lines
+    return lines + ("\n" if first == entry.header_end else "\n\n")
 
 
 def _read_front_matter(document: Document, stop: int) -> int:
@@ -179,20 +180,30 @@ def _read_sections(document: Document, name: str, start: int, stop: int) -> None
     headings = [(0, document.front_matter.get("title", ""), (start, start))]
     headings += _headings(text, start, stop)
     document.title = next((title for level, title, _ in headings if level < 2 and title), "")
-    ends = [*(heading[0] for _, _, heading in headings[1:]), stop]
+    followers = [(level, span[0]) for level, _, span in headings[1:]] + [(0, stop)]
     seen: Counter[str] = Counter()
+    parents: dict[int, str] = {}
     line = 1 + _lines(text, 0, start)
-    for (level, title, heading), end in zip(headings, ends, strict=True):
+    for (level, title, heading), (next_level, end) in zip(headings, followers, strict=True):
         entry = Entry(id="", line=line, span=(heading[0], end), marked=False, heading=heading)
-        entry.title = title
+        parents = {depth: name for depth, name in parents.items() if depth < level}
+        entry.title, entry.has_subsections = title, 0 < level < next_level
+        entry.above = "".join(f"{name[:200]} / " for name in parents.values())
+        if level and title and not (level == 1 and _PLAIN_TITLE.fullmatch(title)):
+            parents[level] = title
         line += _lines(text, *entry.span)
         _read_rest(text, entry)
-        introduction = level < 2 and stop < len(text)  # of a file that has markers
-        if entry.body and not introduction:
+        if level < 2 and stop < len(text):  # the introduction of a file that has markers
+            continue
+        if entry.body or (entry.fields and title and level and not entry.has_subsections):
             seen[title] += 1
             own = entry.fields.get("id")
-            entry.id = (own and own.value) or _section_id(name, title, seen[title])
-            document.entries.append(entry)
+            entry.id = (own and own.value) or section_id(name, title, seen[title])
+            if entry.fields or not markup.is_scrap(markup.without_pictures(entry.body)):
+                document.entries.append(entry)
+        elif level < 2 and not document.entries:  # header lines for the whole file
+            shared = {key: field.value for key, field in entry.fields.items() if key != "id"}
+            document.front_matter |= shared
 
 
 def _headings(text: str, start: int, stop: int) -> Iterator[tuple[int, str, Span]]:
@@ -204,11 +215,12 @@ def _headings(text: str, start: int, stop: int) -> Iterator[tuple[int, str, Span
     for token, inline in pairwise(tokens):
         if token.type == "heading_open" and token.map and not token.level and token.tag <= "h3":
             span = lines[token.map[0]], lines[token.map[1]]
-            if token.markup != "-" or not _FIELD.match(text, span[0]):  # not a header over a rule
+            # Header lines over a rule are no heading.
+            if token.markup != "-" or not headers.NAME.match(text, span[0]):
                 yield int(token.tag[1]), escapes.restore(inline.content), span
 
 
-def _section_id(name: str, title: str, occurrence: int) -> str:
+def section_id(name: str, title: str, occurrence: int) -> str:
     """The same in every clone, for as long as the section keeps its file and its heading."""
     place = unicode.normalize("NFC", f"{name}\n{title}\n{occurrence}")
     digest = hashlib.blake2b(place.encode(errors="replace"), digest_size=4).hexdigest()

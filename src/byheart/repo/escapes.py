@@ -17,9 +17,9 @@ def _escaped(pattern: str, text: str) -> str:
     return re.sub(pattern, lambda found: f"&#{ord(found[0])};", text)
 
 
-def body(text: str, titled: bool = False) -> str:
-    """Under a title, a body may open with a heading of its own."""
-    pattern = rf"{_ANYWHERE}|{_LIKE_A_HEADER}|\A\s|\s\Z"
+def body(text: str, titled: bool = False, bold: bool = False) -> str:
+    """Under a title, a body may open with a heading of its own. With `bold`, with a bold name."""
+    pattern = rf"{_ANYWHERE}|\A\s|\s\Z" + ("" if bold else f"|{_LIKE_A_HEADER}")
     return _escaped(pattern if titled else f"{pattern}|{_LIKE_A_TITLE}", text)
 
 
@@ -32,8 +32,13 @@ def line(text: str) -> str:
     return _escaped(rf"{_ANYWHERE}|\n|\A\s|\s\Z|(?<!\S)#(?=#*\Z)", text)
 
 
+def value(text: str) -> str:
+    """For a header line, on which a bold name would start another field."""
+    return re.sub(r"(?<!\S)\*(?=\*[A-Za-z])", "&#42;", line(text))
+
+
 def items(values: list[str]) -> str:
-    return ", ".join(line(value).replace(",", "&#44;") for value in values)
+    return ", ".join(value(item).replace(",", "&#44;") for item in values)
 
 
 def restore(text: str) -> str:

@@ -22,6 +22,8 @@ _TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
 # With an open directory, a file's `stat` need not walk its whole path.
 _OPENS_DIRECTORIES = os.scandir in os.supports_fd and os.stat in os.supports_dir_fd
 _MOST_REMEMBERED = 64
+READER = "2"
+"""Part of what is kept of each folder and file. Raise it when the same text is read differently."""
 
 Signature = tuple[int, int, int, int]
 """Changes whenever the file does."""
@@ -125,7 +127,7 @@ def signature_of(listing: Listing) -> str:
 
     if not all(listing.values()):
         return ""
-    return hashlib.blake2b(msgspec.msgpack.encode(listing), digest_size=16).hexdigest()
+    return hashlib.blake2b(msgspec.msgpack.encode([READER, listing]), digest_size=16).hexdigest()
 
 
 def signature_now(folder: Folder) -> str | None:

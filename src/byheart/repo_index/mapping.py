@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -10,11 +11,12 @@ from msgspec import Struct
 
 from byheart import times
 from byheart.errors import InvalidInput, SecretRefused
+from byheart.formats import dates, items
 from byheart.model import fields as model_fields
-from byheart.model import secrets
+from byheart.model import limits, secrets
 from byheart.model.rows import Stored
 from byheart.quoting import label
-from byheart.repo import editing, entries, escapes
+from byheart.repo import editing, entries, escapes, headers, markup
 from byheart.repo.editing import Content
 from byheart.repo.entries import Document, Entry
 from byheart.repo.files import BadFile, Problem
@@ -51,7 +53,7 @@ class _Line(Struct, frozen=True):
 
     field: str
     read: Callable[[str], Any] = escapes.restore
-    write: Callable[[Any], str] = escapes.line
+    write: Callable[[Any], str] = escapes.value
     form: str = ""
 
 
@@ -59,7 +61,7 @@ _LINES = {
     "status": _Line("status"),
     "tags": _Line("tags", escapes.restore_items, escapes.items),
     "kind": _Line("kind", lambda value: escapes.restore(value).lower()),
-    "date": _Line("at", lambda value: times.parse(value, "date"), times.iso, "as 2026-04-09"),
+    "date": _Line("at", lambda value: dates.parse(value, "date"), times.iso, "as 2026-04-09"),
     "files": _Line("files", _paths, escapes.items),
     "anchors": _Line(
         "anchors",
@@ -150,7 +152,8 @@ def _leak(kind: str | None) -> str:
 
 def to_memory(name: str, document: Document, entry: Entry, faults: list[tuple[int, str]]) -> Stored:
     """A header line that cannot be read is passed over, and added to `faults`."""
-    memory = Stored(id=entry.id, title=entry.title, text=entry.body or entry.title)
+    body = entry.body if entry.marked else markup.without_pictures(entry.body)
+    memory = Stored(id=entry.id, title=entry.above + entry.title, text=body or entry.title)
     memory.kind = _kind(name, entry.id)
     if not entry.marked and document.title not in ("", entry.title):
         memory.concepts = [document.title[:200]]
@@ -158,13 +161,22 @@ def to_memory(name: str, document: Document, entry: Entry, faults: list[tuple[in
     given |= {key: (field.value, field.line) for key, field in entry.fields.items()}
     if given.get("superseded-by", ("",))[0]:
         memory.state = "superseded"
+    others = {key: value for key, (value, _) in given.items() if key not in headers.KEYS}
     for key, (value, number) in given.items():
         if value and (line := _LINES.get(key)):
             try:
                 setattr(memory, line.field, line.read(value))
             except (ValueError, KeyError, RecursionError, InvalidInput):
-                faults.append((number, f"`{key.capitalize()}` is ignored. Write it {line.form}."))
-    others = {key: value for key, (value, _) in given.items() if key not in entries.KEYS}
+                if not items.is_blank(value):
+                    fault = f"`{key.capitalize()}` is ignored. Write it {line.form}."
+                    faults.append((number, fault))
+                    others[key] = value
+    if not memory.at and (date := dates.first(memory.status)):
+        with suppress(InvalidInput):
+            memory.at = max(0, times.recency(times.parse(date, "date")))  # a deadline is none
+    if len(memory.status) > limits.LABEL:
+        others["status"] = memory.status
+        memory.status = memory.status[: limits.LABEL - 1] + "…"
     memory.metadata = {
         key: escapes.restore(others[key]) for key in sorted(others)
     } | memory.metadata

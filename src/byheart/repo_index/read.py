@@ -17,7 +17,7 @@ from byheart.model import fields, secrets
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, FileEntry, Stored
 from byheart.repo.files import Problem
-from byheart.repo.folders import Folder, Listing, scan, signature_of
+from byheart.repo.folders import READER, Folder, Listing, scan, signature_of
 from byheart.repo_index import mapping
 from byheart.search import passages
 from byheart.search.passages import Passage
@@ -104,7 +104,7 @@ class Survey:
         """`listing` must be older than `tx`'s view, or a row could be overlooked."""
         self._folder, self._listing = folder, listing
         self._signature = signature_of(self._listing)
-        self._now = {name: str(signature or "") for name, signature in self._listing.items()}
+        self._now = {name: f"{READER}{mark}" if mark else "" for name, mark in listing.items()}
         self._marks: dict[str, str] = dict(tx.all("folder_files", space=space) if space else ())
         self._rows: dict[str, dict[str, int]] = defaultdict(dict)
         for id, name, seq in tx.all("present_entries", space=space) if space else ():

@@ -8,7 +8,7 @@ from byheart.errors import InvalidInput, NotFound
 from byheart.model import fields
 from byheart.model.rows import ABSENT, FileEntry, Stored
 from byheart.quoting import label
-from byheart.repo import files
+from byheart.repo import files, markup
 from byheart.repo.editing import Editor
 from byheart.repo.entries import Entry
 from byheart.repo.files import FileTransaction
@@ -53,6 +53,12 @@ def change(tx: Transaction, edits: FileTransaction, old: Stored, new: Stored) ->
         _hide(tx, old, None, None)
     if fields.differing(old, new, fields.FILED):
         editor, found = _open(tx, edits, old)
+        has_picture = not found.marked and markup.without_pictures(found.body) != found.body
+        if has_picture and new.text != old.text:
+            raise InvalidInput(
+                f"{label(old.id)} has a picture in its file, which a new text would erase.",
+                f"Edit {label(entry.file)} by hand.",
+            )
         editor.change(found, mapping.content(new, old))
 
 

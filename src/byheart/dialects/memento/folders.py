@@ -57,7 +57,7 @@ class Note(Struct, kw_only=True):
         secrets.refuse_masks("\n".join([title, status, *tags, self.body or ""]), shown)
 
     def content(self) -> Content:
-        values = {} if self.status is None else {"status": escapes.line(self.status)}
+        values = {} if self.status is None else {"status": escapes.value(self.status)}
         values |= {} if self.tags is None else {"tags": escapes.items(self.tags)}
         return Content(self.title, values, self.body)
 

@@ -169,7 +169,7 @@ def _raw(memory: Record) -> str:
     imported = memory.foreign_id
     id = imported if imported and imported.split() == [imported] else memory.id
     heading = f"\n## {escapes.line(memory.title)}" if memory.title else ""
-    fields = {"Status": escapes.line(memory.status), "Tags": escapes.items(memory.tags)}
+    fields = {"Status": escapes.value(memory.status), "Tags": escapes.items(memory.tags)}
     parts = (
         f"<!-- id: {escapes.line(id)} -->{heading}",
         "\n".join(f"**{key}:** {value}" for key, value in fields.items() if value),

@@ -16,7 +16,7 @@ from byheart.model import limits
 from byheart.model.arguments import Filters, Find, Selection
 from byheart.model.caller import Caller
 from byheart.model.rows import EVERY_STATE, Filter
-from byheart.repo import escapes
+from byheart.repo import escapes, headers
 from byheart.repo_index import mapping
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -104,7 +104,7 @@ def _write_markdown(exported: Iterable[dict[str, Any]]) -> Iterator[bytes]:
     yield b"# Memory\n"
     for line in items.memories_of(exported):
         memory = lines.to_stored(lines.parse_memory(line), "", 0)
-        more = {key: escapes.line(line.get(key) or "") for key in lines.MARKDOWN_HEADERS}
+        more = {key: escapes.value(line.get(key) or "") for key in headers.EXPORT_KEYS}
         header = items.filled(mapping.content(memory).fields | more)
         title = f"\n## {escapes.line(memory.title)}" if memory.title else ""
         fields = "".join(f"**{key.capitalize()}:** {value}\n" for key, value in header.items())

@@ -23,7 +23,7 @@ from byheart.memory.call import Call
 from byheart.model import fields, ids, secrets
 from byheart.model.arguments import Import
 from byheart.model.rows import Stored
-from byheart.repo import entries, escapes
+from byheart.repo import entries, escapes, headers
 from byheart.repo.files import BadFile
 from byheart.repo_index import mapping
 from byheart.store.base import Transaction
@@ -41,6 +41,8 @@ class Imported(Struct, kw_only=True):
     known: int = 0
     links: int = 0
     skipped: list[Skipped] = []
+    warnings: list[Skipped] = []
+    """Parts that were left out of items which were imported."""
     dry_run: bool = False
     note: str | None = None
 
@@ -57,6 +59,7 @@ def import_file(call: Call, args: Import) -> Imported:
         importer.add(found)
     report = importer.finish()
     report.format = ", ".join(dict.fromkeys(formats))
+    offer = reading.offer(args.path)
     if not (report.imported or report.updated or report.known or report.links or report.skipped):
         report.note = f"There are no memories in {args.path}."
     elif not args.dry_run and call.core.search.mode != "keyword":
@@ -64,6 +67,7 @@ def import_file(call: Call, args: Import) -> Imported:
             report.note = upkeep.embed_backlog(call.core, call.progress)
         except ModelError as error:
             report.note = f"Imported, but found by keywords only for now. {error}"
+    report.note = " ".join(filter(None, (report.note, offer))) or None
     return report
 
 
@@ -120,8 +124,11 @@ class _Importer:
     def _take(self, item: Item) -> None:
         kind = "memory" if "text" in item.line else item.line.get("type")
         if kind == "memory":
-            self._batch.append(matching.prepare(self._call, item, self._placer))
-            self._characters += len(self._batch[-1].memory.text)
+            entry = matching.prepare(self._call, item, self._placer)
+            self._batch.append(entry)
+            self._characters += len(entry.memory.text)
+            for warning in entry.warnings:
+                self._report.warnings.append(Skipped(item.place, secrets.redact(warning)))
         elif kind == "project":
             self._placer.declare(lines.parse(lines.ProjectLine, item.line))
         elif kind == "link":
@@ -256,12 +263,11 @@ def _read_markdown(root: Path) -> Items:
 
 
 def _entries(name: str, document: entries.Document) -> Items:
-    faults = list(document.faults)
     for entry in document.entries:
+        faults: list[tuple[int, str]] = []
         memory = mapping.to_memory(name, document, entry, faults)
         more = {"scope": "repo"}  # so that an entry which this repository has is not copied
-        if entry.marked and entry.fields.keys() >= {"scope", "kind"}:  # as an export writes it
-            given = entry.fields.keys() & lines.MARKDOWN_HEADERS
+        if given := entry.fields.keys() & headers.EXPORT_KEYS:
             more = {key: escapes.restore(entry.fields[key].value) for key in given}
         line = fields.values(memory, fields.FILED) | {
             "id": memory.id,
@@ -269,5 +275,7 @@ def _entries(name: str, document: entries.Document) -> Items:
             "at": times.iso(memory.at) if memory.at else None,
             "metadata": {k: v for k, v in memory.metadata.items() if more.get(k, ()) != v},
         }
-        yield items.memory(f"{name}:{entry.line}", memory.text, **line | more)
-    yield from (Skipped(f"{name}:{number}", fault) for number, fault in faults)
+        item = items.memory(f"{name}:{entry.line}", memory.text, **line | more)
+        item.warnings = tuple(fault for _, fault in faults)
+        yield item
+    yield from (Skipped(f"{name}:{number}", fault) for number, fault in document.faults)

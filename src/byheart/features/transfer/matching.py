@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from byheart.access import memory_folders, projects, scopes
-from byheart.errors import NotFound
+from byheart.errors import InvalidInput, NotFound
+from byheart.features.transfer import mending
 from byheart.formats import lines
 from byheart.formats.items import Item
 from byheart.memory import writing
@@ -19,6 +21,8 @@ from byheart.model.arguments import Import
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Stored
 from byheart.repo.origins import canonical
+from byheart.records import Change
+from byheart.repo import markup
 from byheart.search import passages
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -133,22 +137,17 @@ class Incoming(writing.New, kw_only=True):
     address: Address
     dated: bool
     """Whether the line gave a time. If not, `at` is only the time of this import."""
+    warnings: tuple[str, ...]
 
 
 def prepare(call: Call, item: Item, placer: Placer) -> Incoming:
     """All the work that needs no lock."""
-    caller, line = call.caller, lines.parse_memory(item.line)
-    memory = lines.to_stored(line, caller.member, call.now)
-    if not ids.is_native(memory.id):
-        memory.id, memory.foreign_id = ids.new(), memory.foreign_id or line.id
-    fields.validate(
-        memory,
-        history=line.history,
-        session=line.session,
-        anchors=line.anchors,
-        superseded_by=line.superseded_by,
-    )
-    history = lines.to_history(line) if line.history else []
+    caller, read = call.caller, partial(_read, call)
+    try:
+        line, memory, history = read(item.line)
+    except InvalidInput:
+        item = mending.mended(item, read)
+        line, memory, history = read(item.line)
     address = placer.address(line, private=item.private)
     if scopes.is_shared(address.scope):
         # A file cannot speak for another member, and its history stays private.
@@ -163,7 +162,26 @@ def prepare(call: Call, item: Item, placer: Placer) -> Incoming:
         line_id=line.id,
         address=address,
         dated=dated,
+        warnings=item.warnings,
     )
+
+
+def _read(call: Call, given: dict[str, Any]) -> tuple[lines.MemoryLine, Stored, list[Change]]:
+    line = lines.parse_memory(given)
+    memory = lines.to_stored(line, call.caller.member, call.now)
+    if not ids.is_native(memory.id):
+        memory.id, memory.foreign_id = ids.new(), memory.foreign_id or line.id
+        memory.text = markup.without_pictures(memory.text)
+    if line.scope != "outcome":
+        scopes.check(line.scope)
+    fields.validate(
+        memory,
+        history=line.history,
+        session=line.session,
+        anchors=line.anchors,
+        superseded_by=line.superseded_by,
+    )
+    return line, memory, lines.to_history(line) if line.history else []
 
 
 class Matcher:
