@@ -58,11 +58,11 @@ def test_a_doubtful_row_is_reported_and_not_guessed(memory, tmp_path):
     )
     (tmp_path / "a.csv").write_bytes(rows)
     reply = cli_json("import", tmp_path / "a.csv", code=1)
-    reasons = {item["place"]: item["reason"] for item in reply["skipped"]}
+    reasons = {item["place"]: item["reason"] for item in reply["skipped"] + reply["warnings"]}
     causes = {2: "2025-02-01 or 2025-01-02", 3: "3 cells", 4: "UTF-8", 5: "`text`", 7: "quotes"}
     assert len(reasons) == len(causes)
     assert all(cause in reasons[f"a.csv:{line}"] for line, cause in causes.items())
-    assert list(stored()) == ["Fine"]
+    assert list(stored()) == ["One", "Fine"] and stored()["One"]["metadata"] == {"at": "01/02/2025"}
 
 
 def csv_export(**env):

@@ -31,8 +31,8 @@ def test_plain_markdown_is_read_by_section(memory, tmp_path):
         "markdown",
     )
     assert {text: line["title"] for text, line in stored().items()} == {
-        "On Monday.": "Deploy",
-        "Kept.": "Logs",
+        "On Monday.": "Ops / Deploy",
+        "Kept.": "Ops / Logs",
     }
 
 

@@ -124,15 +124,11 @@ def test_a_file_of_many_entries_is_read_and_edited_in_place(memory, repo, form):
     first = memory.show("dec-001")
     assert (first.title, first.text, first.kind) == (
         "Use Postgres",
-        "It has  transactions.",
+        "**Owner:** platform\n\nIt has  transactions.",
         "decision",
     )
-    assert (first.status, first.tags, first.metadata) == (
-        "active",
-        ["db", "infra"],
-        {"owner": "platform"},
-    )
-    assert sorted(texts(memory.recall())) == ["For the cache.", first.text, "Only a title"]
+    assert (first.status, first.tags) == ("active", ["db", "infra"])
+    assert sorted(texts(memory.recall())) == [first.text, "For the cache.", "Only a title"]
     memory.revise("dec-002", status="done", tags=["cache"])
     edited = DECISIONS.replace("active\nFor", "done\n**Tags:** cache\nFor")
     assert path.read_bytes() == saved_as(edited, form)
@@ -171,6 +167,48 @@ def test_sections_with_one_heading_keep_their_ids(memory, repo):
     memory.revise(ids["Three"], title="Renamed")
     memory.forget(ids.pop("One"), erase=True)
     assert {m.text: m.id for m in memory.recall().memories} == ids
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        *("Body\n", "Body", "## T\nBody\n", "## T\n\nBody\n", "## T\n\n\nBody\n\n## U\n"),
+        *("---\ntags: a\n---\nBody\n", "## T\n**Why:** Body\n", "## T\n**Status:** a\nBody"),
+        *("<!-- id: a -->\n## T", "<!-- id: a -->\n## T\n\n", "## T\n**Status**: a"),
+        "## P\n### T\n**Date**: 2024-01-01 · **Owner**: Pat · **Status**: a\n\nBody\n",
+    ],
+)
+def test_a_change_and_its_undoing_leave_the_file_as_it_was(memory, repo, source, newline):
+    written = source.replace("\n", newline).encode()
+    path = put(repo / "docs/memory/a.md", written)
+    [before] = memory.recall().memories
+    for change, undoing in [
+        ({"pin": True}, {"pin": False}),
+        ({"state": "archived"}, {"state": "active"}),
+        ({"status": "b **Tags:** c"}, {"status": before.status or ""}),
+    ]:
+        memory.revise(before.id, **change)
+        assert path.read_bytes() != written and memory.show(before.id).text == before.text
+        memory.revise(before.id, **undoing)
+        assert path.read_bytes() == written
+
+
+def test_edits_keep_parent_headings_unknown_fields_and_pictures(memory, repo):
+    source = "## Later\nMaybe.\n### Billing\n**Owner:** Pat\n**Status:** new\n\nRefunds\n"
+    path = put(repo / "docs/memory/a.md", source)
+    ids = {m.title: m.id for m in memory.recall().memories}
+    billing = ids["Later / Billing"]
+    memory.revise(billing, title="Later / Money")
+    assert memory.show(billing).title == "Later / Money"
+    memory.revise(billing, title="Later / Billing", text="**Owner:** Pat\n\nCards")
+    memory.forget(ids["Later"], erase=True)
+    assert path.read_text() == source.replace("Refunds", "Cards").replace("Maybe.\n", "")
+    memory.revise(billing, text="Cash")
+    assert path.read_text() == "## Later\n### Billing\n**Status:** new\n\nCash\n"
+    put(path, path.read_text() + f"![](data:image/png;base64,{'A' * 99})")
+    with pytest.raises(InvalidInput, match="picture"):
+        memory.revise(billing, text="Coins")
 
 
 def test_ordinary_markdown_is_written_as_it_is(memory, repo):

@@ -1,6 +1,7 @@
 import pytest
 
 import byheart
+from tests.importing import stored
 from tests.support import cli, cli_json, every_byte, put, write_lines
 
 # Made up, and put together here so that scanners do not take this file for a leak.
@@ -56,15 +57,18 @@ def test_other_errors_do_not_echo_a_secret(memory, argument):
     assert RANDOM.lower() not in str(refusal.value).lower()
 
 
-def test_an_import_skips_secrets_and_keeps_the_rest(tmp_path, home):
+def test_an_import_masks_secrets_and_keeps_the_rest(tmp_path, home):
     secret = "ghp_" + RANDOM
     history = [{"version": 1, "action": "saved", "at": "2026-01-01", "was": {"text": secret}}]
-    lines = [{"text": secret}, {"text": "A", "note": secret}, {"text": "B", "history": history}]
-    done = cli("import", write_lines(tmp_path / "in.jsonl", [*lines, {"text": "Fine"}]), code=1)
+    lines = [{"text": f"Log in with {secret} first"}, {"text": "A", "note": secret}, {"text": "B", "history": history}]
+    pair = {"text": "Fine", "metadata": {"password": RANDOM, "user": "pat"}}
+    done = cli("import", write_lines(tmp_path / "in.jsonl", [*lines, pair]))
     assert done.stderr.count("a GitHub token") == 3
     assert RANDOM not in done.stdout + done.stderr
     assert RANDOM.encode() not in every_byte(home)
-    assert cli_json("status")["memories"] == 1
+    found = stored()
+    assert list(found) == ["Log in with [a GitHub token] first", "A", "B", "Fine"]
+    assert found["Fine"]["metadata"] == {"password": "[a password]", "user": "pat"}
 
 
 @pytest.mark.parametrize(

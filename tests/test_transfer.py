@@ -104,7 +104,7 @@ def test_each_bad_line_is_reported_with_its_place(tmp_path):
         b'{"txt":"x"}',
         b'{"text":""}',
         b'{"text":"\xff"}',
-        b'{"text":"x","at":"soon"}',
+        b'{"text":["x","y"]}',
         b"[" * 99_999,
     ]
     path.write_bytes(b"\n".join([b'{"text":"First"}', *bad, b'{"text":"Last"}']))

@@ -83,7 +83,9 @@ def kin(tx: Transaction, caller: Caller, checkout: Checkout) -> Kin:
         if clone.marker in sources or (origin and clone.shares_origin(checkout)):
             related.append(clone.project)
     if own is None:
-        return Kin(None, related)
+        # An import can name a project before this machine has seen a clone of it.
+        waiting = tx.all("project_without_checkouts", **caller.as_owner, name=checkout.name)
+        return Kin(None, related or [id for (id,) in waiting])
     changed = moved or own.origin != origin
     siblings = [clone for clone in clones if clone.project == own.project and clone is not own]
     strangers = _strangers(checkout, origin, own, siblings)

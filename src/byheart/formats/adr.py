@@ -27,7 +27,8 @@ def recognises(note: Note) -> bool:
     numbered = bool(number) and (not series or bool(re.search(r"\d{3}", note.path.stem)))
     if named or "decision outcome" in headings or ("decision" in headings and numbered):
         return True
-    return (numbered or "decision" in headings) and _has_status(note)
+    argued = any(re.search(r"^decision$|^context$|problem statement", h) for h in headings)
+    return (numbered or argued) and _has_status(note)
 
 
 def _has_status(note: Note) -> bool:
@@ -42,13 +43,18 @@ def _number(name: str) -> tuple[str, int] | None:
 
 def read(path: Path) -> Items:
     records: list[tuple[Item, str]] = []
-    for note in notes.read_all(path):
+    found = list(notes.read_all(path))
+    likely = {note.name for note in found if isinstance(note, Note) and _has_a_sign(note)}
+    for note in found:
         if isinstance(note, Skipped):
             yield note
-        elif _is_record(note):
-            records.append(_record(note))
-        else:
+        elif not _is_record(note):
             yield Skipped(note.name, "It is a template or an index, not a record.", harmless=True)
+        elif note.name not in likely and len(likely) * 2 > len(found):
+            reason = "Unlike the records beside it, it has no number, status or decision."
+            yield Skipped(note.name, f"{reason} Import it by itself.", harmless=True)
+        else:
+            records.append(_record(note))
     # The number comes from the file's name, since a copied heading often keeps the wrong one.
     known: _Known = {}
     for item, _ in records:
@@ -60,6 +66,11 @@ def read(path: Path) -> Items:
     links = [link for item, status in records for link in _links(item, status, known)]
     yield from (item for item, _ in records)
     yield from links
+
+
+def _has_a_sign(note: Note) -> bool:
+    decides = re.search(r"(?im)^#+ decision", note.body)
+    return bool(_number(note.path.stem) or decides or _has_status(note))
 
 
 def _is_record(note: Note) -> bool:

@@ -41,7 +41,7 @@ class Parts(Struct):
 
 def split(body: str) -> Parts:
     reader = _Reader()
-    for line, in_code in _untabled(body):
+    for line, in_code in _untabled(_uncommented(body)):
         reader.take(line, in_code)
     fields = {name: "\n".join(lines).strip() for name, lines in reader.fields.items()}
     text, options = ("\n".join(reader.parts[name]).strip() for name in ("text", "options"))
@@ -90,7 +90,7 @@ class _Reader:
     def _heading(self, line: str, level: int, words: str) -> None:
         self._section = None
         if level == 1 and not self.title and not _name(words):
-            self.title = words
+            self.title = words.strip("* ")
         elif (name := _name(words)) in ("status", "date") and (level < 3 or self._in_header):
             self._section = name
         elif name == "relation" and level < 3:
@@ -143,6 +143,13 @@ class _Reader:
 
 def _goes_on(line: str, value: str, following: str) -> bool:
     return not _FIELD.match(following) and headers.wraps(line, value, following)
+
+
+def _uncommented(body: str) -> str:
+    """Records keep their template's advice in comments."""
+    runs = groupby(notes.lines(body), key=lambda found: found[1])
+    parts = (("\n".join(line for line, _ in lines), in_code) for in_code, lines in runs)
+    return "\n".join(part if in_code else markup.uncommented(part) for part, in_code in parts)
 
 
 def _untabled(body: str) -> Iterator[tuple[str, bool]]:

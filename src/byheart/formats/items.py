@@ -46,13 +46,14 @@ def statement(place: str, subject: object, relation: str, target: object, source
 
 
 def memories_of(export: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """For a format with no `project` lines: the memories alone, each with its project's name."""
-    names: dict[str | None, str] = {}
+    """For a format with no `project` lines: the memories alone, each with its project."""
+    projects: dict[str | None, dict[str, Any]] = {}
     for line in export:
         if "text" in line:
-            yield line | {"project": names.get(line.get("project"))}
+            project = projects.get(line.get("project"), {})
+            yield line | {"project": project.get("name"), "checkouts": project.get("checkouts")}
         elif line["type"] == "project":
-            names[line["id"]] = line["name"]
+            projects[line["id"]] = line
 
 
 def filled(fields: dict[str, Any]) -> dict[str, Any]:

@@ -74,7 +74,8 @@ class LinkLine(Struct, kw_only=True):
 
 
 class ProjectLine(Struct, kw_only=True):
-    id: Annotated[str, About(most=limits.PATH)]
+    id: Annotated[str | None, About(most=limits.PATH)] = None
+    """With none, memories name the project by its name."""
     name: Annotated[str, About(most=limits.PATH)]
     checkouts: list[dict[str, Any]] = []
 

@@ -114,10 +114,10 @@ def offer(path: Path) -> str:
     folders = discovery.memory_banks(path) if path.is_dir() else []
     if not any(os.path.exists(path / mark) for mark in _OF_A_PROJECT):  # then it is read whole
         folders = [folder for folder in folders if folder.relative_to(path).parts[0][0] == "."]
-    commands = [f"`byheart import {shlex.quote(folder.as_posix())}`" for folder in folders]
-    return f"Another tool's memory is here too. To add it, run {' and '.join(commands)}." * bool(
-        commands
-    )
+    if not folders:
+        return ""
+    commands = " and ".join(f"`byheart import {shlex.quote(f.as_posix())}`" for f in folders)
+    return f"Another tool's memory folder was left out. To add it, run {commands}."
 
 
 def _sources(path: Path, format: str) -> list[discovery.Source]:

@@ -17,8 +17,9 @@ _COLUMNS = (
     *("id", "text", "title", "kind", "scope", "project", "state", "status", "at", "tags", "files"),
     *("pinned", "superseded_by", "created_at", "updated_at", "author", "source", "confidence"),
     *("importance", "session", "partition", "foreign_id", "key", "format", "concepts", "metadata"),
+    *("ended_at", "expires_at", "checkouts"),
 )
-_TIMES = ("at", "created_at", "updated_at")
+_TIMES = ("at", "created_at", "updated_at", "ended_at", "expires_at")
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(
     r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠]|(?:[\s$€£(.,]*\d[\d\s.,:/%e+()-]*(?:[ap]m)?|true|false"
@@ -33,9 +34,11 @@ def convert(found: Iterable[Item]) -> Items:
     # 01/02/2026 can be read only by the light of other rows, so such a row waits for one.
     waiting: list[Item] = []
     orders: set[str] = set()
+    projects: dict[str, str] = {}
     for item in found:
         item.line = {"text": None} | records.renamed({n: _read(c) for n, c in item.line.items()})
         line = item.line
+        yield from _project(item, projects)
         if ";" in line.get("tags", "") and not re.search(r"[,\[]", line["tags"]):
             line["tags"] = line["tags"].split(";")
         for name in line.keys() & {"confidence", "importance"}:
@@ -59,6 +62,18 @@ def convert(found: Iterable[Item]) -> Items:
         yield item
 
 
+def _project(row: Item, names: dict[str, str]) -> Items:
+    """An export's first row of each project says by which clones another store can know it."""
+    name, cell = row.line.get("project"), row.line.get("checkouts", "")
+    if not isinstance(checkouts := items.decoded(cell), list):
+        return
+    del row.line["checkouts"]
+    # A row that was given another project by hand still has the clones of its old one.
+    if name and cell not in names:
+        names[cell] = name
+        yield Item(row.place, {"type": "project", "name": name, "checkouts": checkouts})
+
+
 def _read(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell) else cell
 
@@ -71,9 +86,9 @@ def write(lines: Iterable[dict[str, Any]]) -> Iterator[bytes]:
 
 
 def _cell(value: object) -> str:
-    if value is None:
+    if value in (None, []):
         return ""
-    if isinstance(value, list) and not re.search(r"[,;\[]", "".join(value)):
+    if isinstance(value, list) and not re.search(r"[,;\[{]", "".join(map(str, value))):
         value = ", ".join(value)
     if isinstance(value, str):
         return f"'{value}" if _NOT_TEXT.match(value) else value

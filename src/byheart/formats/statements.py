@@ -56,7 +56,7 @@ class _Reader:
         elif block.kind == "detail":
             self._start(block)
         elif block.kind == "heading":
-            self._enter(2 * block.level, block.text)
+            self._enter(2 * block.level, markup.uncommented(block.text).strip())
         else:
             self._enter(_OUTER_LABEL)
             if block.kind == "opening":

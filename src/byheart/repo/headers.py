@@ -22,7 +22,7 @@ _NEXT_NAME = re.compile(rf"(?<=[ \t]){_NAME}")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _NEW_BLOCK = re.compile(r"\s*+(?:$|[-*+] |\d+[.)] |[#>|<]|```|~~~|---|===|\*\*[^*]*+(?<=:)\*\*)")
 _UNFINISHED = re.compile(
-    r"(?:[,;(&–—]|\b(?:a|an|the|and|or|but|by|of|in|on|to|for|with|from|see|until|after))$"
+    r"(?:[,;(&–—]| (?:a|an|the|and|or|but|by|of|in|on|to|for|with|from|see|until|after))$"
 )
 _FULL_LINE = 70
 

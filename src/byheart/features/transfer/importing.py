@@ -23,6 +23,7 @@ from byheart.memory.call import Call
 from byheart.model import fields, ids, secrets
 from byheart.model.arguments import Import
 from byheart.model.rows import Stored
+from byheart.quoting import label
 from byheart.repo import entries, escapes, headers
 from byheart.repo.files import BadFile
 from byheart.repo_index import mapping
@@ -60,14 +61,15 @@ def import_file(call: Call, args: Import) -> Imported:
     report = importer.finish()
     report.format = ", ".join(dict.fromkeys(formats))
     offer = reading.offer(args.path)
+    remarks = [report.note, offer]
     if not (report.imported or report.updated or report.known or report.links or report.skipped):
-        report.note = f"There are no memories in {args.path}."
+        remarks = [offer or f"There are no memories in {args.path}."]
     elif not args.dry_run and call.core.search.mode != "keyword":
         try:
-            report.note = upkeep.embed_backlog(call.core, call.progress)
+            remarks.append(upkeep.embed_backlog(call.core, call.progress))
         except ModelError as error:
-            report.note = f"Imported, but found by keywords only for now. {error}"
-    report.note = " ".join(filter(None, (report.note, offer))) or None
+            remarks.append(f"Imported, but found by keywords only for now. {error}")
+    report.note = " ".join(filter(None, remarks)) or None
     return report
 
 
@@ -104,6 +106,8 @@ class _Importer:
 
     def finish(self) -> Imported:
         self._flush()
+        if added := ", ".join(map(label, self._placer.added[:10])):
+            self._report.note = f"New projects, each for the next clone of its name: {added}."
         for start in range(0, max(len(self._retired), len(self._links)), _BATCH_LINKS):
             with self._writer() as writer:
                 for retired in () if self._dry_run else self._retired[start : start + _BATCH_LINKS]:

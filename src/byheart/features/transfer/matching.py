@@ -1,5 +1,6 @@
 """A line on its way into the store: where it goes, and whether the store has it already."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,9 +21,9 @@ from byheart.model import fields, ids, secrets
 from byheart.model.arguments import Import
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Stored
-from byheart.repo.origins import canonical
 from byheart.records import Change
 from byheart.repo import markup
+from byheart.repo.origins import canonical
 from byheart.search import passages
 from byheart.store import memories
 from byheart.store.base import Transaction
@@ -49,6 +50,8 @@ class Placer:
         # A scope or a project that the user asks for wins over the file's.
         self._all_here = bool(args.scope or args.project)
         self._projects: dict[str | None, str] = {}
+        self.added: list[str] = []
+        """The projects that the source only names, and that the store did not have."""
 
     def declare(self, line: lines.ProjectLine) -> None:
         """Match an exported project with one of this store's, or add it."""
@@ -59,10 +62,11 @@ class Placer:
         if self._all_here:
             return
         caller, store = self._caller, self._call.core.store
+        key = line.id or line.name
         if not caller.owns_machine:
             origins = (entry.origin for entry in checkouts if not entry.origin.startswith("/"))
             named = projects.named(next(filter(None, origins), line.name))
-            self._projects[line.id] = named.name if named else ""
+            self._projects[key] = named.name if named else ""
             return
         whose = {"org": caller.org, "owner": caller.member}
         with store.read() if self._dry_run else store.write() as tx:
@@ -73,7 +77,7 @@ class Placer:
                     "matching_checkouts", markers=[entry.marker], origin=entry.origin, **whose
                 )
             ]
-            id = self._projects[line.id] = matches[0][1] if matches else line.id
+            id = self._projects[key] = matches[0][1] if matches else line.id or ids.new()
             if self._dry_run:
                 return
             if id not in projects.names(tx, caller):
@@ -113,14 +117,22 @@ class Placer:
             except NotFound:
                 project = None
             if project is None:
-                raise NotFound(
-                    f"The project {name!r} is neither a known name nor a git repository.",
-                    "Import with --project or --scope to say where it belongs.",
-                )
+                return self._add(name or "")
             if not self._dry_run:
                 with store.write() as tx:
                     project = projects.register(tx, caller, project)
             self._projects[name] = project.id or ids.new()
+        return self._projects[name]
+
+    def _add(self, name: str) -> str:
+        """The first clone that has its name becomes this project."""
+        if not name or os.path.isabs(name):
+            raise NotFound(
+                f"The project {name!r} is neither a known name nor a git repository.",
+                "Import with --project or --scope to say where it belongs.",
+            )
+        self.declare(lines.parse(lines.ProjectLine, {"name": name}))
+        self.added.append(name)
         return self._projects[name]
 
     def spaces(self, tx: Transaction, address: Address) -> list[int]:

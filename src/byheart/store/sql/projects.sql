@@ -1,6 +1,11 @@
 -- name: projects
 SELECT id, name FROM projects WHERE org = :org AND owner = :owner ORDER BY name
 
+-- name: project_without_checkouts
+SELECT id FROM projects
+WHERE org = :org AND owner = :owner AND name = :name
+    AND id NOT IN (SELECT project FROM checkouts WHERE org = :org AND owner = :owner)
+
 -- name: add_project
 INSERT INTO projects (org, owner, id, name) VALUES (:org, :owner, :id, :name)
 
