@@ -28,7 +28,7 @@ from byheart.formats import (
     records,
     statements,
 )
-from byheart.model import secrets
+from byheart.model import samples, secrets
 from byheart.model.rows import Stored
 from byheart.repo import code, editing, entries, escapes, headers, markup
 from byheart.repo.files import FileTransaction
@@ -96,6 +96,7 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
     listed: list[tuple[str, ModuleType, Read, list[Hostile]]] = [
         ("secrets, refusing", secrets, secrets.kind_in, each(*_SECRETS)),
         ("secrets, masking", secrets, secrets.redact, each(*_SECRETS)),
+        ("samples", samples, lambda t: secrets.kind_in(f"pwd={t}"), each("aes1-", "a-")),
         ("memory file", entries, partial(entries.parse, "a.md"), each(*_ENTRIES) + header + front),
         ("memory file, by headings", editing, partial(entries.parse, "a.md"),
          markdown + heading),

@@ -24,8 +24,13 @@ SECRETS = [
     ("a key or token", RANDOM, 'aws_secret_access_key = "{}"'),
     ("a key or token", "9f86d081884c7d659a2feaa0c55ad015", "The API key is {}"),
     ("a password", "Tr0ub4dor&3", "The admin password is {}"),
-    ("a card number", "4111 1111 1111 1111", "Pay with {}."),
-    ("a card number", "378282246310005", "{}"),
+    ("a password", "Tr0ub4dor&3", "**Password:** `{}`"),
+    ("a password", "Sha256isMine!", "The password is {}"),
+    ("a password in a URL", "Tr0ub4dor", "postgres://postgres:{}@localhost"),
+    ("a password in a URL", "postgres123", "postgres://postgres:{}@db.shop.io"),
+    ("a password in a URL", RANDOM, "https://" + RANDOM + ":{}@shop.io"),
+    ("a card number", "4716 0835 " + "9214 7733", "Pay with {}."),
+    ("a card number", "3749" + "52018367409", "{}"),
 ]
 
 
@@ -60,7 +65,11 @@ def test_other_errors_do_not_echo_a_secret(memory, argument):
 def test_an_import_masks_secrets_and_keeps_the_rest(tmp_path, home):
     secret = "ghp_" + RANDOM
     history = [{"version": 1, "action": "saved", "at": "2026-01-01", "was": {"text": secret}}]
-    lines = [{"text": f"Log in with {secret} first"}, {"text": "A", "note": secret}, {"text": "B", "history": history}]
+    lines = [
+        {"text": f"Log in with {secret} first"},
+        {"text": "A", "note": secret},
+        {"text": "B", "history": history},
+    ]
     pair = {"text": "Fine", "metadata": {"password": RANDOM, "user": "pat"}}
     done = cli("import", write_lines(tmp_path / "in.jsonl", [*lines, pair]))
     assert done.stderr.count("a GitHub token") == 3
@@ -74,6 +83,16 @@ def test_an_import_masks_secrets_and_keeps_the_rest(tmp_path, home):
 @pytest.mark.parametrize(
     "text",
     [
+        "postgresql://postgres:postgres@localhost and amqp://guest:guest@localhost",
+        "scheme://username:pw@host, mysql://root:root@127.0.0.1 or https://u:p@proxy.shop.io",
+        "postgres://shop:shop_password@db:5432 and redis://:mypassword@cache.shop.io",
+        "Pay with 4242 4242 4242 4242, 4111111111111111, 4000 0025 0000 3155 or 378282246310005",
+        "AKIA" + "IOSFODNN7EXAMPLE with secret_key = wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
+        "Authorization: Basic dXNlcm5hbWU6cGFzc3dvcmQ= and OPENAI_API_KEY=sk-" + "x" * 24,
+        "The password is AES-256 encrypted at rest. The passphrase is ChaCha20-Poly1305.",
+        "The password is UTF-8-encoded, the admin password is 2FA-protected; pwd: PBKDF2/SHA-256",
+        "The password is Twofish-256 encrypted, and the old password is min-12-chars",
+        '"accessToken": "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9..."',
         "The password reset page needs a rate limit",
         "The password is hashed with argon2id; password: required",
         'token = os.environ["APP_TOKEN"]',
@@ -122,7 +141,7 @@ def test_no_command_echoes_a_secret_argument(words, code):
 
 def test_a_secret_argument_does_not_mask_the_same_word_elsewhere(memory):
     memory.remember("We run postgres on localhost")
-    found = cli_json("recall", "postgres://postgres:postgres@localhost")
+    found = cli_json("recall", "postgres://app:localhost@db")
     assert found["memories"][0]["text"] == "We run postgres on localhost"
 
 

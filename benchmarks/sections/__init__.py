@@ -15,6 +15,7 @@ from benchmarks.sections import (
     million,
     quality,
     scale,
+    secrets,
     silence,
     speed,
     startup,
@@ -42,5 +43,6 @@ SECTIONS: dict[str, Callable[[Options], Iterator[str]]] = {
     "team": team.run,
     "dialects": dialects.run,
     "dashboard": dashboard.run,
+    "secrets": secrets.run,
     "linear": linear.run,
 }

@@ -130,13 +130,13 @@ def test_members_have_their_own_numbers_and_never_the_servers_folder(
 
 
 def test_a_mask_covers_only_the_secret_and_is_never_stored(repo, connect):
-    url = "postgres://postgres:postgres@localhost/app"
-    text = f"<!-- id: dec-001 -->\n## DB\nUse {url}\n\n<!-- id: dec-002 -->\nWe use postgres.\n"
+    url = "postgres://app:tulip@localhost/app"
+    text = f"<!-- id: dec-001 -->\n## DB\nUse {url}\n\n<!-- id: dec-002 -->\nWe use tulip.\n"
     file = put(repo / "docs/memory/DECISIONS.md", text)
     memento = connect("memento")
-    masked = "Use postgres://postgres:[a password in a URL]@localhost/app"
-    for shown in (memento.text("read_all"), memento.text("search", query="postgres")):
-        assert masked in shown and shown.endswith("We use postgres.")
+    masked = "Use postgres://app:[a password in a URL]@localhost/app"
+    for shown in (memento.text("read_all"), memento.text("search", query="tulip")):
+        assert masked in shown and shown.endswith("We use tulip.")
     for tool, given in (
         ("update", {"entry_id": "dec-001", "body": f"{masked} in tests"}),
         ("update", {"entry_id": "dec-002", "title": masked}),

@@ -6,10 +6,16 @@ from functools import cache
 from typing import Any
 
 from byheart.errors import InvalidInput, SecretRefused
+from byheart.model import samples
 
 _PLACEHOLDER = (
-    r"(?i)^[$<{%\[(*.]|\.\.\.|…|xxx|\*\*\*|redacted|example|placeholder|change_?me|your[-_]"
+    r"(?i)^[$<{%\[(*.]|\.\.\.|…|xxx|\*\*\*|redacted|example|placeholder|change[-_]?me|your[-_]"
     r"|^(pass(w(or)?d)?|pwd|secret|token)$"
+)
+# A UUID, an Ethereum address, a publishable key, or the header of a token without the rest.
+_PUBLIC_ID = (
+    r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|0x[0-9a-f]{40}|pk_(live|test)_\w+"
+    r"|(?-i:eyJ(hbGciOi|0eXAiOi))\w{,30}"
 )
 
 
@@ -23,7 +29,7 @@ def _has_digit(value: str) -> bool:
 
 def _looks_random(value: str) -> bool:
     """Unlike a name, a path or an expression, a key keeps switching between letters and digits."""
-    if re.fullmatch(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", value):
+    if re.fullmatch(_PUBLIC_ID, value):
         return False
     switches = len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}|[A-Z]{2}[a-z]", value))
     return switches >= 3 and not re.search(r"(?i)xxx|your[-_]", value)
@@ -32,13 +38,13 @@ def _looks_random(value: str) -> bool:
 def _is_password(value: str) -> bool:
     value = value.rstrip(".")
     code_or_name = re.search(r"[(\[]|^[~/]|^\w+://|^[A-Za-z_]\w*([./][A-Za-z_][\w-]*)+$", value)
-    algorithm = re.match(r"(?i)argon2|pbkdf2|sha-?\d|scram-|[bs]crypt|base64|\d+[-+]", value)
+    prose = re.match(r"(?i)[bs]crypt|\d+[-+]|.*[\u3000-\u9fff\uac00-\ud7af]", value)
     mixed = (
         _has_digit(value)
         and not value.isdigit()
         and not re.fullmatch(r"[A-Z\d]+(_[A-Z\d]+)+", value)
     )
-    return mixed and _is_real(value) and not code_or_name and not algorithm
+    return mixed and _is_real(value) and not code_or_name and not prose
 
 
 def _is_card(value: str) -> bool:
@@ -50,6 +56,7 @@ def _is_card(value: str) -> bool:
     return (
         bool(re.fullmatch(issuers, digits))
         and (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
+        and not samples.is_test_card(digits)
     )
 
 
@@ -58,6 +65,7 @@ def _not_a_pattern(value: str) -> bool:
 
 
 _KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+_IS = r"(?:(?:[\"'`]|\*\*)? ?[:=](?:\*\*)? ?| is )[\"'`]?"
 _GAP = r"(?:\s|\\[rn])"
 _HEADER = r"[\w-]++: .{0,80}\n"
 # All its lines, so that all are masked. A short one counts only before the closing line.
@@ -132,14 +140,14 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
         "a key or token",
         ("key", "token", "secret"),
         r"(?i)(?:(?:api|access|account|private|secret|signing|encryption)[-_ ]?key|token|secret)"
-        r"(?:[\"']? ?[:=] ?| is )[\"'`]?([\w+/=-]{16,})",
+        rf"{_IS}([\w+/=-]{{16,}})",
         _looks_random,
     ),
     (
         "a password",
         ("passw", "pwd", "passphrase"),
         r"(?i)(?:passw(?:or)?d|pwd|passphrase)"
-        r"(?:[\"']? ?[:=] ?| is )[\"'`]?([^\s\"'`,;]{6,200})",
+        rf"{_IS}([^\s\"'`,;]{{6,200}})",
         _is_password,
     ),
     (
@@ -160,7 +168,10 @@ def _found(text: str) -> Iterator[tuple[str, re.Match[str]]]:
         for cue in cues:
             if cue in lower:
                 for match in _compiled(pattern).finditer(text):
-                    if confirms(match[match.lastindex or 0]):
+                    start, stop = match.span(match.lastindex or 0)
+                    around = text[max(start - 200, 0) : start], text[stop : stop + 100]
+                    value = text[start:stop]
+                    if confirms(value) and not samples.is_harmless(value, *around):
                         yield kind, match
                 break
 
