@@ -132,6 +132,7 @@ def test_the_briefing_has_the_marks_of_recall(memory, repo):
     text = context("SessionStart")
     assert re.search(rf"\[{stale},.*files have changed.*\n  Stale: .*timeout = 60", text)
     assert re.search(rf"\[{old},.*maybe outdated by {new}\]", text)
+    assert ids(text) == [stale, new, old]
     cli("link", new, old, "--type", "differs_from")
     assert "outdated" not in context("SessionStart", session_id="two")
 

@@ -31,9 +31,12 @@ _FIGURE = r"v?\d"
 _SIMILAR, _LEAD, _NEIGHBOURS = 0.78, 0.21, 4
 _WORDS = 0.5
 _COMPARED, _ANSWERS = 10, 3
-# Among too few memories to show a lead, the later one must also fit the query. It may fit worse
-# by as much as their likeness is above this.
+# Two that answer one query need less. The later must mean it this much, or nearly as the earlier.
+_SIMILAR_ANSWERS, _ANSWERING, _WORSE = 0.7, 0.45, 0.1
+# Among too few memories to show a lead, it may score worse by as much as their likeness is above
+# this.
 _RELATED = 0.6
+_PARALLEL, _NAMED, _LACKING = 0.4, 0.9, 0.25
 
 
 def is_statement(memory: Stored) -> bool:
@@ -100,10 +103,10 @@ def _words(text: str) -> list[str]:
     return [word for word in words if word not in _ARTICLES]
 
 
-def same_point(similarity: float, others: Sequence[float]) -> bool:
+def same_point(similarity: float, others: Sequence[float], least: float = _SIMILAR) -> bool:
     """`others` are the memory's similarities to its other neighbours."""
     usual = sum(sorted(others, reverse=True)[:_NEIGHBOURS]) / _NEIGHBOURS
-    return similarity >= _SIMILAR and similarity - usual >= _LEAD
+    return similarity >= least and similarity - usual >= _LEAD
 
 
 def put_first(
@@ -120,31 +123,43 @@ def put_first(
     enough = len(found.hits) + len(found.cut) > _NEIGHBOURS
     # Oldest first, so that the last of a chain of updates ends on top.
     by_age = sorted(compared, key=lambda hit: _moment(stored[hit.seq]))
-    for old in by_age:
-        older = stored[old.seq]
+    for new in by_age:
+        newer = stored[new.seq]
         near = {
-            hit: likeness(meaning, older, stored[hit.seq])
-            for hit, meaning in zip(compared, similar[old], strict=True)
-            if hit is not old and old in answers
+            hit: likeness(meaning, stored[hit.seq], newer)
+            for hit, meaning in zip(compared, similar[new], strict=True)
+            if hit is not new
         }
-        for new in by_age:
-            newer = stored[new.seq]
+        for old in by_age:
+            older = stored[old.seq]
             # Of two that came together, neither is the later word.
             if _moment(newer) <= _moment(older) or not _may_compete(older, newer):
                 continue
             sure = outdates(older, newer)
-            likely = (
-                new in near
-                and (enough or old.score - new.score < near[new] - _RELATED)
-                and new.parts.get("ratings", 0) >= old.parts.get("ratings", 0)
-                and near[new] == max(near.values())
-                and same_point(near[new], [near[hit] for hit in near if hit is not new])
-            )
+            likely = old in answers and _takes_up(new, old, near)
+            likely = likely and not _told_apart(new, old, overlap(older, newer))
+            likely = likely and (enough or old.score - new.score < near[old] - _RELATED)
             if (sure or likely) and not both_hold(older, newer):
                 outdated |= {old.seq: newer.id} if sure else {}
-                new.strong |= old.strong
+                new.strong, new.lead = new.strong or old.strong, max(new.lead, old.lead)
                 _move_above(hits, new, old)
     return outdated
+
+
+def _takes_up(new: Hit, old: Hit, near: Mapping[Hit, float]) -> bool:
+    """Whether the later hit answers the query too, and is on the earlier one's point."""
+    rest = [near[hit] for hit in near if hit is not old]
+    return (
+        new.meaning >= min(_ANSWERING, old.meaning - _WORSE)
+        and new.parts.get("ratings", 0) >= old.parts.get("ratings", 0)
+        and near[old] >= max(rest, default=0)
+        and same_point(near[old], rest, least=_SIMILAR_ANSWERS)
+    )
+
+
+def _told_apart(new: Hit, old: Hit, shared: float) -> bool:
+    """Two parallel sentences, of which the query names the earlier, are about different things."""
+    return shared >= _PARALLEL and old.keywords >= _NAMED and new.keywords < old.keywords - _LACKING
 
 
 def _moment(memory: Stored) -> tuple[int, int]:
@@ -157,4 +172,3 @@ def _move_above(hits: list[Hit], new: Hit, old: Hit) -> None:
         hits.insert(hits.index(old), new)
         lift = max(old.score - new.score, 0)
         new.score, new.parts["newer"] = new.score + lift, new.parts.get("newer", 0) + lift
-        new.lead += lift

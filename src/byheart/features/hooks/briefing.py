@@ -61,6 +61,8 @@ class Gathered(Struct):
     note: str | None = None
     rules: int = 0
     """How many of the total are pins and preferences."""
+    later: dict[str, Match] = {}
+    """By a memory's id, the one that surely outdates it."""
 
 
 class Briefing(Struct):
@@ -86,23 +88,27 @@ def gather(call: Call) -> Gathered:
         seqs = [seq for group in (urgent, *news) for seq in group[:_MOST_NEWS]]
         seqs += (seq for group in rules for seq in group[:_MOST_RULES])
         stored = memories.by_seq(tx, seqs)
-        viewer = Viewer.of(tx, call, stored.values())
-        outdated = _outdated(tx, spaces, list(stored.values()))
+        later = _later(tx, spaces, list(stored.values()))
+        viewer = Viewer.of(tx, call, [*stored.values(), *later.values()])
 
     def show(memory: Stored) -> Memory:
         late = times.now() - call.now > _CHECKING
         shown = viewer.brief(replace(memory, anchors={}) if late else memory, quick=True)
-        return replace(shown, maybe_outdated_by=outdated.get(memory.seq))
+        if newer := later.get(memory.seq):
+            shown.maybe_outdated_by = viewer.name(newer.space, newer.id)
+        return shown
+
+    def match(memory: Stored) -> Match:
+        return Match(viewer.record(memory), partial(show, memory))
 
     rows = (stored[seq] for seq in seqs)
     found = [
-        Match(viewer.record(row), partial(show, row))
-        for row in rows
-        if is_rule(row) or row.seq in urgent or is_welcome(row, call.now)
+        match(row) for row in rows if is_rule(row) or row.seq in urgent or is_welcome(row, call.now)
     ]
     total = sum(map(len, (urgent, *rules, *news)))
     note = UNREAD if call.project and call.project.unread else None
-    return Gathered(found, total, proposals, note, sum(map(len, rules)))
+    updates = {match(stored[seq]).memory.id: match(later[seq]) for seq in later.keys() & stored}
+    return Gathered(found, total, proposals, note, sum(map(len, rules)), updates)
 
 
 def _candidates(
@@ -131,8 +137,8 @@ def _candidates(
     return [[seq for *_, seq in sorted(group)] for group in rules.values()], list(news.values())
 
 
-def _outdated(tx: Transaction, spaces: Sequence[Space], briefed: list[Stored]) -> dict[int, str]:
-    """By `seq`, the id of what surely outdates each. That is nearly the same sentence."""
+def _later(tx: Transaction, spaces: Sequence[Space], briefed: list[Stored]) -> dict[int, Stored]:
+    """By `seq`, what surely outdates each. That is nearly the same sentence."""
     if not briefed:
         return {}
     alike = memories.select(
@@ -151,7 +157,7 @@ def _outdated(tx: Transaction, spaces: Sequence[Space], briefed: list[Stored]) -
     apart = (
         memories.linked(tx, {older.seq for older, _ in pairs}, updates.DISTINCT) if pairs else ()
     )
-    return {old.seq: new.id for old, new in pairs if frozenset((old.seq, new.seq)) not in apart}
+    return {old.seq: new for old, new in pairs if frozenset((old.seq, new.seq)) not in apart}
 
 
 class _Page:
@@ -231,7 +237,25 @@ def choose(*sources: Gathered, rules_only: bool = False) -> Briefing:
         if match in page.lines
     ]
     total = sum(source.rules if rules_only else source.total for source in sources)
-    return Briefing(lines, max(total - len(lines), 0))
+    later = {id: match for source in sources for id, match in source.later.items()}
+    return Briefing(_with_updates(page, lines, later), max(total - len(lines), 0))
+
+
+def _with_updates(
+    page: _Page, lines: list[tuple[Match, str]], later: dict[str, Match]
+) -> list[tuple[Match, str]]:
+    """What outdates a line comes just before it, whatever its kind, if there is room."""
+    chosen = {match.memory.id: (match, text) for match, text in lines}
+    ordered: dict[str, tuple[Match, str]] = {}
+    for id in list(chosen):
+        if (newer := later.get(id)) and newer.memory.id not in chosen:
+            page.add_news([newer], page.room)
+            if newer in page.lines:
+                chosen[newer.memory.id] = newer.because("may outdate another"), page.lines[newer]
+        if newer and newer.memory.id in chosen:
+            ordered.setdefault(newer.memory.id, chosen[newer.memory.id])
+        ordered.setdefault(id, chosen[id])
+    return list(ordered.values())
 
 
 def overflow(call: Call) -> Overflow:
