@@ -36,7 +36,7 @@ _SIMILAR_ANSWERS, _ANSWERING, _WORSE = 0.7, 0.45, 0.1
 # Among too few memories to show a lead, it may score worse by as much as their likeness is above
 # this.
 _RELATED = 0.6
-_PARALLEL, _NAMED, _LACKING = 0.4, 0.9, 0.25
+_PARALLEL, _NAMED, _LACKING = 0.7, 0.9, 0.25
 
 
 def is_statement(memory: Stored) -> bool:
