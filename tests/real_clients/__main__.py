@@ -1,6 +1,7 @@
-"""Runs the real Claude Code, Codex, Gemini CLI and OpenCode against a scripted model.
+"""Runs the real Claude Code, Codex, Gemini CLI, OpenCode and Copilot CLI against a scripted model.
 
-    npm install --prefix DIR @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai
+    npm install --prefix DIR @anthropic-ai/claude-code @openai/codex @google/gemini-cli \\
+        opencode-ai @github/copilot
     uv run python -m tests.real_clients DIR [CLIENT...]
 
 Each gets an empty environment, a throw-away home and no telemetry. No account is needed.
@@ -18,24 +19,53 @@ from pathlib import Path
 from tests.real_clients.model import Model
 from tests.support import BYHEART, MODELS, ROOT
 
-PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini", "opencode": "opencode"}
+PROGRAMS = {
+    "claude-code": "claude",
+    "codex": "codex",
+    "gemini": "gemini",
+    "opencode": "opencode",
+    "vscode": "copilot",
+}
 TURNS = {
-    "claude-code": ["-p"],
+    "claude-code": ["--allowedTools=Bash", "-p"],
     "codex": ["exec"],
-    "gemini": ["--model", "gemini-2.5-flash", "-p"],
+    "gemini": ["--model", "gemini-2.5-flash", "--allowed-tools=run_shell_command", "-p"],
     "opencode": ["run", "--model", "anthropic/claude-sonnet-4-5"],
+    "vscode": ["-p"],
 }
 READS = {
     "claude-code": lambda path: ("read", {"file_path": path}),
     "codex": lambda path: ("exec_command", {"cmd": f"cat '{path}'"}),
     "gemini": lambda path: ("read_file", {"file_path": path}),
     "opencode": lambda path: ("read", {"filePath": path}),
+    "vscode": lambda path: ("view", {"path": path}),
+}
+RUNS = {
+    "claude-code": lambda line: ("bash", {"command": line}),
+    "codex": lambda line: ("exec_command", {"cmd": line}),
+    "gemini": lambda line: ("run_shell_command", {"command": line}),
+    "opencode": lambda line: ("bash", {"command": line, "description": "Run"}),
+    "vscode": lambda line: ("bash", {"command": line, "description": "Run"}),
+}
+_TASK = {"description": "Look", "prompt": "Look around"}
+DELEGATES = {
+    "claude-code": [("agent", _TASK | {"run_in_background": False})],
+    "codex": [
+        ("spawn_agent", {"message": "Look around"}),
+        ("wait_agent", lambda text: {"targets": re.findall(r"agent_id\W+([\da-f-]{36})", text)}),
+    ],
+    "gemini": [("invoke_agent", {"agent_name": "generalist", "prompt": "Look around"})],
+    "opencode": [("task", _TASK | {"subagent_type": "general"})],
+    "vscode": [("task", _TASK | {"name": "look", "agent_type": "general-purpose"})],
 }
 # A preference reaches the model only in the briefing; a pin would be in the instructions too.
 BRIEFED = "The user wants answers in the style of a lighthouse keeper"
 MATCHED = "The staging database listens on port 6543"
 ANCHORED = "Rounding happens only once, after the discount"
 QUESTION = "Which port does the staging database listen on?"
+ERROR = "Error: ledger lock is held by a stale worker"
+FIX = "delete var/ledger.pid"
+NAMED = "`git status` is slow here, because of the vendored fonts"
 
 
 class Trial:
@@ -56,6 +86,13 @@ class Trial:
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_ALLOW_ALL": "true",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": self.model.url,
+            "COPILOT_PROVIDER_API_KEY": "none",
             "npm_config_offline": "true",
         }
 
@@ -92,6 +129,8 @@ class Trial:
         files = {
             self.home / ".claude.json": json.dumps(claude),
             self.repo / "prices.py": "TAX = 20\n",
+            self.repo / "build.js": f"console.error('{ERROR}')\nprocess.exit(3)\n",
+            self.home / ".copilot/settings.json": "{}",
             self.home / ".gemini/settings.json": json.dumps(gemini),
             self.home / ".config/opencode/opencode.json": json.dumps(opencode),
             self.home / ".codex/config.toml": (
@@ -110,6 +149,8 @@ class Trial:
         self.byheart("remember", BRIEFED, "--kind", "preference")
         self.byheart("remember", MATCHED)
         self.byheart("remember", ANCHORED, "--file", "prices.py")
+        self.byheart("remember", f"On `{ERROR}`, {FIX} and try again")
+        self.byheart("remember", NAMED)
 
     def trust_codex_hooks(self):
         """What the user does in /hooks, through the calls that Codex's own interface makes."""
@@ -135,10 +176,10 @@ class Trial:
     def turn(self, client, earlier):
         """Returns what it saved. `earlier` is what the client before it saved."""
         program = PROGRAMS[client]
-        print(self.run(program, "--version").strip().splitlines()[-1])
+        print(re.findall(r"\d+\.\d+\.\d+", self.run(program, "--version"))[-1])
         listed = self.run(program, "mcp", "list")
-        # Codex only reads its config for this.
-        state = "enabled" if client == "codex" else "(?<!dis)connected"
+        # Codex and Copilot only read their config for this.
+        state = {"codex": "enabled", "vscode": "local"}.get(client, "(?<!dis)connected")
         self.check(
             f"{client}: lists the server",
             "byheart" in listed and re.search(state, listed, re.I),
@@ -169,6 +210,47 @@ class Trial:
             self.check(f"{client}: recalls what the client before saved", found, output)
         return saved
 
+    def work(self, client, name):
+        """Two commands, then a subagent reads a file, and then its parent does."""
+        run, read = RUNS[client], READS[client](str(self.repo / "prices.py"))
+        calls = [run("git status"), run("node build.js"), *DELEGATES[client], read]
+        done = [("complete_task", {"result": {"response": "Done."}})] * (client == "gemini")
+        self.model.expect(calls, QUESTION, [read, *done])
+        output = self.run(PROGRAMS[client], *TURNS[client], QUESTION)
+        requests, child = self.model.requests, "".join(self.model.subagent_requests[-1:])
+        self.check(f"{name}: makes every call", len(requests) == len(calls) + 1, output)
+
+        def first_with(text):
+            return next((n for n, request in enumerate(requests) if text in request), None)
+
+        self.check(f"{name}: the prompt brings its match", first_with(MATCHED) == 0, output)
+        self.check(f"{name}: a command brings its memory", first_with(NAMED) == 1, output)
+        self.check(f"{name}: a failed command brings its fix", first_with(FIX) == 2, output)
+        self.check(f"{name}: the subagent gets the rules", child.count(BRIEFED) == 1, output)
+        self.check(f"{name}: the subagent gets the file's memory", ANCHORED in child, output)
+        self.check(f"{name}: its parent gets it too", first_with(ANCHORED) == len(calls), output)
+
+    def share_hooks(self):
+        """Copilot also runs a repository's hooks for Claude Code, with or without its own."""
+        own, hooks = self.home / ".copilot/hooks/byheart.json", ".claude/settings.json"
+        (self.repo / ".claude").mkdir()
+        shutil.copy(self.home / hooks, self.repo / hooks)
+        self.work("vscode", "vscode, with Claude Code's hooks too")
+        aside = own.rename(own.with_suffix(".off"))
+        self.work("vscode", "vscode, with only Claude Code's hooks")
+        aside.rename(own)
+        shutil.rmtree(self.repo / ".claude")
+
+    def remind(self):
+        self.byheart("setup", "claude-code", "--yes", "--remind")
+        for calls in ([], [RUNS["claude-code"]("ls")] * 3):
+            self.model.expect(calls)
+            output = self.run("claude", *TURNS["claude-code"], "hi")
+            reminded = "Nothing was saved" in "".join(self.model.requests)
+            when = "after work" if calls else "not after a greeting"
+            self.check(f"claude-code: is reminded, {when}", reminded == bool(calls), output)
+        self.byheart("setup", "claude-code", "--yes", "--no-remind")
+
     def compact(self):
         """Claude Code is the one client that compacts on request with no terminal."""
         self.run("claude", "-p", "--continue", "/compact")
@@ -188,6 +270,11 @@ def main(prefix, *clients):
             saved = trial.turn(client, saved)
             if client == "claude-code":
                 trial.compact()
+            trial.work(client, client)
+            if client == "claude-code":
+                trial.remind()
+            if client == "vscode":
+                trial.share_hooks()
         for manifest in sorted((ROOT / ".claude-plugin").iterdir()):
             output = trial.run("claude", "plugin", "validate", str(manifest))
             trial.check(f"{manifest.name} is valid", "Validation passed" in output, output)
@@ -198,7 +285,7 @@ def main(prefix, *clients):
         output = trial.byheart("doctor")
         found = [client for client in clients or PROGRAMS if f"problem  {client}" in output]
         trial.check("doctor finds nothing wrong with these clients", not found, output)
-        print(trial.byheart("status"))
+        print(trial.byheart("status"), trial.byheart("why"), sep="\n")
     return 1 if trial.failures else 0
 
 

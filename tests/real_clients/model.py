@@ -1,29 +1,40 @@
 """A scripted model on loopback. It speaks enough of three APIs to call one tool and then answer."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 
 
 class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.ids = count()
         self.expect([])
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def expect(self, calls):
-        """Each call is the end of a tool's name, and its arguments."""
-        self.calls, self.requests = list(calls), []
+    def expect(self, calls, prompt="", subagent_calls=()):
+        """Each call is the end of a tool's name, and its arguments or what makes them.
+
+        A request that lacks the user's `prompt` is a subagent's.
+        """
+        self.prompt, self.calls, self.requests = prompt, list(calls), []
+        self.subagent_calls, self.subagent_requests = list(subagent_calls), []
 
     def next_call(self, request, tools):
         """`tools` holds pairs of a namespace and a name. A request for a title has none."""
         if not tools:
             return None
-        self.requests.append(json.dumps(request, ensure_ascii=False))
-        for namespace, name in tools if self.calls else ():
-            if f"{namespace or ''}{name}".lower().endswith(self.calls[0][0]):
-                return namespace, name, self.calls.pop(0)[1]
+        text, calls, requests = json.dumps(request, ensure_ascii=False), self.calls, self.requests
+        if self.prompt not in text:
+            calls, requests = self.subagent_calls, self.subagent_requests
+        requests.append(text)
+        for namespace, name in tools if calls else ():
+            if re.search(rf"(^|[-_]){calls[0][0]}$", name.lower()):
+                arguments = calls.pop(0)[1]
+                return namespace, name, arguments(text) if callable(arguments) else arguments
         return None
 
 
@@ -50,7 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _anthropic(model, request):
     call = model.next_call(request, [(None, tool["name"]) for tool in request.get("tools", ())])
-    id = len(model.requests)
+    id = next(model.ids)
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{id}", "type": "message", "role": "assistant", "content": []}
     yield {
@@ -77,7 +88,7 @@ def _openai(model, request):
     text = [{"type": "output_text", "text": "Done."}]
     item = {"type": "message", "role": "assistant", "id": "msg", "content": text}
     if call := model.next_call(request, tools):
-        item = {"type": "function_call", "call_id": f"call_{len(model.requests)}", "name": call[1]}
+        item = {"type": "function_call", "call_id": f"call_{next(model.ids)}", "name": call[1]}
         item |= {"namespace": call[0], "arguments": json.dumps(call[2])}
     yield {"type": "response.created", "response": {"id": "response"}}
     yield {"type": "response.output_item.done", "item": item}

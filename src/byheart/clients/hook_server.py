@@ -3,12 +3,18 @@
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from byheart.api import operations
+from byheart.api.pipeline import Api
 from byheart.clients import hook_socket
+from byheart.errors import ByheartError
 from byheart.memory.core import Core
+from byheart.model.caller import local_caller
 
+_QUIET_SECONDS = 2
 _WAIT_SECONDS = 5
 _LONGEST_GREETING = 100_000
 _OF_THE_PROCESS = ("MEMENTO_ROOT", "TZ")
@@ -33,12 +39,24 @@ def listen(core: Core) -> Callable[[], None]:
                 listener.listen()
                 os.rename(name, path)  # only now, since a hook removes a socket that refuses it
             threading.Thread(target=_accept, args=(core, listener), daemon=True).start()
+            threading.Thread(target=_warm_up, args=(core, path), daemon=True).start()
 
     def remove() -> None:
         with suppress(OSError):
             os.unlink(path)
 
     return remove
+
+
+def _warm_up(core: Core, path: str) -> None:
+    """Loads the model while the user types, if hooks are in use and will ask this server."""
+    time.sleep(_QUIET_SECONDS)
+    folder, name = os.path.split(path)
+    with suppress(ByheartError, OSError):
+        first = hook_socket.in_line(folder)[:1] == [name]
+        if first and (core.settings.home / "sent").exists():
+            api = Api(core.for_hooks(), local_caller(None), counts_as_use=False)
+            api.hurried().run(operations.BROWSE, {"query": "memory"})
 
 
 def _accept(core: Core, listener: socket.socket) -> None:

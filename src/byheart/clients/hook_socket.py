@@ -110,10 +110,15 @@ def ask(
     return reply.endswith(END)
 
 
+def in_line(path: str) -> list[str]:
+    """The sockets in a folder, oldest first, so that of many servers one holds the model."""
+    names = (name for name in os.listdir(path) if name.endswith(SUFFIX))
+    return sorted(names, key=lambda name: os.path.getmtime(os.path.join(path, name)))
+
+
 def _find_server(hello: bytes) -> _socket.socket | None:
-    """The oldest is asked first, so that of many servers one loads the model."""
     silent = 0
-    for name in sorted((n for n in os.listdir() if n.endswith(SUFFIX)), key=os.path.getmtime):
+    for name in in_line("."):
         server = _socket.socket(_socket.AF_UNIX)
         server.settimeout(_PATIENCE_SECONDS)
         try:
