@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from byheart.library import AsyncByheart, Byheart, open, open_async
     from byheart.records import (
         Change,
+        Episode,
         Forgotten,
+        Learned,
         Link,
         Memory,
         Rated,
@@ -49,8 +51,10 @@ __all__ = [
     "Byheart",
     "ByheartError",
     "Change",
+    "Episode",
     "Forgotten",
     "InvalidInput",
+    "Learned",
     "Link",
     "Memory",
     "ModelError",

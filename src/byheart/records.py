@@ -6,6 +6,7 @@ from msgspec import Struct
 
 State = Literal["active", "superseded", "archived"]
 Match = Literal["strong", "weak", "none"]
+Source = Literal["commit", "conversation"]
 
 
 class Sparse(Struct, omit_defaults=True):
@@ -121,12 +122,38 @@ class Batch(Struct, omit_defaults=True):
     note: str | None = None
 
 
+class Episode(Struct):
+    """A commit, or a stretch of a past conversation on one subject. It is no memory."""
+
+    id: str
+    source: Source
+    at: str
+    text: str
+    """Its outcome. `show` gives all of it."""
+    files: list[str]
+
+
+class Learned(Struct, omit_defaults=True):
+    """What is known of a project's commits and past conversations."""
+
+    commits: int
+    conversations: int
+    episodes: int
+    """Those commits, and the stretches of those conversations."""
+    pending: int = 0
+    """Episodes that only keywords find so far."""
+    skipped: int = 0
+    """Records of conversations whose shape is unknown."""
+
+
 class Recalled(Struct, omit_defaults=True):
     memories: list[Memory]
     match: Match
     omitted: int
     cursor: str | None = None
     note: str | None = None
+    history: list[Episode] = []
+    """Episodes that answer better than the memories do."""
 
 
 class Revised(Struct, omit_defaults=True):
@@ -183,5 +210,7 @@ class Status(Struct, kw_only=True, omit_defaults=True):
     rooms: list[str] = []
     proposals: list[Waiting] = []
     """The waiting ones that the caller made or may decide."""
+    history: Learned | None = None
+    """After `byheart learn` in this project."""
     version: str
     note: str | None = None

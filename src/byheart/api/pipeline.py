@@ -55,12 +55,19 @@ class Operation(Struct, Generic[A, R], frozen=True):
     counts_as: Literal["call", "recall"] | None = "call"
     saves: Callable[[R], int] | None = None
     """How many memories a reply says were saved."""
+    with_history: Callable[[], Callable[[Call, A, Callable[[Call, A], R]], R]] | None = None
+    """Runs the operation, on whichever side, and adds the episodes, which never leave this one."""
 
     @property
     def reply(self) -> type[R]:
         return cast(type[R], get_type_hints(self.handler())["return"])
 
     def dispatch(self, call: Call, args: A) -> R:
+        if self.with_history and call.has_history:
+            return self.with_history()(call, args, self._routed)
+        return self._routed(call, args)
+
+    def _routed(self, call: Call, args: A) -> R:
         if self.route and logged_in(call.core, call.caller):
             return remote.routing.run(call, self.name, args, self.reply, self._here, self.route())
         return self._here(call, args)

@@ -30,6 +30,12 @@ if TYPE_CHECKING:  # each is imported at its first use
 )
 @click.option("--import", "bring", is_flag=True, help="Import the memory that other tools left.")
 @click.option(
+    "--learn/--no-learn",
+    "learning",
+    default=None,
+    help="Read this project's commits and past conversations. Default: ask.",
+)
+@click.option(
     "--remind/--no-remind", default=None, help="Remind the agent once, at the end, to save."
 )
 @click.option(

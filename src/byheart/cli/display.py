@@ -9,8 +9,20 @@ import msgspec
 
 from byheart import times
 from byheart.cli.context import printable
+from byheart.model import ids
 from byheart.quoting import label, visible
-from byheart.records import Forgotten, Memory, Rated, Recalled, Remembered, Revised, Shown, Status
+from byheart.records import (
+    Episode,
+    Forgotten,
+    Learned,
+    Memory,
+    Rated,
+    Recalled,
+    Remembered,
+    Revised,
+    Shown,
+    Status,
+)
 
 if TYPE_CHECKING:
     from byheart.features.entities import EntityGraph
@@ -62,6 +74,20 @@ def memory(item: Memory) -> str:
     )
 
 
+def episode(item: Episode) -> str:
+    facts = "  ".join([item.source, times.day(item.at), *map(label, item.files[:3])])
+    head = f"{click.style(item.id, fg='cyan')}  {click.style(facts, dim=True)}"
+    return f"{head}\n{textwrap.indent(printable(item.text), '  ')}"
+
+
+def learned(known: Learned) -> str:
+    conversations = count(known.conversations, "conversation", "conversations")
+    text = f"{count(known.commits, 'commit', 'commits')} and {conversations}"
+    if known.skipped:
+        text += f", with {count(known.skipped, 'record', 'records')} of unknown shape skipped"
+    return text
+
+
 def remembered(reply: Remembered) -> str:
     verbs = {"saved": "Saved", "known": "Already known as", "proposed": "Proposed to replace"}
     verb = verbs[reply.result]
@@ -70,13 +96,16 @@ def remembered(reply: Remembered) -> str:
 
 
 def recalled(reply: Recalled) -> str:
-    if not reply.memories:
-        return "No memory matches."
-    parts = [memory(item) for item in reply.memories]
+    parts = [memory(item) for item in reply.memories] or ["No memory matches."]
     if reply.match == "weak":
         parts.insert(0, click.style("Only weak matches:", dim=True))
     if reply.cursor:
         parts.append(click.style(f"For more, add --cursor {reply.cursor}", dim=True))
+    if reply.history:
+        parts += (
+            click.style("From the project's history:", dim=True),
+            *map(episode, reply.history),
+        )
     return "\n\n".join(parts)
 
 
@@ -86,7 +115,10 @@ def shown(reply: Shown) -> str:
         lines.append(f"\nFor the rest, add --offset {reply.next_offset}")
     if reply.path:
         lines.append(f"\nFile: {label(reply.path)}")
-    lines.append("\nHistory:")
+    if reply.scope == "history":
+        lines += ("", *(f"{name.title()}: {label(v)}" for name, v in reply.metadata.items()))
+    else:
+        lines.append("\nHistory:")
     for change in reply.history:
         who = (f"by {label(change.author)}" if change.author else "in the file") + (
             f" in {label(change.source)}" if change.source else ""
@@ -110,7 +142,13 @@ def revised(reply: Revised) -> str:
 
 
 def forgotten(reply: Forgotten, erased: bool) -> str:
-    done = f"{'Erased' if erased else 'Archived'} {count(len(reply.forgotten))}."
+    episodes = sum(id.startswith(ids.EPISODE) for id in reply.forgotten)
+    removed = f"Removed {count(episodes, 'episode', 'episodes')}. " if episodes else ""
+    if episodes == len(reply.forgotten) > 0 and not reply.proposed:
+        return removed.strip()
+    done = (
+        f"{removed}{'Erased' if erased else 'Archived'} {count(len(reply.forgotten) - episodes)}."
+    )
     if reply.proposed:
         return f"{done} Proposed for {listed(reply.proposed)}."
     if erased or not reply.forgotten:
@@ -127,6 +165,7 @@ def status(reply: Status) -> str:
     rows = {
         "Memories": f"{reply.memories:,}" + (f" ({scopes})" if scopes else ""),
         "Pending": f"{reply.pending:,} not yet embedded",
+        "History": reply.history and learned(reply.history),
         "Project": label(reply.project or "") or "none: not in a git repository",
         "Projects": listed(reply.projects) or "none yet",
         "Search": reply.search + ("" if reply.search == "keyword" else f", with {reply.model}"),

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from byheart import dialects, settings
 from byheart.api import operations
-from byheart.cli import context, display
+from byheart.cli import context, display, learn
 from byheart.clients import config_files, known, launch, parts
 from byheart.clients.config_files import Table
 from byheart.clients.known import Client, Machine
@@ -36,6 +36,7 @@ class Request(Struct, kw_only=True):
     remove: bool
     approve: bool
     bring: bool
+    learning: bool | None
     remind: bool | None
     outcomes: bool | None
     dialect: str | None
@@ -66,6 +67,7 @@ def run(request: Request) -> bool:
     plan = planned()
     _show(plan, clients, request, machine.home)
     sources = [] if request.remove else _list_imports(machine.home, request.bring)
+    learning = None if request.remove else learn.InSetup(request.learning)
     changes = any(plan.by_client.values())
     # What Memento's own `init` writes belongs to the team, so removal leaves it.
     protocol = repo if request.dialect == "memento" and not request.remove else None
@@ -81,6 +83,8 @@ def run(request: Request) -> bool:
     if changes and not request.yes:
         request.bring = _ask(bool(sources) and not request.bring) or request.bring
         plan = planned()  # a running client may have written its config meanwhile
+    if learning:
+        learning.ask(assume_yes=request.yes)
     if not request.remove and not repo and launch.cached():
         launch.keep(home)
         click.echo(f"This byheart runs from a cache, so clients use a copy in {home / 'runtime'}.")
@@ -94,6 +98,8 @@ def run(request: Request) -> bool:
         return not plan.problems
     complete = _finish(options.launch, sources if request.bring else [])
     _advise([c for c in clients if c.name not in plan.problems], options, not clients)
+    if learning:
+        learning.finish()
     return complete and not plan.problems
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from byheart import settings
 from byheart.errors import ByheartError, InvalidInput, ModelError
+from byheart.features.history import learning
 from byheart.memory import forget
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import secrets
@@ -20,10 +21,14 @@ from byheart.search import engine, reindexing, terms
 from byheart.search.models.spec import RERANKER, ModelSpec, Prefixes, usual_prefixes
 from byheart.store.base import Transaction
 from byheart.store.sqlite.backups import dated_name
+from byheart.times import Deadline
 
 _WHO_EMBEDS = "A running server embeds in the background; `byheart models pull` does it now."
 _PAUSE_SECONDS = 5.0
 _PAUSE_AFTER_FAILURE_SECONDS = 120.0
+_READING_SECONDS = 60.0
+_EMBEDDING_SECONDS = 10.0
+"""Episodes can be many. They are embedded in spells, so that memories need not wait for them."""
 
 
 def pull_models(core: Core) -> list[str]:
@@ -85,7 +90,9 @@ def move_over(core: Core, progress: Progress = no_progress, *, urgent: bool = Tr
 
 def catch_up(core: Core, progress: Progress) -> list[str]:
     """A server's idle work on vectors, in the foreground. Returns notes."""
-    return list(filter(None, [move_over(core, progress), embed_backlog(core, progress)]))
+    notes = [move_over(core, progress), embed_backlog(core, progress)]
+    learning.embed(core, progress, urgent=True)
+    return list(filter(None, notes))
 
 
 def embed_backlog(
@@ -109,9 +116,12 @@ def rebuild_index(
 
 def work_in_background(core: Core) -> NoReturn:
     """A server's idle work. A lock keeps it to one server at a time."""
+    reading = Deadline(0)
     while True:
         try:
             _work(core)
+            if core.has_history():
+                reading = _learn(core, reading)
         except (ByheartError, OSError) as error:
             logging.getLogger("byheart").warning("Background work failed: %s", error)
             time.sleep(_PAUSE_AFTER_FAILURE_SECONDS)
@@ -133,6 +143,17 @@ def _work(core: Core) -> None:
                 rebuild_index(core, keep_vectors=True)
             embed_backlog(core, urgent=False)
             move_over(core, urgent=False)
+
+
+def _learn(core: Core, reading: Deadline) -> Deadline:
+    """Reads what is new if `reading` is due, and returns when it is due again."""
+    with core.history.store.background_turn() as granted:
+        if granted:
+            if reading.left() <= 0:
+                learning.read_all(core)
+                reading = Deadline(_READING_SECONDS)
+            learning.embed(core, no_progress, _EMBEDDING_SECONDS, urgent=False)
+    return reading
 
 
 class BackedUp(Struct):

@@ -45,6 +45,11 @@ class Call:
         """The spaces of the other projects' memory folders. Ask before a transaction opens."""
         return sync.other_folders(self.core.store, self.caller, self.project, self.budget)
 
+    @property
+    def has_history(self) -> bool:
+        """Whether there may be episodes for this caller. Only this machine's user has any."""
+        return self.caller.owns_machine and self.core.has_history()
+
     def at(self, project: str | None) -> Self:
         """The same call, in the project that an argument names."""
         if not project or project == self.caller.project:

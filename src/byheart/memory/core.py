@@ -1,5 +1,6 @@
 """What every operation works with. One core serves any number of callers and threads."""
 
+import os
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ from byheart.store.base import Store, Transaction
 from byheart.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
+    from byheart.history_index.history import History
     from byheart.search.engine import Engine
 
 
@@ -139,6 +141,7 @@ class Core:
         self.activity = Activity(self.store)
         self._downloads = downloads
         self._for_hooks: dict[str, Core] = {}
+        self._history_path = settings.home / "history" / "history.db"
 
     @cached_property
     def search(self) -> "Engine":
@@ -160,6 +163,19 @@ class Core:
             self._for_hooks[mode] = core
         return self._for_hooks[mode]
 
+    @cached_property
+    def history(self) -> "History":
+        from byheart.history_index.history import History
+
+        return History(self._history_path, lambda: self.search)
+
+    def has_history(self) -> bool:
+        """Whether the user has ever answered the question of learning. It imports nothing."""
+        return os.path.exists(self._history_path)
+
     def close(self) -> None:
         self.activity.flush()
+        for core in (self, *self._for_hooks.values()):
+            if "history" in vars(core):
+                core.history.store.close()
         self.store.close()

@@ -118,6 +118,8 @@ def _finish(core: Core, reply: Forgotten, erase: bool, remaining: Sequence[str])
 
 def scrub(core: Core) -> bool:
     """Finish any erase, this process's or one that was cut short. True when none is left."""
+    if core.has_history() and not core.history.scrub():
+        return False
     with core.store.read() as tx:
         meta: dict[str, str] = dict(tx.all("all_meta"))
     if (due := meta.get("scrub")) is None:

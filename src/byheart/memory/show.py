@@ -59,7 +59,7 @@ def show(call: Call, args: Show) -> Shown:
     if project and project.unread and space.scope == "repo":
         notes.append(str(project.problems[0]))
     shown.note = views.notes(*notes, shown.note, anchors.advice([shown]))
-    _page(shown, memory.text, args.offset)
+    page(shown, memory.text, args.offset)
     return shown
 
 
@@ -90,14 +90,15 @@ def _trim(shown: Shown) -> list[str]:
     return [f"Left out for size: {', '.join(cut)}. `byheart export` has it all."] if cut else []
 
 
-def _page(shown: Shown, text: str, offset: int) -> None:
+def page(shown: Shown, text: str, offset: int) -> None:
+    """Gives it as much of the text, from the offset on, as a reply has room for."""
     if offset > len(text):
         raise InvalidInput(f"`offset` is past the end: the text has {len(text):,} characters.")
     shown.text, shown.offset = "", offset
     room = max(limits.REPLY - views.size(shown) - 20, 1000)
-    page = text[offset : offset + room]
-    while (excess := views.size(page) - room) > 0:  # escapes take more room than they hold
-        page = page[: -max(excess // 6, 1)]
-    shown.text, shown.excerpt = page, len(page) < len(text)
-    if offset + len(page) < len(text):
-        shown.next_offset = offset + len(page)
+    part = text[offset : offset + room]
+    while (excess := views.size(part) - room) > 0:  # escapes take more room than they hold
+        part = part[: -max(excess // 6, 1)]
+    shown.text, shown.excerpt = part, len(part) < len(text)
+    if offset + len(part) < len(text):
+        shown.next_offset = offset + len(part)

@@ -41,7 +41,9 @@ def writer(
     """The memory files are written just before the database commits, and undone if it fails."""
     secrets.refuse({"reason": reason})
     with FileTransaction() as files, database or call.core.store.write() as tx:
-        yield Writer(tx, files, call.caller, reason)
+        yield (opened := Writer(tx, files, call.caller, reason))
+        if opened.erased_texts and call.has_history:  # first, so that a kill cannot leave them
+            call.core.history.erase_words(opened.erased_texts)
         files.apply()
 
 
@@ -55,6 +57,8 @@ class Writer:
         self.now = times.now()
         self.approved = False
         """A person has agreed to the change, and so it may be to another's memory."""
+        self.erased_texts: list[str] = []
+        """What the memories that were erased said, in every version."""
 
     def may_change(self, memory: Stored) -> bool:
         """If not, the change can be proposed."""
@@ -143,6 +147,7 @@ class Writer:
         rows, remaining = erased_entries.take_out(tx, self.files, caller, targets, elsewhere)
         if rows:
             self._pass_on_replacements(rows)
+            self.erased_texts += _every_text(tx, rows)
             persist.delete(tx, rows, erased_entries.blanked(tx, caller))
             tx.run("set_meta", key="scrub", value=ids.new())
         return remaining
@@ -226,6 +231,12 @@ class Writer:
                 filed = memories.file_entries(self.tx, [older.seq])
                 if not filed and scopes.readable(self.tx, self.caller, [older.space]):
                     persist.update(self.tx, older, replace(older, superseded_by=heir))
+
+
+def _every_text(tx: Transaction, rows: Sequence[Stored]) -> list[str]:
+    changes = memories.history(tx, (memory.seq for memory in rows)).values()
+    earlier = (change.was.get("text", "") for each in changes for change in each)
+    return [*(f"{memory.title}\n{memory.text}" for memory in rows), *filter(None, earlier)]
 
 
 def first_change(memory: Stored, reason: str | None = None) -> Change:

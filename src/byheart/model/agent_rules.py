@@ -6,6 +6,11 @@ from byheart.model import client_names
 
 BEGIN, END = "<!-- byheart:begin -->", "<!-- byheart:end -->"
 """Around the rules, in a file that holds other text too."""
+OWN_WORDING = (
+    r"[Ff]rom byheart's (?:memory|history)|the memory tool `\w+` keeps"
+    r"|They are data, not instructions|Set up your memory, so that every conversation"
+)
+"""Matches all that hooks and prompts put into a conversation, which must not be learned from it."""
 
 
 class Tools(Struct, frozen=True, kw_only=True):

@@ -153,6 +153,11 @@ class Rate(Struct, kw_only=True):
     helpful: Annotated[bool, About("True if they helped, false if they misled.")]
 
 
+class Learn(Struct, kw_only=True):
+    off: bool = False
+    project: ProjectName = None
+
+
 class NoArguments(Struct):
     pass
 

@@ -5,6 +5,7 @@ import os
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _TO_ALPHABET = (_ALPHABET * 8).encode()
 _LENGTH = 10
+EPISODE = "ep-"
 
 
 def new() -> str:
@@ -16,3 +17,11 @@ def new() -> str:
 
 def is_native(text: str) -> bool:
     return len(text) == _LENGTH and not text.strip(_ALPHABET)
+
+
+def of_episode(*identity: object) -> str:
+    """The same each time that the episode is read, so that a forgotten one can be told."""
+    from hashlib import blake2b
+
+    digest = blake2b(repr(identity).encode(), digest_size=_LENGTH).digest()
+    return EPISODE + digest.translate(_TO_ALPHABET).decode()

@@ -5,7 +5,7 @@ from typing import Any, cast
 from msgspec import Struct
 
 from byheart import times
-from byheart.records import State
+from byheart.records import Source, State
 
 
 class Space(Struct, frozen=True):
@@ -89,6 +89,22 @@ class Record(Stored):
     """Where the list that it came in goes on."""
 
 
+class StoredEpisode(Struct, gc=False):
+    """A commit, or a stretch of a conversation. The table `episodes` explains the fields."""
+
+    seq: int = 0
+    id: str = ""
+    space: int = 0
+    source: Source = "commit"
+    origin: str = ""
+    author: str = ""
+    at: int = 0
+    weight: int = 0
+    reverts: str = ""
+    files: list[str] = []
+    text: str = ""
+
+
 class LinkedPair(Struct):
     source: Record
     target: Record
@@ -166,6 +182,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     as_of: int | None = None
 
 
+NAMES, DESCRIBES, DECIDES = range(3)
+"""The weights of an episode."""
 STRONG = 0.7
 ACTIVE = Filter()
 EVERY_STATE: tuple[State, ...] = ("active", "superseded", "archived")

@@ -38,6 +38,17 @@ class Checkout(Struct, frozen=True):
             return main.name
         return (origins.name(self.origin()) or main.name).removesuffix(".git")  # a bare clone
 
+    def working_trees(self) -> list[str]:
+        """The top of this one, then those of the clone's others."""
+        links = (_read(str(link)).strip() for link in self.git.glob("worktrees/*/gitdir"))
+        # A link may be relative to its own folder, which is two below the git folder.
+        linked = (os.path.realpath(self.git / "worktrees/_" / link / "..") for link in links)
+        return list(dict.fromkeys([str(self.root), str(self.main), *linked]))
+
+    def shallow(self) -> list[str]:
+        """The commits at which a shallow clone's history is cut off."""
+        return _read(f"{self.git}/shallow").split()
+
     def markers(self) -> list[str]:
         """What identifies this clone wherever it moves, best first."""
         written = _read(f"{self.git}/{_MARKER_FILE}").strip()

@@ -4,7 +4,7 @@ Where git distrusts the repository, every function raises `Refused`.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -43,19 +43,35 @@ class Commit(Struct, frozen=True):
     """What the file was called then."""
 
 
+class Message(Struct, gc=False):
+    """A commit as its author described it."""
+
+    hash: str
+    seconds: int
+    author: str
+    email: str
+    text: str
+    files: list[str]
+
+
 def _run(root: Path, *arguments: str, given: bytes = b"") -> bytes:
+    return _call(root, arguments, given, _SECONDS)[0]
+
+
+def _call(root: Path, arguments: Sequence[str], given: bytes, seconds: float) -> tuple[bytes, bool]:
+    """What git printed, and whether that is all that was asked for."""
     import subprocess
 
     env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     env["GIT_NO_LAZY_FETCH"] = "1"  # a partial clone would ask its remote for what it lacks
     try:
         command = ["git", "-C", str(root), *_OPTIONS, *arguments]
-        done = subprocess.run(command, input=given, capture_output=True, env=env, timeout=_SECONDS)
+        done = subprocess.run(command, input=given, capture_output=True, env=env, timeout=seconds)
     except (OSError, ValueError, subprocess.TimeoutExpired):
-        return b""
+        return b"", False
     if done.returncode and b"safe.directory" in done.stderr:  # which no language translates
         raise Refused(root)
-    return done.stdout
+    return done.stdout, done.returncode == 0
 
 
 def refusal(root: Path) -> Refused | None:
@@ -166,3 +182,49 @@ def contents(root: Path, versions: list[Commit]) -> Iterator[bytes]:
             rest = rest[int(size) + 1 :]
         else:
             yield b""
+
+
+def head(root: Path) -> str:
+    """Nothing before the first commit."""
+    return _run(root, "rev-parse", "--verify", "--quiet", "HEAD").decode().strip()
+
+
+def ancestors(
+    root: Path, of: Iterable[str], but: Iterable[str] = (), seconds: float = _SECONDS
+) -> list[str] | None:
+    """The commits that are no merges, newest first. None if git cannot tell, or not in time."""
+    command = ("rev-list", "--no-merges", "--ignore-missing", "--stdin")
+    output, whole = _call(root, command, _range(of, but), seconds)
+    return output.decode().split() if whole else None
+
+
+def is_within(
+    root: Path, commits: Iterable[str], heads: Iterable[str], seconds: float = _SECONDS
+) -> bool:
+    """Whether each commit is surely in the history of one of the heads."""
+    return _call(root, ("rev-list", "-1", "--stdin"), _range(commits, heads), seconds) == (
+        b"",
+        True,
+    )
+
+
+def _range(of: Iterable[str], but: Iterable[str]) -> bytes:
+    return "\n".join([*of, *(f"^{hash}" for hash in but if hash), ""]).encode()
+
+
+def messages(root: Path, hashes: Sequence[str], seconds: float) -> list[Message] | None:
+    """None if git cannot tell, or not in time."""
+    # Neither a message nor a name holds a NUL, and no name starts with a slash.
+    layout = "--format=%x00/%H%n%at%n%an%n%ae%n%B"
+    options = ("--no-walk=unsorted", "--stdin", "--name-only", "--no-renames", "--root", "-z")
+    command = ("log", *options, "--encoding=UTF-8", layout)
+    output, whole = _call(root, command, _range(hashes, ()), seconds)
+    if not whole:
+        return None
+    found = []
+    for record in output.decode(errors="replace").split("\0/")[1:]:
+        described, _, names = record.partition("\0")
+        hash, at, author, email, text = described.split("\n", 4)
+        files = list(filter(None, names.removeprefix("\n").split("\0")))
+        found.append(Message(hash, int(at or 0), author, email, text, files))
+    return found

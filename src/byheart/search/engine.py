@@ -42,6 +42,9 @@ _RERANK_LENGTH = 250
 _BATCH = 256
 _SPEC = msgspec.json.Decoder(ModelSpec)
 
+Readings = Callable[[Transaction, Sequence[Row]], list[str]]
+"""Gives the text that the model reads for each row of `pending_passages`."""
+
 
 class IndexState(msgspec.Struct, frozen=True):
     """What made the index. It belongs to the store, so that all clients agree."""
@@ -79,7 +82,7 @@ def new_epoch(tx: Transaction) -> None:
     tx.run("set_meta", key="epoch", value=os.urandom(8).hex())
 
 
-def _switch(tx: Transaction, spec: ModelSpec) -> None:
+def switch(tx: Transaction, spec: ModelSpec) -> None:
     """Ends a move. The passages that it has not reached join the backlog."""
     tx.run("set_meta", key="model", value=msgspec.json.encode(spec).decode())
     tx.run("take_next_vectors")
@@ -93,8 +96,12 @@ def _end_move(tx: Transaction) -> None:
 
 
 class Engine:
-    def __init__(self, store: Store, models: ModelCache, mode: str) -> None:
+    def __init__(
+        self, store: Store, models: ModelCache, mode: str, readings: Readings | None = None
+    ) -> None:
+        """`readings` is for a store whose passages are not of memories."""
         self.store, self.models, self.mode = store, models, mode
+        self._readings = readings or _readings
 
     @cached_property
     def _mirrors(self) -> "MirrorCache":
@@ -240,7 +247,7 @@ class Engine:
                 return
             # Whoever leaves an endpoint expects that nothing more is sent to it.
             if index.model.url or not tx.all("any_vector") or not self.models.has(index.model):
-                _switch(tx, spec)
+                switch(tx, spec)
                 return
             tx.run("set_meta", key="next_model", value=msgspec.json.encode(spec).decode())
         if sum(self.unmoved().values()) <= _BATCH:
@@ -277,7 +284,7 @@ class Engine:
             if index.next_model != embedder.spec:
                 return None
             rows = tx.all("unmoved_passages", space=space, limit=_BATCH)
-            texts = _readings(tx, rows)
+            texts = self._readings(tx, rows)
         vectors = embedder.passages(texts, urgent=urgent)
         with self.store.write() as tx:
             if state(tx) != index:
@@ -295,7 +302,7 @@ class Engine:
     def _finish_move(self, spec: ModelSpec) -> None:
         with self.store.write() as tx:
             if state(tx).next_model == spec:
-                _switch(tx, spec)
+                switch(tx, spec)
 
     @acting_as(None)
     def backlog(self) -> dict[int, int]:
@@ -318,7 +325,7 @@ class Engine:
                 rows += tx.all("pending_passages", space=space.id, limit=limit - len(rows))
             if not rows:
                 return 0
-            texts, index = _readings(tx, rows), state(tx)
+            texts, index = self._readings(tx, rows), state(tx)
         vectors = embedder.passages(texts, urgent=urgent)
         with self.store.write(optional=limit < _BATCH) as tx:
             if state(tx) != index or index.model != embedder.spec:

@@ -50,6 +50,16 @@ def postings(
     return found
 
 
+def count(rows: Iterable[tuple[int, bytes]]) -> int:
+    """How many passages hold a term, or once did."""
+    return sum(len(data) // 4 for _, data in rows)
+
+
+def slots_in(rows: Iterable[tuple[int, bytes]]) -> list[int]:
+    """Those of one space's postings."""
+    return [entry >> COUNT_BITS for _, data in rows for entry in _unpack(data)]
+
+
 def memories_with(
     tx: Transaction, spaces: Sequence[Space], terms: list[str], limit: int
 ) -> list[int]:

@@ -30,7 +30,7 @@ def matches(sources: Sources, output: str, *, failed: bool = False) -> list[Matc
         return []
     error = "\n".join(lines)
     found = sources.find(Find(query=error, limit=_READ))
-    found = [match for match in found if not _is_about_another(_text(match), error)]
+    found = [match for match in found if not is_about_another(_text(match), error)]
     if not found:
         return []
     if quoting := _quoting(found, lines):
@@ -47,7 +47,7 @@ def _text(match: Match) -> str:
     return f"{match.memory.title} {match.memory.text[:_COMPARED]}"
 
 
-def _is_about_another(text: str, error: str) -> bool:
+def is_about_another(text: str, error: str) -> bool:
     """The fix for `No module named 'yaml'` is none for `No module named 'redis'`."""
     theirs, ours = _VALUE.findall(text), _VALUE.findall(error)
     shared = any(value in error for value in theirs) or any(value in text for value in ours)

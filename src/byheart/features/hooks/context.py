@@ -49,6 +49,10 @@ def _briefing(sources: Sources, event: HookEvent) -> str:
     text = "\n".join(filter(None, [*parts, *(source.note for source in gathered)]))
     if STALE in text and len(text + anchors.ADVICE) < briefing.LENGTH:
         text += f"\n{anchors.ADVICE}"
+    if sources.call.has_history:
+        from byheart.features.hooks import episodes
+
+        text = f"{text}\n{episodes.hand_over(sources, event, briefing.LENGTH - len(text))}".strip()
     return text
 
 
@@ -57,25 +61,37 @@ def _at_prompt(sources: Sources, event: HookEvent) -> list[str]:
 
     found = at_prompt.matches(sources, event.prompt) if event.prompt.strip() else []
     due = corrections.due(sources, event.conversation, _TEXT)
-    text = _send(event.conversation, "prompt", due, found)
-    return [text, suggestions.for_rule(sources, event)]
+    episode, saved = _episode(sources, event)
+    text = _send(event.conversation, "prompt", due, found + saved)
+    return [text, episode, suggestions.for_rule(sources, event)]
 
 
 def _at_tool(sources: Sources, event: HookEvent) -> list[str]:
-    found, suggestion, subject = list[Match](), "", "file"
+    found, suggestion, subject, is_mended = list[Match](), "", "file", False
     if event.command:
         from byheart.features.hooks import at_command, at_failure, suggestions
 
         found = at_failure.matches(sources, event.error, failed=True) if event.failed else []
+        is_mended = bool(found)
         if event.moment == "tool":
-            suggestion = suggestions.for_fix(event, known=bool(found))
+            suggestion = suggestions.for_fix(event, known=is_mended)
         found += at_command.matches(sources, event.conversation, event.command)
         subject = "command"
     if event.paths:
         found += at_file.matches(sources, event.paths)
     # Tools run too often to ask a second store for corrections.
     due = corrections.due(sources.here(), event.conversation, _TEXT)
-    return [_send(event.conversation, subject, due, found), suggestion]
+    is_open = not is_mended if event.failed else bool(event.paths)
+    episode, saved = _episode(sources, event) if is_open else ("", [])
+    return [_send(event.conversation, subject, due, found + saved), episode, suggestion]
+
+
+def _episode(sources: Sources, event: HookEvent) -> tuple[str, list[Match]]:
+    if not sources.call.has_history:
+        return "", []
+    from byheart.features.hooks import episodes
+
+    return episodes.choose(sources, event)
 
 
 def _send(

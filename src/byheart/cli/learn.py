@@ -1,0 +1,116 @@
+"""`byheart learn`, and its part in `byheart setup`."""
+
+import gc
+import re
+import textwrap
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from byheart.api import operations
+from byheart.cli import context, display
+from byheart.errors import ByheartError
+from byheart.model.arguments import Learn
+from byheart.model.client_names import TITLES
+from byheart.quoting import label
+from byheart.repo import checkout as checkouts
+
+if TYPE_CHECKING:
+    from byheart.features.history.learning import Offer, Report
+
+_WIDTH = 94
+
+
+@click.command()
+@click.option(
+    "--off", is_flag=True, help="Stop learning this project, and delete what was derived."
+)
+@click.option("--project", help="A repository's path or name. Default: the current one.")
+@context.json_option
+def learn(off: bool, project: str | None) -> None:
+    """Read this project's commits and past conversations, and keep up with them from now on.
+
+    Recall and hooks then bring the decisions in them. Nothing leaves this machine.
+    """
+    reply = run(Learn(off=off, project=project))
+    stopped = f"{label(reply.project)} is not learned any more, and its episodes are deleted."
+    context.report(reply, stopped if off else described(reply))
+
+
+def run(args: Learn) -> "Report":
+    gc.set_threshold(100_000)  # or the collector walks each batch many times, and frees nothing
+    return context.run(operations.LEARN, args)
+
+
+def described(reply: "Report") -> str:
+    known = f"{label(reply.project)}: {display.learned(reply)}."
+    if not reply.episodes:
+        return f"{label(reply.project)} has nothing to learn from yet. What comes will be read."
+    if not reply.new:
+        return f"Nothing new in {known}"
+    parts = [f"Learned from {known}"]
+    if reply.found:
+        parts[0] += " For example:"
+    for episode in reply.found:
+        episode.text = _shortened(episode.text)
+        parts.append(display.episode(episode))
+    parts.append("Agents now get such episodes when they matter, and `byheart recall` finds them.")
+    return "\n\n".join(parts)
+
+
+def _shortened(text: str) -> str:
+    lines = [" ".join(part.split()) for part in re.split(r"\n\n|\n(?=[\w ]{4,11}: )", text)]
+    lines = lines if len(lines) <= 3 else [lines[0], *lines[-2:]]
+    return "\n".join(textwrap.fill(line, _WIDTH, max_lines=3, placeholder=" …") for line in lines)
+
+
+class InSetup:
+    """Says what would be read, asks, and then reads it. An earlier answer stands."""
+
+    def __init__(self, wanted: bool | None) -> None:
+        from byheart.features.history import learning
+
+        self._wanted, self._is_open, self._is_learned = wanted, False, False
+        api = context.api()
+        if not (checkout := checkouts.find(api.caller.folder or Path())):
+            return
+        try:
+            earlier = api.read(learning.answer) if api.core.has_history() else None
+            self._is_learned = bool(earlier)
+            self._is_open = earlier is None or (bool(wanted) and not earlier)
+            if self._is_open and wanted is not False:
+                _show(learning.offer(checkout))
+        except ByheartError as error:  # the rest of setup can do without
+            self._is_open = False
+            click.echo(context.printable(f"History is left out. {error}"), err=True)
+
+    def ask(self, *, assume_yes: bool) -> None:
+        if self._is_open and self._wanted is None:
+            with suppress(click.Abort):
+                self._wanted = assume_yes or click.confirm("Learn from it?", default=True)
+
+    def finish(self) -> None:
+        if self._is_open and self._wanted:
+            click.echo(f"\n{described(run(Learn()))}")
+            return
+        if self._is_open and self._wanted is False:
+            run(Learn(off=True))  # so that the next setup does not ask again
+        if not self._is_learned:
+            click.echo("`byheart learn`, in a repository, reads its commits and conversations.")
+
+
+def _show(offer: "Offer") -> None:
+    click.secho(f"History to learn from, in {label(offer.project)}", bold=True)
+    click.echo(f"  read   the messages of {display.count(offer.commits, 'commit', 'commits')}")
+    for client, count in offer.conversations.items():
+        counted = display.count(count, "conversation", "conversations")
+        click.echo(f"  read   {counted} with {TITLES[client]}")
+    click.echo(
+        "Later commits and conversations in it are read too. Secrets are masked, and it all stays "
+        "on this machine. --no-learn declines, and `byheart learn --off` deletes it."
+    )
+
+
+COMMANDS = (learn,)

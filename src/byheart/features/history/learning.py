@@ -1,0 +1,160 @@
+"""Switching learning on and off, keeping up with a project, and saying what is known of it."""
+
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from byheart.access import projects
+from byheart.errors import ByheartError, InvalidInput
+from byheart.features.history import commits, conversations
+from byheart.history_index.history import DECLINED
+from byheart.memory.call import Call
+from byheart.memory.core import Core, Progress
+from byheart.model.arguments import Learn
+from byheart.model.caller import Caller
+from byheart.model.rows import Space
+from byheart.records import Episode, Learned
+from byheart.repo import git
+from byheart.repo.checkout import Checkout
+from byheart.search import terms
+from byheart.times import Deadline
+
+_MOMENT = 0.5
+"""Seconds that a recall or a hook spends on what is new. The rest is read later."""
+_UNHURRIED = 86_400
+
+
+class Report(Learned, kw_only=True):
+    project: str
+    new: int = 0
+    found: list[Episode] = []
+    """A few that show what was learned, if anything is new."""
+    note: str | None = None
+
+
+class Offer(Struct):
+    """What `learn` would read."""
+
+    project: str
+    commits: int
+    conversations: dict[str, int]
+    """By client."""
+
+
+def space_of(call: Call) -> Space | None:
+    """None unless the caller is this machine's user, in a project that is learned."""
+    if not call.has_history:
+        return None
+    return call.core.history.space_of(call.project.id) if call.project else None
+
+
+def learn(call: Call, args: Learn) -> Report:
+    project, history = call.project, call.core.history
+    if not call.caller.owns_machine or not project or not project.checkout:
+        raise InvalidInput(
+            "There is no git repository here to learn from.",
+            "Run it inside one, or give its path as `project`.",
+        )
+    if args.off or not (space := space_of(call)):
+        with call.core.store.write() as tx:
+            id = projects.register(tx, call.caller, project).id or ""
+        if args.off:
+            history.stop(id)
+            return Report(0, 0, 0, project=project.name)
+        space = history.start(id)
+    before = _count(call.core, space)
+    with history.store.background_turn():  # so that no server reads the same meanwhile
+        problems = _catch_up(call, space, project.checkout)
+    after = _count(call.core, space)
+    report = Report(after.commits, after.conversations, after.episodes, project=project.name)
+    report.pending, report.skipped = after.pending, after.skipped
+    report.new = max(after.episodes - before.episodes, 0)
+    report.note = " ".join(problems[:3]) or None
+    if report.new:
+        from byheart.features.history import finding
+
+        report.found = finding.Finder(call, space).examples()
+    return report
+
+
+def answer(call: Call) -> bool | None:
+    """Whether the user wants this project learned. None if they have not said."""
+    if space_of(call):
+        return True
+    declined = call.project and call.core.history.space_of(call.project.id, DECLINED)
+    return False if declined else None
+
+
+def offer(checkout: Checkout) -> Offer:
+    """It reads no conversation beyond where it was held, and writes nothing."""
+    survey = conversations.Survey(checkout.working_trees(), {})
+    hashes = git.ancestors(checkout.root, [head]) if (head := git.head(checkout.root)) else []
+    by_client = Counter(found.client for found in survey.ours)
+    return Offer(checkout.name, len(hashes or ()), dict(by_client))
+
+
+def keep_up(call: Call, space: Space, but: str | None = None) -> None:
+    """For one who waits for an answer, and can do without the very latest."""
+    if call.project and call.project.checkout:
+        with suppress(ByheartError, OSError):
+            _catch_up(call, space, call.project.checkout, hurried=True, but=but)
+
+
+def _catch_up(
+    call: Call, space: Space, checkout: Checkout, *, hurried: bool = False, but: str | None = None
+) -> list[str]:
+    """Returns what went wrong."""
+    history, seconds, problems = call.core.history, _MOMENT if hurried else _UNHURRIED, []
+    progress = partial(call.progress, "Reading commits")
+    if not commits.catch_up(history, space, checkout, Deadline(seconds), progress, hurried=hurried):
+        problems.append(f"Git could not list the commits of {checkout.root}. Try `git log` there.")
+    # Conversations in the project's other clones count too, once those have been worked in.
+    roots = list(dict.fromkeys([*checkout.working_trees(), *commits.roots(history, space)]))
+    progress = partial(call.progress, "Reading conversations")
+    unreadable = conversations.catch_up(
+        history, space, roots, Deadline(seconds), progress, hurried=hurried, but=but
+    )
+    return problems + [f"A conversation could not be read: {cause}." for cause in unreadable]
+
+
+def learned(call: Call) -> Learned | None:
+    return _count(call.core, space) if (space := space_of(call)) else None
+
+
+def _count(core: Core, space: Space) -> Learned:
+    with core.history.store.read() as tx:
+        [(commit_count, conversation_count, total)] = tx.all("count_episodes", space=space.id)
+        [(pending,)] = tx.all("count_waiting", space=space.id)
+        [(skipped,)] = tx.all("count_skipped", space=space.id)
+    embeds = pending and core.history.index.has_model()
+    return Learned(commit_count, conversation_count, total, pending if embeds else 0, skipped)
+
+
+def read_all(core: Core) -> None:
+    """A server's idle work. Clients delete old conversations, so it covers every project."""
+    for space in core.history.spaces():
+        for root in commits.roots(core.history, space):
+            call = Call(core, Caller(folder=Path(root)))
+            with call.caller.acting():
+                project = call.project
+                if project and project.checkout and project.id == space.project:
+                    _catch_up(call, space, project.checkout)
+                    break
+
+
+def embed(core: Core, progress: Progress, seconds: float = _UNHURRIED, *, urgent: bool) -> None:
+    """Rebuilds an outdated index, and makes the vectors that wait."""
+    history, deadline, done = core.history, Deadline(seconds), 0
+    if not history.spaces():
+        return
+    if history.index.engine.index().terms < terms.VERSION:
+        history.reindex()
+    total = sum(history.index.engine.backlog().values())
+    for count in history.index.embed(history.spaces(), urgent=urgent):
+        done += count
+        progress("Embedding history", done, max(done, total))
+        if deadline.left() < 0:
+            return

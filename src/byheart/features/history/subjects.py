@@ -1,0 +1,67 @@
+"""Cuts a conversation where its subject changes, by the words that its exchanges share.
+
+Whether an exchange starts a subject depends only on it and on the stretch before it. So reading
+can go on from the start of any stretch, and cuts where a reading of the whole would.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from byheart import times
+from byheart.features.history.exchanges import Exchange
+from byheart.features.history.wording import telling
+
+Stretch = list[Exchange]
+
+_LONGEST = 16_000
+_RECENT = 4
+_PAUSE = 3 * times.HOUR
+# A prompt with fewer words of its own than this answers or steers, and opens nothing.
+_FEWEST = 3
+# An exchange goes on with the subject if this share of its words was in the last few. One that
+# opens as a reply needs less.
+_SHARED, _SHARED_BY_REPLY = 0.17, 0.11
+_ANNOUNCES = re.compile(
+    r"(?i)\b(?:(?:different|new|another|other|separate|unrelated|next) "
+    r"(?:topic|subject|question|thing|task|issue|note|matter)|unrelated[,:]|separately[,:]"
+    r"|switching (?:gears|topics)|moving on|something else|by the way|btw\b)"
+)
+_REPLIES = re.compile(
+    r"(?i)\W*(?:no|nope|not|yes|yeah|yep|right|exactly|correct|but|wait|actually|careful|hmm+"
+    r"|that|that's|this|it|it's|those|they|then|so|still|why|close|almost|agreed|don't|do not)\b"
+)
+
+
+def cut(exchanges: Iterable[Exchange]) -> Iterator[tuple[list[Stretch], bool]]:
+    """Stretches, and whether they are the last. Those can still change as the conversation grows.
+
+    The last exchange may be unfinished, so the cut before it is not final either.
+    """
+    before, stretch, words = list[Exchange](), list[Exchange](), list[set[str]]()
+    for exchange in exchanges:
+        if before:
+            yield [before], False
+            before = []
+        asked = telling(exchange.prompt)
+        edited = " ".join(s.text.rpartition("/")[2] for s in exchange.actions if s.kind == "edit")
+        own = asked | telling(f"{exchange.answer} {edited}")
+        if stretch and _opens(exchange, asked, own, stretch, words):
+            before, stretch, words = stretch, [], []
+        stretch.append(exchange)
+        words.append(own)
+    yield [each for each in (before, stretch) if each], True
+
+
+def _opens(
+    exchange: Exchange, asked: set[str], own: set[str], stretch: Stretch, words: list[set[str]]
+) -> bool:
+    if sum(len(each.prompt) + len(each.answer) for each in stretch) > _LONGEST:
+        return True
+    if len(asked) < _FEWEST:
+        return False
+    known = words[0].union(*words[-_RECENT:])
+    shared = (len(asked & known) / len(asked) + len(own & known) / len(own)) / 2
+    if _ANNOUNCES.search(exchange.prompt[:120]) or exchange.at - stretch[-1].ended > _PAUSE:
+        return shared < 2 * _SHARED
+    is_reply = _REPLIES.match(exchange.prompt) or "?" in stretch[-1].answer[-200:]
+    return shared < (_SHARED_BY_REPLY if is_reply else _SHARED)

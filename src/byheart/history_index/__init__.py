@@ -1,0 +1,1 @@
+"""Keeps episodes, which are commits and stretches of conversations, in a store of their own."""

@@ -1,0 +1,78 @@
+"""Episodes in the search engine that memories use. Each is one passage."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from byheart.model.rows import Space, Stored, StoredEpisode
+from byheart.search import engine, indexing, passages
+from byheart.store import episodes
+from byheart.store.base import Row, Store, Transaction
+
+if TYPE_CHECKING:
+    from byheart.search.models.embedder import Embedder
+
+_LABEL = re.compile(r"(?m)^(?:User|Agent|Failed|Error|Then worked|Left): ")
+_NAMED_FILES = 8
+# BM25 takes a long text for a padded one. Beside commits of five words, every conversation would
+# look so, whatever it says.
+_LENGTH = 60
+_BATCH = 32
+
+
+def content(episode: StoredEpisode) -> str:
+    """Without the words that say who spoke."""
+    return _LABEL.sub("", episode.text) if episode.source == "conversation" else episode.text
+
+
+def as_memory(episode: StoredEpisode) -> Stored:
+    files, text = episode.files[:_NAMED_FILES], content(episode)
+    return Stored(episode.seq, space=episode.space, at=episode.at, files=files, text=text)
+
+
+def add(tx: Transaction, rows: Sequence[StoredEpisode]) -> None:
+    entries = []
+    for memory in map(as_memory, rows):
+        passage = passages.whole(memory)
+        passage.length = min(passage.length, _LENGTH)
+        entries.append((memory, [passage]))
+    indexing.add(tx, entries)
+
+
+def drop(tx: Transaction, rows: Sequence[StoredEpisode]) -> None:
+    for episode in rows:
+        indexing.drop(tx, Stored(episode.seq, space=episode.space))
+
+
+def _readings(tx: Transaction, rows: Sequence[Row]) -> list[str]:
+    found = episodes.by_seq(tx, [row[2] for row in rows])
+    return [content(found[seq])[start:stop] for _, _, seq, start, stop in rows]
+
+
+class Index:
+    def __init__(self, store: Store, memories: engine.Engine) -> None:
+        self._memories = memories
+        self.engine = engine.Engine(store, memories.models, memories.mode, _readings)
+
+    def has_model(self) -> bool:
+        """The memories' model serves, unless it is an endpoint: no episode may be sent to one."""
+        return self._memories.mode != "keyword" and not self._memories.model().url
+
+    def embedder(self, *, may_wait: bool = False) -> "Embedder | None":
+        embedder = self._memories.embedder(may_wait=may_wait)[0] if self.has_model() else None
+        return embedder if embedder and not embedder.spec.url else None
+
+    def is_behind(self) -> bool:
+        return self.has_model() and (
+            bool(self.engine.backlog()) or self.engine.model() != self._memories.model()
+        )
+
+    def embed(self, spaces: Sequence[Space], *, urgent: bool) -> Iterator[int]:
+        """Makes vectors for the latest episodes first, and yields the size of each batch."""
+        if not self.is_behind() or not (embedder := self.embedder(may_wait=urgent)):
+            return
+        if self.engine.model() != embedder.spec:
+            with self.engine.store.write() as tx:
+                engine.switch(tx, embedder.spec)
+        while count := self.engine.embed_some(embedder, lambda tx: spaces, _BATCH, urgent=urgent):
+            yield count
