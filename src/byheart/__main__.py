@@ -18,6 +18,11 @@ def main() -> None:
         from byheart.clients import hook_process
 
         hook_process.main(words)
+    if command == ["sync"] and words in ([], ["--json"]):
+        from byheart.cli import idle_sync
+
+        if idle_sync.answer(as_json=bool(words)):
+            return
     _mask_secrets()
     from byheart.cli.main import cli
 

@@ -88,6 +88,23 @@ def move(source: str | Path, target: str | Path) -> None:
     return os.replace(source, target)
 
 
+def keep_private(path: Path, content: object) -> None:
+    """Save it as JSON, all or nothing, and never readable by others. None deletes the file."""
+    import msgspec
+
+    try:
+        if content is None:
+            path.unlink(missing_ok=True)
+            return
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        data = msgspec.json.format(msgspec.json.encode(content)) + b"\n"
+        write_atomic(path, data, 0o600, keep_mode=False)
+    except OSError as error:
+        raise InvalidInput(
+            f"{path} cannot be changed ({error.strerror}).", "Make its folder writable."
+        ) from error
+
+
 def write_draft(
     draft: Path, data: bytes | Iterable[bytes], like: Path | None, mode: int = 0o666
 ) -> None:

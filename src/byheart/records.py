@@ -186,6 +186,17 @@ class Waiting(Struct):
     may_decide: bool
 
 
+class Machine(Struct, kw_only=True):
+    """One of those that share this memory through `byheart sync`."""
+
+    name: str
+    synced_at: str
+    """By its own clock."""
+    this: bool = False
+    behind: bool = False
+    """Whether it has yet to pick up a change that was made on this machine."""
+
+
 class Status(Struct, kw_only=True, omit_defaults=True):
     memories: int
     pending: int
@@ -212,5 +223,6 @@ class Status(Struct, kw_only=True, omit_defaults=True):
     """The waiting ones that the caller made or may decide."""
     history: Learned | None = None
     """After `byheart learn` in this project."""
+    machines: list[Machine] = []
     version: str
     note: str | None = None

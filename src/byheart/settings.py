@@ -28,6 +28,10 @@ class Settings(Struct, frozen=True):
     def login_path(self) -> Path:
         return self.home / "login.json"
 
+    @property
+    def sync_path(self) -> Path:
+        return self.home / "sync.json"
+
     def without_reranker(self) -> "Settings":
         """For hooks, since it would hold up every prompt."""
         return replace(self, search="fast") if self.search == "best" else self

@@ -151,9 +151,7 @@ def register(tx: Transaction, caller: Caller, project: Project) -> Project:
         id = register(tx, caller, Project(None, project.name, source)).id
     id = id or add(tx, caller, ids.new(), checkout.name if kin.own else project.name)
     for other in set(kin.related) - {id}:  # an origin has shown that two projects are one
-        tx.run("move_checkouts", project=other, target=id, **whose)
-        tx.run("move_spaces", project=other, target=id, **whose)
-        tx.run("delete_project", project=other, **whose)
+        join(tx, caller, other, id)
     clones.move(tx, caller, kin.leaving, id)
     marker = kin.own.marker if kin.own else _marker(tx, caller, checkout)
     where = {"path": str(checkout.main), "origin": checkout.origin()}
@@ -163,6 +161,13 @@ def register(tx: Transaction, caller: Caller, project: Project) -> Project:
     for stranger in kin.strangers:
         register(tx, caller, Project(None, stranger.name, stranger))
     return replace(project, id=id, name=names(tx, caller)[id])
+
+
+def join(tx: Transaction, caller: Caller, project: str, target: str) -> None:
+    """The target gets the project's clones and memories."""
+    tx.run("move_checkouts", project=project, target=target, **caller.as_owner)
+    tx.run("move_spaces", project=project, target=target, **caller.as_owner)
+    tx.run("delete_project", project=project, **caller.as_owner)
 
 
 def _marker(tx: Transaction, caller: Caller, checkout: Checkout) -> str:

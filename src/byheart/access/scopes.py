@@ -8,7 +8,7 @@ from byheart.errors import InvalidInput, NotFound
 from byheart.model.caller import Caller
 from byheart.model.rows import ABSENT, Space, Stored
 from byheart.quoting import label
-from byheart.store import memories
+from byheart.store import memories, sync_state
 from byheart.store.base import Transaction
 
 SCOPES = ("project", "user", "session", "repo", "team")
@@ -219,6 +219,10 @@ def lookup(tx: Transaction, caller: Caller, ids: Sequence[str]) -> dict[str, Sto
     found = far | {m.foreign_id: m for m in (*near.values(), *private) if m.foreign_id}
     found |= {memory.id: memory for memory in private} | near
     found |= {memory.id: memory for memory in private if not spaces[memory.space].holds_original}
+    if caller.owns_machine and (missing := set(ids) - found.keys()):
+        kept = sync_state.kept_ids(tx, missing)
+        heirs = lookup(tx, caller, list(kept.values())) if kept else {}
+        found |= {id: heirs[heir] for id, heir in kept.items() if heir in heirs}
     return {id: found[id] for id in ids if id in found}
 
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:  # each is imported when a lambda below first names it
     import byheart.features.opening
     import byheart.features.outcomes
     import byheart.features.preferences
+    import byheart.features.sync.commands
+    import byheart.features.sync.conflicts
     import byheart.features.tidy
     import byheart.features.transfer.exporting
     import byheart.features.transfer.importing
@@ -469,6 +471,10 @@ IMPORT = Operation(
 )
 EXPORT = Operation("export", arguments.Filters, lambda: features.transfer.exporting.export, "reads")
 LEARN = Operation("learn", arguments.Learn, lambda: features.history.learning.learn, "changes")
+SYNC = Operation(
+    "sync", arguments.Sync, lambda: features.sync.commands.sync, "changes", counts_as=None
+)
+SETTLE = Operation("settle", arguments.Settle, lambda: features.sync.conflicts.settle, "changes")
 DECIDE = Operation("decide", arguments.Decide, lambda: team.proposals.decide, "changes")
 VAULT_ADD = Operation("vault_add", arguments.Secret, lambda: team.vault.add, "adds")
 VAULT_REMOVE = Operation("vault_remove", arguments.SecretName, lambda: team.vault.remove, "deletes")

@@ -1,16 +1,20 @@
 """Commands that connect clients, a repository and a team server, and that check them."""
 
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
 
 from byheart import dialects, features, remote
-from byheart.api.pipeline import logged_in
+from byheart.api.pipeline import Api, logged_in
 from byheart.cli import context, display
+from byheart.errors import ByheartError
+from byheart.memory import machines
 from byheart.model.client_names import TITLES
 from byheart.quoting import label
+from byheart.records import Machine
 
 if TYPE_CHECKING:  # each is imported at its first use
     import byheart.features.health  # noqa: F401
@@ -72,13 +76,19 @@ def doctor() -> None:
         ["team server"] * logged_in(core, caller),
     )
     findings += [*(remote.joining.examine(core) if server else ()), *clients.findings()]
+    synced: list[Machine] = []
+    with suppress(ByheartError):  # it is among the findings
+        synced = Api(core, caller).read(machines.listed)
     if context.wants_json():
-        click.echo(msgspec.json.encode({"clients": clients.examined, "findings": findings}))
+        reply = {"clients": clients.examined, "findings": findings}
+        click.echo(msgspec.json.encode(reply | ({"machines": synced} if synced else {})))
     else:
         for subject in dict.fromkeys(["store", "search", *server, *clients.examined]):
             unknown = subject == "search" and findings and findings[0].check == "damaged-store"
             if not unknown and all(finding.subject != subject for finding in findings):
                 click.echo(f"{click.style('ok', fg='green')}       {subject}")
+        for machine in synced:
+            click.echo(f"sync     {display.machine(machine)}")
         for finding in findings:
             text = f"{finding.subject}: {finding.problem}\n         Fix: {finding.fix}"
             click.echo(f"{click.style('problem', fg='red')}  {context.printable(text)}")

@@ -15,6 +15,7 @@ from byheart.records import (
     Episode,
     Forgotten,
     Learned,
+    Machine,
     Memory,
     Rated,
     Recalled,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from byheart.features.entities import EntityGraph
     from byheart.features.outcomes import Recommendations
     from byheart.features.preferences import PreferenceList
+    from byheart.features.sync.commands import Synced
     from byheart.features.tidy import Tidied
     from byheart.features.transfer.importing import Imported
     from byheart.features.walk import Walked
@@ -160,6 +162,23 @@ def rated(reply: Rated) -> str:
     return f"Rated {count(len(reply.rated))}."
 
 
+def machine(one: Machine) -> str:
+    remark = " (this one)" if one.this else ", and has changes to pick up" * one.behind
+    return f"{label(one.name)} last synced {times.minute(one.synced_at)}{remark}"
+
+
+def synced(reply: "Synced", *, with_key: bool) -> str:
+    if reply.key is None:
+        return ""
+    text = f"Sent {count(reply.sent)}, received {reply.received:,}."
+    if not with_key:
+        return text if reply.sent or reply.received else "Nothing new."
+    return (
+        f"{text} The folder's key is:\n\n{reply.key}\n\nOn each other machine, run `byheart sync "
+        "DIR --key -` and paste it. Keep it out of the folder."
+    )
+
+
 def status(reply: Status) -> str:
     scopes = ", ".join(f"{number:,} {label(scope)}" for scope, number in reply.scopes.items())
     rows = {
@@ -179,6 +198,7 @@ def status(reply: Status) -> str:
         f"Proposal  {p.id}: {p.action} {label(p.memory)}, by {label(p.proposer)}"
         for p in reply.proposals
     )
+    lines += (f"Machine   {machine(one)}" for one in reply.machines)
     if reply.uncommitted:
         files = count(reply.uncommitted, "memory file", "memory files")
         lines.append(f"Git       {files} not yet committed")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from byheart.cli import connect, context, learn, memories, store, team, why
+from byheart.cli import connect, context, learn, memories, store, sync, team, why
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
 from byheart.model import secrets
@@ -73,6 +73,6 @@ def ui(port: int, no_browser: bool) -> None:
     dashboard.serve()
 
 
-for module in (memories, learn, store, connect, team, why):
+for module in (memories, learn, store, sync, connect, team, why):
     for command in module.COMMANDS:
         cli.add_command(command)

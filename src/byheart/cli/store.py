@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # imported at its first use
 @click.option("--scope", help="Put everything in this scope. Default: as the file says.")
 @click.option("--project", help="Put project memories in this project.")
 @click.option("--dry-run", is_flag=True, help="Show what would happen, and change nothing.")
+@click.option("--include-erased", is_flag=True, help="Bring back erased memories too.")
 @context.json_option
 def import_(path: str, **options: Any) -> None:
     """Add the memories of a file or a folder. Repeating it adds nothing.

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from byheart.errors import ByheartError, StoreError
 from byheart.features.hooks import briefing, failure_log
+from byheart.features.sync import checks
 from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
@@ -159,6 +160,10 @@ def _too_many_rules(core: Core, caller: Caller) -> Iterator[Finding]:
         )
 
 
+def _syncing(core: Core, caller: Caller) -> Iterator[Finding]:
+    return (Finding("sync", *fault) for fault in checks.faults(Call(core, caller)))
+
+
 CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _placed,
     _intact,
@@ -169,6 +174,7 @@ CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _moving,
     _idle_clients,
     _failing_hooks,
+    _syncing,
     _too_many_rules,
 )
 

@@ -2,7 +2,9 @@
 
 import logging
 import os
+import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,6 +15,7 @@ from msgspec import Struct
 from byheart import settings
 from byheart.errors import ByheartError, InvalidInput, ModelError
 from byheart.features.history import learning
+from byheart.features.sync import commands as sync
 from byheart.memory import forget
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import secrets
@@ -115,13 +118,24 @@ def rebuild_index(
 
 
 def work_in_background(core: Core) -> NoReturn:
-    """A server's idle work. A lock keeps it to one server at a time."""
+    """A server's idle work. Locks keep each part to one server at a time."""
+    # Apart, so that neither a folder that hangs nor a long backlog holds up the other.
+    threading.Thread(target=_repeat, args=(sync.in_background, core), daemon=True).start()
     reading = Deadline(0)
+
+    def work(core: Core) -> None:
+        nonlocal reading
+        _work(core)
+        if core.has_history():
+            reading = _learn(core, reading)
+
+    _repeat(work, core)
+
+
+def _repeat(work: Callable[[Core], None], core: Core) -> NoReturn:
     while True:
         try:
-            _work(core)
-            if core.has_history():
-                reading = _learn(core, reading)
+            work(core)
         except (ByheartError, OSError) as error:
             logging.getLogger("byheart").warning("Background work failed: %s", error)
             time.sleep(_PAUSE_AFTER_FAILURE_SECONDS)

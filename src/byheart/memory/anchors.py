@@ -17,7 +17,7 @@ from byheart.repo.code import Code
 from byheart.store import memories
 from byheart.store.base import Transaction
 
-_PROJECT = ""
+PROJECT = ""
 """Among a memory's anchors: the project that they are in, if the memory belongs to none."""
 _MOST_NAMED = 10
 _MOST_EXPLAINED = 2
@@ -74,12 +74,12 @@ def placed(
     """The same path is another file in another project, so a wider scope notes which is meant."""
     if not project or not anchors or scope in ("project", "repo"):
         return anchors
-    return anchors | {_PROJECT: projects.register(tx, caller, project).id or ""}
+    return anchors | {PROJECT: projects.register(tx, caller, project).id or ""}
 
 
 def home(space: Space, anchors: dict[str, str]) -> str | None:
     """The id of the project that the anchors are in."""
-    return space.project or anchors.get(_PROJECT)
+    return space.project or anchors.get(PROJECT)
 
 
 def present_names(code: Code, memory: Stored) -> list[str]:
@@ -151,7 +151,7 @@ def find(
     return [
         seq
         for seq, files, anchors in rows
-        if anchors.get(_PROJECT) in here
+        if anchors.get(PROJECT) in here
         and any(file in former or any(covers(file, path) for path in wanted) for file in files)
     ] + above
 

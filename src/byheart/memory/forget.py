@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from byheart.access import scopes
 from byheart.errors import InvalidInput, StoreError
-from byheart.memory import proposing, reading, views, writing
+from byheart.memory import machines, proposing, reading, views, writing
 from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.memory.writing import Writer
@@ -47,7 +47,7 @@ def forget(call: Call, args: Forget) -> Forgotten:
     waiting = [id for id in args.ids if found.get(id) in proposed]
     forgotten = [id for id in args.ids if id in done and id not in waiting]
     reply = Forgotten(forgotten, waiting, [id for id in args.ids if id not in done])
-    return _finish(call.core, reply, args.erase, remaining)
+    return _finish(call, reply, args.erase, remaining)
 
 
 def forget_matching(call: Call, args: ForgetMatching) -> Forgotten:
@@ -87,7 +87,7 @@ def forget_matching(call: Call, args: ForgetMatching) -> Forgotten:
         if whole_user:
             writer.erase_user()
     ids = list(dict.fromkeys(memory.id for memory in rows))
-    return _finish(call.core, Forgotten(ids, [], []), args.erase, remaining)
+    return _finish(call, Forgotten(ids, [], []), args.erase, remaining)
 
 
 def apply(
@@ -102,8 +102,8 @@ def apply(
     return []
 
 
-def _finish(core: Core, reply: Forgotten, erase: bool, remaining: Sequence[str]) -> Forgotten:
-    erased = None
+def _finish(call: Call, reply: Forgotten, erase: bool, remaining: Sequence[str]) -> Forgotten:
+    core, erased = call.core, None
     if erase and (reply.forgotten or not reply.proposed):
         erased = _ERASED + core.store.erase_leaves + ("" if scrub(core) else _NOT_SCRUBBED)
     reply.note = views.notes(
@@ -111,6 +111,7 @@ def _finish(core: Core, reply: Forgotten, erase: bool, remaining: Sequence[str])
         if remaining
         else None,
         erased if reply.forgotten else None,
+        machines.erase_note(call) if erased and reply.forgotten else None,
         _PROPOSED if reply.proposed else None,
     )
     return reply

@@ -14,7 +14,7 @@ from byheart.model import secrets
 from byheart.model.arguments import ById, Link, Unlink
 from byheart.model.caller import Caller
 from byheart.model.rows import LinkedPair, Stored, StoredLink
-from byheart.store import memories
+from byheart.store import memories, sync_state
 from byheart.store.base import Transaction
 
 _FREE_LINKS = 5
@@ -46,6 +46,7 @@ def link(call: Call, args: Link) -> records.Link:
             updated_at=now,
         )
         require_room(tx, call.caller, source)
+        note_change(tx, call.caller, source)
     return records.Link(source=source.id, target=target.id, type=relation, weight=args.weight)
 
 
@@ -54,7 +55,14 @@ def unlink(call: Call, args: Unlink) -> Unlinked:
     with call.core.store.write() as tx:
         source, target = (scopes.require(tx, call.caller, id) for id in (args.source, args.target))
         require_right(tx, call.caller, source, target)
+        note_change(tx, call.caller, source)
         return Unlinked(tx.run("delete_links", source=source.seq, target=target.seq, type=relation))
+
+
+def note_change(tx: Transaction, caller: Caller, source: Stored) -> None:
+    """A link is synced with its source."""
+    if caller.owns_machine:
+        sync_state.note_changes(tx, [source.id])
 
 
 def require_right(tx: Transaction, caller: Caller, *ends: Stored) -> None:

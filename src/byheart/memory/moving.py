@@ -13,7 +13,7 @@ from byheart.model.rows import ABSENT, Space, Stored
 from byheart.quoting import label
 from byheart.repo_index import erase
 from byheart.repo_index import write as entries
-from byheart.store import memories
+from byheart.store import memories, sync_state
 from byheart.store.base import Transaction
 
 
@@ -84,7 +84,9 @@ def _share(writer: Writer, old: Stored, new: Stored, home: Space) -> Stored:
 def _add_copy(writer: Writer, memory: Stored) -> Stored:
     """Save it anew in `memory.space`, with no history."""
     space = scopes.space_of(writer.tx, memory)
-    if space.scope != "repo" and not ids.is_native(memory.id):  # it was unique only in its folder
+    # An entry's id may be unique only in its folder, or erased, if git has brought it back.
+    erased = writer.caller.owns_machine and sync_state.erased_among(writer.tx, [memory.id])
+    if space.scope != "repo" and (erased or not ids.is_native(memory.id)):
         memory.id, memory.foreign_id = ids.new(), memory.id
     memory.created_at = memory.updated_at = writer.now
     memory.author, memory.source = rights.signature(writer.caller, space), writer.caller.client

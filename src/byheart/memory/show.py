@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 from byheart import times
 from byheart.access import memory_folders, scopes
 from byheart.errors import InvalidInput
-from byheart.memory import anchors, fading, links, views
+from byheart.memory import anchors, fading, links, machines, views
 from byheart.memory.call import Call
 from byheart.model import limits
 from byheart.model.arguments import Show
@@ -40,6 +40,7 @@ def show(call: Call, args: Show) -> Shown:
             shown.history = memories.history(tx, [memory.seq])[memory.seq][::-1]
         shown.links = [links.view(link) for link in links.around(tx, caller, [memory.seq])]
         head = scopes.current(tx, caller, memory)
+        conflict = machines.conflict_advice(tx, caller, memory)
     shown.created_at, shown.updated_at = times.iso(memory.created_at), times.iso(memory.updated_at)
     shown.author, shown.metadata = memory.author or None, memory.metadata
     shown.fading = round(fading.score(memory, call.now), 3)
@@ -58,7 +59,7 @@ def show(call: Call, args: Show) -> Shown:
         notes.insert(0, f"The working tree that held its file is gone. {scopes.RECOVER}")
     if project and project.unread and space.scope == "repo":
         notes.append(str(project.problems[0]))
-    shown.note = views.notes(*notes, shown.note, anchors.advice([shown]))
+    shown.note = views.notes(*notes, conflict, shown.note, anchors.advice([shown]))
     page(shown, memory.text, args.offset)
     return shown
 

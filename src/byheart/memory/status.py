@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from byheart.access import memory_folders, projects, rights, scopes
 from byheart.access.projects import Project
-from byheart.memory import proposing, views
+from byheart.memory import machines, proposing, views
 from byheart.memory.call import Call
 from byheart.model import limits
 from byheart.model.arguments import NoArguments, Stats
@@ -73,10 +73,12 @@ def status(call: Call, args: NoArguments) -> Status:
         member=caller.full_name if caller.in_team else None,
         rooms=few("rooms", rooms),
         proposals=few("proposals", waiting),
+        machines=few("machines", machines.listed(call)),
         version=VERSION,
     )
     reminder = proposing.reminder(waiting)
-    reply.note = views.notes(note, _LOST if lost else None, reminder, views.left_out(left))
+    notes = (note, _LOST if lost else None, reminder, machines.status_note(call))
+    reply.note = views.notes(*notes, views.left_out(left))
     return reply
 
 

@@ -18,7 +18,7 @@ from byheart.repo.files import FileTransaction
 from byheart.repo_index import erase as erased_entries
 from byheart.repo_index import write as entries
 from byheart.search.passages import Passage
-from byheart.store import memories
+from byheart.store import memories, sync_state
 from byheart.store.base import Transaction
 
 SESSION_LIFE = times.DAY
@@ -81,6 +81,8 @@ class Writer:
         plain = (new for new in added if spaces[new.memory.space].scope != "repo")
         persist.write(self.tx, ((None, new.memory, new.passages) for new in plain))
         memories.add_changes(self.tx, ((new.memory.seq, c) for new in added for c in new.history))
+        for new in added:
+            self._note_change(new.memory, spaces[new.memory.space])
 
     def change(self, old: Stored, action: str | None = None, **values: Any) -> Stored:
         """Make a new version with these fields. If nothing differs, nothing happens.
@@ -88,7 +90,8 @@ class Writer:
         A move that makes a copy, to a file or to other readers, is for `moving`.
         """
         new = replace(old, **values)
-        if new == old:
+        settles = action == sync_state.SETTLED or new.text != old.text
+        if new == old and not settles:
             return old
         was = fields.differing(old, new, fields.VERSIONED)
         # What is stored already must stay removable, even if the gate has since grown stricter.
@@ -122,6 +125,9 @@ class Writer:
         )
         memories.add_changes(self.tx, [(new.seq, change)])
         quota.count_change(self.tx, old, new, space, change)
+        self._note_change(new, home, space)
+        if settles and self.caller.owns_machine:
+            self.tx.run("settle_document", id=new.id)
         if home.shared:
             audit.record(self.tx, self.caller, f"memory.{action}", old.id)
         return new
@@ -137,7 +143,21 @@ class Writer:
             copies = memories.entry_copies(self.tx, old.space, [old.id])
             persist.write(self.tx, ((copy, replace(copy, **ratings), None) for copy in copies))
         persist.update(self.tx, old, new)
+        self._note_change(new, space)
         return new
+
+    def mirror(self, copies: Sequence[tuple[Stored | None, Stored, Sequence[Change]]]) -> None:
+        """Write memories as sync has merged them, each over its old row and with its history.
+
+        They passed the gate on the machine that saved them.
+        """
+        persist.write(self.tx, ((old, new, None) for old, new, _ in copies))
+        self.tx.run_many("delete_changes", ({"memory": old.seq} for old, _, _ in copies if old))
+        memories.add_changes(self.tx, ((new.seq, c) for _, new, history in copies for c in history))
+
+    def _note_change(self, memory: Stored, *spaces: Space) -> None:
+        if self.caller.owns_machine and any(s.scope in sync_state.SCOPES for s in spaces):
+            sync_state.note_changes(self.tx, [memory.id])
 
     def erase(self, targets: Sequence[Stored], elsewhere: Sequence[Stored] = ()) -> list[str]:
         """Returns the files that still hold one. Those of the rows `elsewhere` are left alone."""
@@ -150,6 +170,8 @@ class Writer:
             self.erased_texts += _every_text(tx, rows)
             persist.delete(tx, rows, erased_entries.blanked(tx, caller))
             tx.run("set_meta", key="scrub", value=ids.new())
+            if caller.owns_machine:
+                self._note_erased(rows)
         return remaining
 
     def erase_user(self) -> None:
@@ -177,6 +199,13 @@ class Writer:
             # Its readers must not learn of a successor that they cannot read.
             return {"state": "archived"}
         return {"state": "superseded", "superseded_by": successor.id, "ended_at": successor.at}
+
+    def _note_erased(self, rows: Sequence[Stored]) -> None:
+        """Only by ids that no other memory has, as a file's `1` or an entry's original may."""
+        own = {row.id for row in rows if ids.is_native(row.id)}
+        left = memories.select(self.tx, "own_memories_by_id", ids=list(own), **self.caller.as_owner)
+        foreign = {id for row in rows if (id := row.foreign_id) and ids.is_uuid(id)}
+        sync_state.note_erased(self.tx, (own - {row.id for row in left}) | foreign)
 
     def _require(self, memory: Stored, space: Space) -> None:
         if not self.approved:
@@ -231,6 +260,7 @@ class Writer:
                 filed = memories.file_entries(self.tx, [older.seq])
                 if not filed and scopes.readable(self.tx, self.caller, [older.space]):
                     persist.update(self.tx, older, replace(older, superseded_by=heir))
+                    self._note_change(older, scopes.space_of(self.tx, older))
 
 
 def _every_text(tx: Transaction, rows: Sequence[Stored]) -> list[str]:

@@ -456,6 +456,21 @@ class Import(Struct, kw_only=True):
     scope: str | None = None
     project: str | None = None
     dry_run: bool = False
+    include_erased: bool = False
+
+
+class Sync(Struct, kw_only=True):
+    folder: str | None = None
+    key: str | None = None
+    pair: str | None = None
+    drop: str | None = None
+    off: bool = False
+
+
+class Settle(Struct, kw_only=True):
+    id: str
+    keep: Annotated[int | None, About("Which of its texts holds. Default: all.", least=0)] = None
+    if_version: int | None = None
 
 
 class Secret(Struct, kw_only=True):

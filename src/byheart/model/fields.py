@@ -32,9 +32,11 @@ class Trait(Flag):
     """A later import of the same memory updates it."""
     RATING = auto()
     """What the user thought of it. It makes no version, and holds in every working tree."""
+    SYNCED = auto()
+    """Sync takes the later of two values. It carries VERSIONED fields too, with their history."""
 
 
-CONTENT, VERSIONED, INDEXED, MARKED, FILED, PUBLISHED, CARRIED, IMPORTED, RATING = Trait
+CONTENT, VERSIONED, INDEXED, MARKED, FILED, PUBLISHED, CARRIED, IMPORTED, RATING, SYNCED = Trait
 _SAID = CONTENT | VERSIONED | CARRIED
 _WRITTEN = FILED | PUBLISHED
 
@@ -54,19 +56,23 @@ _TABLE: dict[str, tuple[Trait, *tuple[int, ...]]] = {
     "importance": (_SAID | _WRITTEN,),
     "metadata": (_SAID | FILED | IMPORTED, limits.TEXT),
     "source": (VERSIONED, limits.LABEL),
-    "at": (_WRITTEN | CARRIED | MARKED,),
-    "ended_at": (IMPORTED,),
+    "at": (_WRITTEN | CARRIED | MARKED | SYNCED,),
+    "ended_at": (IMPORTED | SYNCED,),
     "anchors": (_WRITTEN,),
-    "partition": (CARRIED, limits.LABEL),
-    "key": (CARRIED, limits.LABEL),
-    "format": (CARRIED,),
+    "partition": (CARRIED | SYNCED, limits.LABEL),
+    "key": (CARRIED | SYNCED, limits.LABEL),
+    "format": (CARRIED | SYNCED,),
     "space": (INDEXED,),
-    "author": (Trait(0), limits.LABEL),
-    "foreign_id": (Trait(0), limits.PATH),
+    "author": (SYNCED, limits.LABEL),
+    "foreign_id": (SYNCED, limits.PATH),
     "helpful": (RATING,),
     "unhelpful": (RATING,),
-    "valence": (RATING,),
-    "accessed_at": (RATING,),
+    "valence": (RATING | SYNCED,),
+    "accessed_at": (RATING | SYNCED,),
+    "access_count": (SYNCED,),
+    "created_at": (SYNCED,),
+    "updated_at": (SYNCED,),
+    "preserved_until": (SYNCED,),
 }
 _LIMITS = {name: row[1:] for name, row in _TABLE.items() if row[1:]}
 # Events: the same words at another time are another memory.
@@ -88,11 +94,15 @@ def differing(old: Stored, new: Stored, traits: Trait) -> dict[str, Any]:
     return {n: getattr(old, n) for n in names(traits) if getattr(old, n) != getattr(new, n)}
 
 
+def most_items(name: str) -> int:
+    return _LIMITS[name][1]
+
+
 def merged(keeper: Stored, repeats: Iterable[Stored]) -> dict[str, Any]:
     """A memory's labels once it stands for its repeats too. Those keep any that do not fit."""
     group = [keeper, *repeats]
     lists = {
-        name: [*dict.fromkeys(item for m in group for item in getattr(m, name))][: _LIMITS[name][1]]
+        name: [*dict.fromkeys(item for m in group for item in getattr(m, name))][: most_items(name)]
         for name in ("tags", "files", "concepts")
     }
     anchors = {path: hash for memory in group for path, hash in memory.anchors.items()}
@@ -113,8 +123,12 @@ def validate(memory: Stored, **others: object) -> None:
             text = msgspec.json.encode(value).decode() if name == "metadata" else value
             parameters.check_size(name, text, None, _LIMITS[name][0])
     secrets.refuse(given | others)
+    memory.digest = digest(memory)
+
+
+def digest(memory: Stored) -> int:
     content = f"{memory.title}\0{memory.text}".encode()
-    memory.digest = int.from_bytes(hashlib.blake2b(content, digest_size=7).digest())
+    return int.from_bytes(hashlib.blake2b(content, digest_size=7).digest())
 
 
 def refuse_leaks(given: Mapping[str, object]) -> None:

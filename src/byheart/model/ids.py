@@ -1,6 +1,7 @@
 """Ids: ten random characters, with no letters that look like digits."""
 
 import os
+import re
 
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _TO_ALPHABET = (_ALPHABET * 8).encode()
@@ -17,6 +18,10 @@ def new() -> str:
 
 def is_native(text: str) -> bool:
     return len(text) == _LENGTH and not text.strip(_ALPHABET)
+
+
+def is_uuid(text: str) -> bool:
+    return bool(re.fullmatch(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
 
 
 def of_episode(*identity: object) -> str:

@@ -117,8 +117,8 @@ _RULES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
     ),
     (
         "an API token",
-        ("npm_", "hf_", "pypi-", "sg.", "dop_v1_", "shpat_", "mk_live_", "bhk_"),
-        r"\b(?:(?:npm|hf|dop_v1|shpat|mk_live)_[A-Za-z0-9]{30,}|bhk_[\w-]{30,}|pypi-AgE[\w-]{40,}"
+        ("npm_", "hf_", "pypi-", "sg.", "dop_v1_", "shpat_", "mk_live_", "bhk_", "bhs_"),
+        r"\b(?:(?:npm|hf|dop_v1|shpat|mk_live)_[A-Za-z0-9]{30,}|bh[ks]_[\w-]{30,}|pypi-AgE[\w-]{40,}"
         r"|SG\.[\w-]{20,}\.[\w-]{30,})",
         _not_a_pattern,
     ),

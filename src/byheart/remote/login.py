@@ -111,17 +111,6 @@ def load(settings: Settings) -> Login | None:
 
 
 def save(settings: Settings, login: Login | None) -> None:
-    """All or nothing, and never readable by others. None logs out."""
-    path = settings.login_path
-    try:
-        silence_path(settings).unlink(missing_ok=True)
-        if login is None:
-            path.unlink(missing_ok=True)
-            return
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        data = msgspec.json.format(msgspec.json.encode(login)) + b"\n"
-        files.write_atomic(path, data, 0o600, keep_mode=False)
-    except OSError as error:
-        raise InvalidInput(
-            f"{path} cannot be changed ({error.strerror}).", "Make its folder writable."
-        ) from error
+    """None logs out."""
+    files.keep_private(silence_path(settings), None)
+    files.keep_private(settings.login_path, login)

@@ -27,12 +27,14 @@ from byheart.quoting import label
 from byheart.repo import entries, escapes, headers
 from byheart.repo.files import BadFile
 from byheart.repo_index import mapping
+from byheart.store import sync_state
 from byheart.store.base import Transaction
 
 # Small enough that an agent's save waits only a moment for the lock.
 _BATCH_MEMORIES = 4000
 _BATCH_CHARACTERS = 2_000_000
 _BATCH_LINKS = 2000
+_ERASED = "{} was erased, so it is left out. `--include-erased` brings it back under a new id."
 
 
 class Imported(Struct, kw_only=True):
@@ -88,6 +90,7 @@ class _Importer:
         self._retired: list[tuple[str, str, str]] = []
         """The place and the id of each replaced memory, and its successor's id in the source."""
         self._links: list[tuple[str, lines.LinkLine]] = []
+        self._include_erased, self._left_out = args.include_erased, set[str | None]()
         self._linked: set[tuple[str, str, str]] = set()
 
     def add(self, found: Iterable[Item | Skipped]) -> None:
@@ -149,12 +152,18 @@ class _Importer:
             tx = writer.tx
             spaces = {a: self._placer.spaces(tx, a) for a in {entry.address for entry in batch}}
             matcher = Matcher(tx, self._caller, batch, list(chain(*spaces.values())))
+            erased = self._erased_among(tx, batch)
             new = []
             updated: set[int] = set()
             for entry in batch:
                 memory, here = entry.memory, spaces[entry.address]
                 planned = self._planned[entry.address, memory.digest]
-                stored = matcher.find(entry, here, planned, memory.id in self._ids)
+                taken = memory.id in self._ids or (memory.id in erased and self._include_erased)
+                stored = matcher.find(entry, here, planned, taken)
+                if not stored and entry.line_id in erased and not self._include_erased:
+                    self._report.skip(entry.place, _ERASED.format(entry.line_id), harmless=True)
+                    self._left_out.add(entry.line_id)
+                    continue
                 if not stored:
                     self._accept(entry, here)
                     planned.append(memory)
@@ -170,6 +179,10 @@ class _Importer:
             if not self._dry_run:
                 writer.add(*new, action="imported")
                 self._planned.clear()
+
+    def _erased_among(self, tx: Transaction, batch: list[Incoming]) -> set[str]:
+        named = (entry.line_id for entry in batch if entry.line_id)
+        return sync_state.erased_among(tx, named) if self._caller.owns_machine else set()
 
     def _accept(self, entry: Incoming, spaces: list[int]) -> None:
         memory = entry.memory
@@ -221,6 +234,8 @@ class _Importer:
 
     def _add_link(self, tx: Transaction, link: lines.LinkLine) -> bool:
         """Whether the link is new."""
+        if self._left_out & {link.source, link.target}:
+            return False
         source, target = self._find(tx, link.source), self._find(tx, link.target)
         ends = ((source, link.source), (target, link.target))
         first, second = (found.id if found else self._ids.get(id) for found, id in ends)
@@ -238,6 +253,7 @@ class _Importer:
             links.require_right(tx, self._caller, source, target)
             if not self._dry_run:
                 tx.run("set_link", weight=link.weight, **dates, **key)
+                links.note_change(tx, self._caller, source)
         return True
 
 

@@ -1,7 +1,6 @@
 """A line on its way into the store: where it goes, and whether the store has it already."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -29,7 +28,6 @@ from byheart.store import memories
 from byheart.store.base import Transaction
 
 _CONTENT = {"text", "title"}
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 
 
 class Address(Struct, frozen=True):
@@ -251,7 +249,7 @@ class Matcher:
         memory = entry.memory
         if entry.dated and (memory.created_at, memory.source) == (other.created_at, other.source):
             titled = memory.source and memory.title and memory.title == other.title
-            if titled or _UUID.fullmatch(memory.foreign_id or ""):
+            if titled or ids.is_uuid(memory.foreign_id or ""):
                 return True
         was = [change.was for change in memories.history(self._tx, [other.seq])[other.seq]]
         return any(memory.text == w.get("text", other.text) for w in was if w.keys() & _CONTENT)

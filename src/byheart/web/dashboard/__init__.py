@@ -41,6 +41,7 @@ def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
         router.post("/undo", editing.undo),
         router.get("/review", review.inbox),
         router.post("/review/settle", review.settle),
+        router.post("/review/choose", review.choose),
         router.get("/graph", graph.page),
         router.get("/activity", activity.page),
         router.get("/transfer", memories.transfer),

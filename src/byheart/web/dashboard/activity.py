@@ -10,6 +10,7 @@ from byheart.clients import doctor
 from byheart.features import health, inspect
 from byheart.features.health import Finding
 from byheart.features.hooks.conversation import Conversation, HookEvent
+from byheart.memory import machines
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.web.dashboard.visit import Visit
@@ -40,6 +41,8 @@ def page(visit: Visit) -> Response:
         periods=_PERIODS.values(),
         plots={measure: _plot(used, measure) for measure in ("saves", "recalls", "injected")},
         colours=_COLOURS,
+        machines=visit.api.read(machines.listed),
+        notice=visit.api.read(machines.notice),
         checks=checks,
         checking=checks.running,
         briefing=visit.api.run(operations.HOOK, start),

@@ -108,6 +108,11 @@ class Editor:
         self._each([target for target in targets if target is not keep], retire)
         self._note_undo(home, kept, kept.id)
 
+    def choose_text(self, targets: Sequence[Target], keep: str | None, version: str) -> None:
+        """Between those that two machines wrote. With none to `keep`, each becomes a memory."""
+        given = {"keep": keep, "if_version": version}
+        self._each(targets, lambda api, old: api.run(operations.SETTLE, given | {"id": old.id}).id)
+
     def keep_apart(self, targets: Sequence[Target]) -> None:
         for api, id in targets[1:]:
             link = {"source": id, "target": targets[0].id, "type": DISTINCT}

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from byheart.api import operations
 from byheart.errors import InvalidInput
 from byheart.features import inspect, review
+from byheart.features.sync import conflicts
 from byheart.memory import proposing
 from byheart.model.rows import Space
 from byheart.web.dashboard.editing import Editor
@@ -25,6 +26,7 @@ def inbox(visit: Visit) -> Response:
         proposals=waiting[:_PROPOSALS],
         waiting=len(waiting),
         piles=visit.api.read(review.piles, spaces, found) if found else [],
+        edited=visit.api.read(conflicts.listed, spaces),
         running=running,
         problem=survey.error,
     )
@@ -47,6 +49,12 @@ def decide(visit: Visit) -> Response:
         return visit.done("Withdrawn.")
     visit.api.run(operations.DECIDE, {"id": id, "merge": action == "merge"})
     return visit.done("Merged." if action == "merge" else "Rejected.")
+
+
+def choose(visit: Visit) -> Response:
+    editor = Editor(visit)
+    editor.choose_text(visit.targets(), visit.given("keep") or None, visit.given("version"))
+    return editor.report("Settled")
 
 
 def settle(visit: Visit) -> Response:

@@ -1,0 +1,257 @@
+"""Keeps this store's memories and their documents equal, in one transaction."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+
+from msgspec import Struct
+
+from byheart import times
+from byheart.access import scopes
+from byheart.features.sync import documents, linking, merging, pairing, recording
+from byheart.features.sync.documents import Document, Project, Register
+from byheart.memory import anchors, writing
+from byheart.memory.call import Call
+from byheart.model import fields
+from byheart.model.rows import Space, Stored
+from byheart.records import Change
+from byheart.store import memories, sync_state
+from byheart.store.sync_state import State
+
+_ANCHOR = "anchor "
+_ANCHORS_PROJECT = _ANCHOR + anchors.PROJECT
+_UNSET = fields.values(Stored(), fields.SYNCED)
+
+
+class Held(Struct, gc=False):
+    """What the store has under one id."""
+
+    id: str
+    memory: Stored | None = None
+    space: Space | None = None
+    listed: bool = False
+    """Whether it has a row among the documents."""
+    left_at: int | None = None
+    body: bytes | None = None
+
+    @property
+    def travels(self) -> bool:
+        return self.space is not None and self.space.scope in sync_state.SCOPES
+
+
+class Tally(Struct):
+    """The ids of the memories that changed on this machine, and through others."""
+
+    sent: set[str] = set()
+    received: set[str] = set()
+
+
+@contextmanager
+def opened(call: Call, state: State, tally: Tally) -> Iterator["Replica"]:
+    with writing.writer(call) as writer:
+        yield Replica(writer, state, tally)
+        sync_state.save(writer.tx, state)
+
+
+class Replica:
+    def __init__(self, writer: writing.Writer, state: State, tally: Tally) -> None:
+        self.writer, self.tx, self._state, self._tally = writer, writer.tx, state, tally
+        self._caller = writer.caller
+        self._projects = pairing.Directory(self.tx, self._caller)
+        self._spaces: dict[tuple[str, ...], list[Space]] = {}
+
+    def meet(self, projects: Iterable[Project], *, latest: bool) -> None:
+        pairing.meet(self.tx, self._caller, projects, latest=latest)
+        self._projects = pairing.Directory(self.tx, self._caller)
+
+    def held(self, ids: Iterable[str]) -> dict[str, Held]:
+        tx, found = self.tx, {id: Held(id) for id in ids}
+        for id, left_at, body in tx.all("documents_by_id", ids=list(found)):
+            found[id] = Held(id, listed=True, left_at=left_at, body=body and bytes(body))
+        rows = memories.select(tx, "own_memories_by_id", ids=list(found), **self._caller.as_owner)
+        spaces = {space.id: space for space in memories.spaces(tx, (row.space for row in rows))}
+        for row in rows:
+            found[row.id].memory, found[row.id].space = row, spaces[row.space]
+        return found
+
+    def record(self, ids: Iterable[str]) -> dict[str, Held]:
+        """Bring their documents up to date with what was done here. Returns what it then holds."""
+        tx, held = self.tx, self.held(ids)
+        changed_here = {id for (id,) in tx.all("take_from_outbox", ids=list(held))}
+        erased = sync_state.erased_among(tx, held)
+        rows = [one.memory for one in held.values() if one.memory]
+        history = memories.history(tx, (row.seq for row in rows))
+        links = linking.Links(tx, self._caller, rows)
+        returned = []
+        for one in held.values():
+            left_at = one.left_at
+            if one.id in erased:
+                document, conflicted = Document([one.id], erased=True), False
+            elif one.memory and one.travels:
+                if not one.body or left_at is not None:  # links to it could not travel till now
+                    sync_state.note_changes(tx, set(links.sources[one.memory.seq]) - held.keys())
+                document = self._recorded(one, one.memory, history[one.memory.seq])
+                links.record(document, one.memory)
+                conflicted, one.left_at = bool(one.body and merging.read(document).rivals), None
+                returned += [(one, document)] * (left_at is not None)
+            elif one.memory and one.body and left_at is None:
+                document, conflicted = documents.decode(one.body), False
+                outcome = merging.read(document)
+                recording.departure(document, outcome, times.iso(one.memory.updated_at))
+                one.left_at = outcome.version
+            else:
+                continue
+            body = documents.encode(document)
+            if (body, one.left_at) != (one.body, left_at):
+                self._keep(one, body, conflicted)
+                if one.id in changed_here:
+                    self._tally.sent.add(one.id)
+                    self._state.changed = self._state.serial + 1
+        self._write(returned)
+        return held
+
+    def _recorded(self, one: Held, memory: Stored, history: Sequence[Change]) -> Document:
+        state = self._state
+        if one.body:
+            document = documents.decode(one.body)
+        else:
+            document = Document([one.id], born={state.machine: state.serial + 1})
+        outcome = merging.read(document)
+        since = outcome.version if one.left_at is None else one.left_at
+        recording.edits(document, outcome, memory, [c for c in history if c.version > since])
+        recording.ratings(document, memory, state.machine if one.body else one.id)
+        now = {n: v for n, v in fields.values(memory, fields.SYNCED).items() if v != _UNSET[n]}
+        now |= {_ANCHOR + path: hash for path, hash in memory.anchors.items()}
+        if space := one.space:
+            now["place"] = [space.scope, space.project, space.place]
+            self._projects.share(anchors.home(space, memory.anchors))
+        if _ANCHORS_PROJECT in now:  # which may since have become one with another
+            now[_ANCHORS_PROJECT] = self._projects.local(now[_ANCHORS_PROJECT])
+        document.values = recording.registers(document.values, self._values(document), now)
+        return document
+
+    def _values(self, document: Document) -> dict[str, Register]:
+        """With this store's ids for projects."""
+        values, local = dict(document.values), self._projects.local
+        if "place" in values:
+            count, (scope, project, place) = values["place"]
+            values["place"] = count, [scope, local(project), place]
+        if _ANCHORS_PROJECT in values:
+            count, project = values[_ANCHORS_PROJECT]
+            values[_ANCHORS_PROJECT] = count, local(project)
+        return values
+
+    def merge(self, arrived: Sequence[Document]) -> None:
+        """What was done here is recorded first, so that the result can replace the memory."""
+        ids = [id for document in arrived for id in document.ids]
+        held = self.record([*ids, *sync_state.kept_ids(self.tx, ids).values()])
+        ours = [documents.decode(one.body) for one in held.values() if one.body]
+        held |= self.held({id for document in ours for id in document.ids} - held.keys())
+        live, erased = [], list[str]()
+        for document in _joined([*arrived, *ours]):
+            if document.erased:
+                erased += document.ids
+            elif documents.encode(document) != held[document.ids[0]].body:
+                live.append((held[document.ids[0]], document))
+                self._absorb([held[id] for id in document.ids])
+        self._write(live)
+        self._erase(erased)
+
+    def link_up(self, ids: Iterable[str]) -> None:
+        """Make the links from these memories whose targets have come since."""
+        found = [one for one in self.record(ids).values() if one.body and one.travels]
+        self._link([(one.memory, documents.decode(one.body or b"")) for one in found if one.memory])
+
+    def _absorb(self, parts: Sequence[Held]) -> None:
+        """One row stays for a memory with several ids, under the first of them."""
+        kept, *others = parts
+        for other in others:
+            self.tx.run("set_merged_id", id=other.id, kept=kept.id)
+            if other.body:
+                self._keep(other, None, False)
+            if not (other.memory and other.travels):
+                continue
+            if kept.memory:
+                linking.hand_over(self.tx, other.memory, kept.memory)
+                self.writer.discard([other.memory])
+            else:
+                kept.memory, kept.space = other.memory, other.space
+            self._tally.received.add(kept.id)
+
+    def _write(self, changed: Sequence[tuple[Held, Document]]) -> None:
+        history = memories.history(self.tx, (one.memory.seq for one, _ in changed if one.memory))
+        copies, linked = [], []
+        for one, document in changed:
+            outcome, old = merging.read(document), one.memory
+            self._keep(one, documents.encode(document), bool(outcome.rivals))
+            if old and not one.travels:
+                continue
+            one.memory, one.space = new, _ = self._memory(document, outcome, old)
+            linked.append((new, document))
+            if not old or (new, outcome.history) != (old, history[old.seq]):
+                copies.append((old, new, outcome.history))
+                self._tally.received.add(new.id)
+        self.writer.mirror(copies)
+        self._link(linked)
+        # What these may repeat, or retire in a circle, is looked for once all files are read.
+        placed = (new for old, new, _ in copies if _is_placed_anew(old, new))
+        self.tx.run_many("add_arrival", ({"id": memory.id} for memory in placed))
+
+    def _link(self, found: Sequence[tuple[Stored, Document]]) -> None:
+        found = [(memory, document) for memory, document in found if document.links]
+        links = linking.Links(self.tx, self._caller, [memory for memory, _ in found])
+        self._tally.received.update(m.id for m, document in found if links.write(document, m))
+
+    def _memory(
+        self, document: Document, outcome: merging.Outcome, old: Stored | None
+    ) -> tuple[Stored, Space]:
+        given = {n: value for n, (_, value) in self._values(document).items() if value is not None}
+        address = tuple(given.pop("place"))
+        if address not in self._spaces:
+            self._spaces[address] = scopes.open_space(self.tx, self._caller, *address)
+        spaces = self._spaces[address]
+        space = next((space for space in spaces if old and space.id == old.space), spaces[0])
+        helpful, unhelpful = merging.ratings(document)
+        memory = Stored(
+            seq=old.seq if old else 0,
+            id=document.ids[0],
+            space=space.id,
+            version=outcome.version,
+            helpful=helpful,
+            unhelpful=unhelpful,
+            anchors={n.removeprefix(_ANCHOR): given[n] for n in given if n.startswith(_ANCHOR)},
+            **{name: value for name, value in given.items() if name in _UNSET},
+            **outcome.values,
+        )
+        memory.digest = fields.digest(memory)
+        return memory, space
+
+    def _erase(self, ids: Collection[str]) -> None:
+        if not (new := set(ids) - sync_state.erased_among(self.tx, ids)):
+            return
+        rows = [one.memory for one in self.held(new).values() if one.memory]
+        self.writer.erase(rows)
+        self._tally.received.update(row.id for row in rows)
+        erased = sync_state.note_erased(self.tx, new)
+        self.tx.all("take_from_outbox", ids=erased)  # they are no changes of this machine's
+        self.record(erased)
+
+    def _keep(self, one: Held, body: bytes | None, conflicted: bool) -> None:
+        row: dict[str, Any] = {"id": one.id, "left_at": one.left_at, "body": body}
+        statement = "update_document" if one.listed else "add_document"
+        self.tx.run(statement, serial=self._state.serial + 1, conflicted=int(conflicted), **row)
+        one.listed, one.body = True, body
+
+
+def _joined(found: Iterable[Document]) -> list[Document]:
+    """Those that share an id are one memory."""
+    by_id: dict[str, Document] = {}
+    for document in found:
+        document = reduce(merging.join, (by_id[i] for i in document.ids if i in by_id), document)
+        by_id |= dict.fromkeys(document.ids, document)
+    return [document for id, document in by_id.items() if id == document.ids[0]]
+
+
+def _is_placed_anew(old: Stored | None, new: Stored) -> bool:
+    return not old or (old.space, old.superseded_by) != (new.space, new.superseded_by)
