@@ -2,8 +2,10 @@ import os
 import re
 import subprocess
 
+import click
 import pytest
 
+from byheart.cli import help, main
 from tests.support import (
     BYHEART,
     cli,
@@ -62,8 +64,67 @@ def test_forget_takes_an_id_with_its_project(repo, tmp_path, open_memory):
 
 def test_every_tool_is_a_command(serve):
     listed = serve("--tools", "all").request("tools/list")["result"]["tools"]
-    commands = set(re.findall(r"(?m)^  ([a-z-]+) ", cli("--help").stdout))
-    assert len(listed) > 7 and {tool["name"].replace("_", "-") for tool in listed} <= commands
+    assert len(listed) > 7
+    for tool in listed:
+        assert "Usage:" in cli(tool["name"].replace("_", "-"), "--help").stdout
+
+
+def test_help_gives_every_command_a_place_and_cuts_none_off():
+    text = cli("--help").stdout
+    assert help.UNPLACED not in text, "add the new command to SECTIONS in cli/help.py"
+    listed = re.findall(r"(?m)^  ([a-z][a-z-]+)  ", text)
+    assert listed[:3] == ["remember", "search", "list"] and "create-room" not in listed
+    assert sorted(listed) == sorted(n for n, c in main.cli.commands.items() if not c.hidden)
+    groups = [name for name, c in main.cli.commands.items() if hasattr(c, "commands")]
+    for page in (text, *(cli(name, "--help").stdout for name in groups)):
+        assert "..." not in page.partition("\n")[2]
+
+
+def test_a_command_without_a_place_is_still_listed(monkeypatch):
+    monkeypatch.setitem(main.cli.commands, "new", click.Command("new", help="Does more."))
+    assert re.search(rf"{help.UNPLACED}:\n  new +Does more", cli("--help").stdout)
+
+
+@pytest.mark.sqlite_only
+def test_list_gives_a_line_each_and_search_takes_plain_words(memory):
+    assert cli("list").stdout == "There are no memories here yet.\n"
+    old = memory.remember("Uses pnpm,\nnever npm", title="Tools", at="2020-01-02", pin=True).id
+    new = memory.remember("Prefers tabs \x1b[31m", kind="preference", scope="user").id
+    first, second = cli("list").stdout.splitlines()
+    assert first.startswith(new) and "\x1b" not in first
+    assert second == f"{old}  2020-01-02  fact        project  [pinned] Tools: Uses pnpm, never npm"
+    assert "--cursor" in cli("list", "-n", "1").stdout
+    assert cli("list", "--kind", "log").stdout == "No memory matches.\n"
+    assert cli_json("list", "--scope", "user") == cli_json("recall", "--scope", "user")
+    assert cli("search", "never", "npm").stdout == cli("recall", "never npm").stdout
+    assert "QUERY" in cli("search", code=2).stderr
+
+
+def test_the_start_of_an_id_stands_for_it_while_it_is_unique(memory, tmp_path):
+    ids = ["abcd111111", "abcd222222", "abcd2", "adr-12", "wxyz111111"]
+    cli("import", write_lines(tmp_path / "in.jsonl", [{"id": id, "text": id} for id in ids]))
+    assert cli_json("show", "abcd1")["id"] == memory.show("abcd1").id == "abcd111111"
+    assert memory.show("abcd2").text == "abcd2"
+    error = cli("forget", "wxyz", "abcd", "--erase", code=1).stderr
+    assert "abcd111111, abcd222222" in error and memory.status().memories == 5
+    assert memory.forget(["wxy", "adr-1", "zzzz"]).missing == ["wxy", "adr-1", "zzzz"]
+    assert memory.for_user("ada").rate("wxyz", True).missing == ["wxyz"]
+    cli("link", "wxyz", "abcd1")
+    assert memory.revise("wxyz", superseded_by="abcd22").id == "wxyz111111"
+    new = memory.remember("Newer", replaces=["abcd1"]).id
+    assert memory.show("abcd1").superseded_by == new
+    assert memory.forget("wxyz", erase=True).forgotten == ["wxyz111111"]
+
+
+def test_the_shell_completes_commands_and_options():
+    def completed(*words):
+        env = {"_BYHEART_COMPLETE": "bash_complete", "COMP_WORDS": " ".join(["byheart", *words])}
+        lines = cli(env=env | {"COMP_CWORD": len(words)}).stdout.split()
+        return [line.removeprefix("plain,") for line in lines]
+
+    assert completed("li") == ["link", "list"]
+    assert completed("rooms", "j") == ["join"]
+    assert completed("remember", "--sc") == ["--scope"]
 
 
 def test_a_bulk_erase_shows_its_count_and_asks(memory, tmp_path, open_memory):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import cli, posix_only, put
+from tests.support import cli, commit, git, posix_only, put
 
 
 def test_init_keeps_what_is_there_and_is_safe_to_repeat(repo):
@@ -19,6 +19,55 @@ def test_init_keeps_what_is_there_and_is_safe_to_repeat(repo):
     put(agents, written.replace(b"## Memory", b"## Older rules") + b"After.")
     cli("init")
     assert agents.read_bytes() == written + b"After."
+
+
+def files_of(repo):
+    found = (path for path in repo.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path: path.read_bytes() for path in found}
+
+
+@pytest.mark.parametrize(
+    "present",
+    [
+        {},
+        {"AGENTS.md": "# Ours\r\nKeep this.", "CLAUDE.md": "\ufeffMine\n\n\n"},
+        {"AGENTS.md": "Ours\n".encode("utf-16"), ".claude/CLAUDE.md": "Mine"},
+        {"AGENTS.md": "", "CLAUDE.md": "@AGENTS.md\n"},
+        {".byheart.toml": 'memory_dir = "docs/memory"\n'},
+        {".memento.toml": 'memory_dir = "notes"', "notes/a.md": "A memory\n"},
+    ],
+)
+def test_undo_gives_back_the_bytes_that_init_found(repo, present):
+    for name, text in present.items():
+        put(repo / name, text)
+    before = files_of(repo)
+    cli("init")
+    cli("init")
+    cli("init", "--undo")
+    assert files_of(repo) == before
+    assert "nothing to undo" in cli("init", "--undo").stdout
+    assert files_of(repo) == before
+
+
+def test_undo_in_a_teammates_clone_keeps_what_people_wrote(repo, tmp_path):
+    put(repo / "CLAUDE.md", "Mine\n")
+    cli("init")
+    commit(repo)
+    git(tmp_path, "clone", "-q", repo, clone := tmp_path / "clone")
+    cli("init", "--undo", cwd=clone)
+    assert files_of(clone) == {clone / "CLAUDE.md": b"Mine\n"}
+    put(repo / "AGENTS.md", b"Above\n\n" + (repo / "AGENTS.md").read_bytes() + b"\nBelow\n")
+    put(repo / ".byheart.toml", 'memory_dir = "notes"\n')
+    cli("init", "--undo")
+    assert (repo / "AGENTS.md").read_bytes() == b"Above\n\nBelow\n"
+    assert (repo / ".byheart.toml").exists()
+
+
+def test_undo_of_mementos_init(repo):
+    put(repo / "AGENTS.md", "Ours\r\n")
+    cli("init", "--dialect", "memento")
+    cli("init", "--dialect", "memento", "--undo")
+    assert files_of(repo) == {repo / "AGENTS.md": b"Ours\r\n"}
 
 
 @posix_only

@@ -279,3 +279,23 @@ def test_an_applications_user_has_no_part_in_the_login(mine, relay, ben):
         user.revise(id, scope="team")
     assert relay.requests == []
     assert texts(mine.recall("amberword")) == ["Amberword is the team's"]
+
+
+def test_the_start_of_an_id_reaches_the_server(mine, ben):
+    id = mine.remember("Deploys are on Tuesdays", scope="team").id
+    assert mine.show(id[:6]).id == id
+    assert mine.forget(id[:6]).forgotten == [id]
+
+
+def test_rooms_and_proposals_have_a_command_each(mine, ben):
+    assert "room:launch  owner" in run("rooms", "create", "launch")
+    code = run("rooms", "invite", "launch", "--role", "read").split()[-1]
+    ben.call("join_room", code=code)
+    assert "/ben (read)" in run("rooms", "list")
+    assert "name: launch" in run("list-rooms")
+    assert run("proposals", "list") == "There are no proposals.\n"
+    ben.share("The banner is green")
+    [theirs] = mine.recall("banner").memories
+    proposal = mine.revise(theirs.id, text="The banner is blue", reason="Repainted").proposal
+    assert "New text: The banner is blue" in run("proposals", "list")
+    assert run("proposals", "withdraw", proposal) == f"Withdrew {proposal}.\n"

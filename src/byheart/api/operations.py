@@ -29,6 +29,7 @@ if TYPE_CHECKING:  # each is imported when a lambda below first names it
     import byheart.features.walk
     import byheart.memory.forget
     import byheart.memory.links
+    import byheart.memory.prefixes
     import byheart.memory.rate
     import byheart.memory.recall
     import byheart.memory.remember
@@ -383,6 +384,9 @@ PARTITIONS = Operation(
 GET = Operation(
     "get", arguments.ById, lambda: memory.recall.get, "reads", route=lambda: remote.routing.by_ids
 )
+MATCH_IDS = Operation(
+    "match_ids", arguments.ById, lambda: memory.prefixes.match, "reads", counts_as=None
+)
 USE = Operation(
     "use",
     arguments.ById,
@@ -491,7 +495,7 @@ EXTRA: _Table = (
 """The tools that `--tools all` adds. Each is a command too."""
 SERVED: _Table = (
     *CORE, *EXTRA, SAVE, EDIT, FIND, GET, USE, SCORE, LABEL, MERGE, LINKED, TRACE, GROUP, OPENING,
-    CURRENT, PARTITIONS, ALL_PREFERENCES, SET_PREFERENCE,
+    CURRENT, PARTITIONS, ALL_PREFERENCES, SET_PREFERENCE, MATCH_IDS,
 )  # fmt: skip
 """What a team server answers at /v1/NAME. Those that are no tools are for a logged-in machine."""
 

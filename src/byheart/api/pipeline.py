@@ -23,7 +23,7 @@ from byheart import remote
 from byheart.access import rights, scopes
 from byheart.access.projects import Project
 from byheart.errors import ByheartError
-from byheart.memory import expiry
+from byheart.memory import expiry, prefixes
 from byheart.memory.call import Call
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model import parameters
@@ -76,7 +76,8 @@ class Operation(Struct, Generic[A, R], frozen=True):
         if self.needs_team:
             rights.require_team(call.caller, f"`{self.name}`")
         scopes.require_server(call.caller, getattr(args, "scope", None))
-        return self.handler()(_prepared(call.at(getattr(args, "project", None))), args)
+        call = _prepared(call.at(getattr(args, "project", None)))
+        return self.handler()(call, prefixes.expand(call, args))
 
 
 def logged_in(core: Core, caller: Caller) -> bool:

@@ -18,6 +18,7 @@ from byheart.records import Machine
 
 if TYPE_CHECKING:  # each is imported at its first use
     import byheart.features.health  # noqa: F401
+    import byheart.features.repo_check  # noqa: F401
     import byheart.features.repo_setup  # noqa: F401
     import byheart.remote.joining  # noqa: F401
     import byheart.remote.login  # noqa: F401
@@ -114,7 +115,8 @@ def hook(**options: Any) -> None:
 @click.option(
     "--dialect", type=click.Choice(["memento"]), help="Do what that server's own init does."
 )
-def init(dialect: str | None) -> None:
+@click.option("--undo", "--remove", is_flag=True, help="Take out what init added. Memories stay.")
+def init(dialect: str | None, undo: bool) -> None:
     """Set this repository up for shared memory. It is safe to repeat.
 
     Writes .byheart.toml, the memory rules into AGENTS.md, and a pointer to them into CLAUDE.md.
@@ -123,12 +125,15 @@ def init(dialect: str | None) -> None:
     if dialect and folder:
         from byheart.dialects.memento import setting_up as memento
 
-        outcomes = memento.init(folder)
+        outcomes = memento.undo(folder) if undo else memento.init(folder)
     else:
-        outcomes = features.repo_setup.init(folder)
+        outcomes = features.repo_setup.undo(folder) if undo else features.repo_setup.init(folder)
     for name, outcome in outcomes.items():
         click.echo(f"{outcome.capitalize():<10}{label(name)}")
-    if dialect:
+    if undo:
+        changed = set(outcomes.values()) != {"unchanged"}
+        click.echo("Commit these. Memory files stay." if changed else "There is nothing to undo.")
+    elif dialect:
         click.echo(f"Commit these. To connect your clients: byheart setup --dialect {dialect}")
     else:
         click.echo('Commit these. To share a memory: byheart remember "..." --scope repo')
@@ -142,7 +147,7 @@ def check() -> None:
     Prints broken entries, duplicate ids, dangling links, secrets and stale anchors as file:line,
     and exits with 1 if there are any.
     """
-    checked = features.repo_setup.check(context.caller().folder)
+    checked = features.repo_check.check(context.caller().folder)
     context.report(checked, "\n".join(map(str, checked.problems)))
     if not context.wants_json():
         problems = display.count(len(checked.problems), "problem", "problems")

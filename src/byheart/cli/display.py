@@ -1,5 +1,7 @@
 """Replies as a person reads them."""
 
+import shutil
+import sys
 import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -109,6 +111,37 @@ def recalled(reply: Recalled) -> str:
             *map(episode, reply.history),
         )
     return "\n\n".join(parts)
+
+
+def table(reply: Recalled, *, filtered: bool) -> str:
+    """One line for each memory. On a terminal it is cut to fit."""
+    if not reply.memories:
+        return "No memory matches." if filtered else "There are no memories here yet."
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    rows = [
+        (label(m.id), times.day(m.at), label(m.kind), label(m.project or m.scope))
+        for m in reply.memories
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    room = max(columns - sum(widths) - 2 * len(widths), 20)
+    lines = []
+    for item, row in zip(reply.memories, rows, strict=True):
+        id, *facts = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        marks = "[pinned] " * item.pinned + "[stale] " * bool(item.stale)
+        text = visible(" ".join(f"{item.title and item.title + ':'} {item.text}".split()))
+        head = f"{click.style(id, fg='cyan')}  {click.style('  '.join(facts), dim=True)}"
+        lines.append(f"{head}  {_cut(marks + text, room)}")
+    if reply.cursor:
+        lines.append(click.style(f"For more, add --cursor {reply.cursor}", dim=True))
+    return "\n".join(lines)
+
+
+def _cut(text: str, columns: int) -> str:
+    if 2 * len(text) <= columns:
+        return text
+    from rich.cells import cell_len, set_cell_size  # a Chinese character takes two columns
+
+    return text if cell_len(text) <= columns else set_cell_size(text, columns - 1) + "…"
 
 
 def shown(reply: Shown) -> str:

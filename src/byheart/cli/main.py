@@ -6,12 +6,17 @@ from typing import Any
 
 import click
 
-from byheart.cli import connect, context, learn, memories, store, sync, team, why
+from byheart.cli import connect, context, help, learn, memories, rooms, store, sync, team, why
 from byheart.cli.context import printable
 from byheart.errors import ByheartError
 from byheart.model import secrets
 from byheart.model.caller import local_caller
 from byheart.version import VERSION
+
+_EPILOG = (
+    "`byheart COMMAND --help` lists a command's options. The first four characters of an id are "
+    "usually enough. For shell completion, see docs/setup.md."
+)
 
 
 class _Commands(click.Group):
@@ -21,6 +26,9 @@ class _Commands(click.Group):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         return super().main(*args, **options)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        help.list_by_job(self, formatter)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -28,10 +36,12 @@ class _Commands(click.Group):
             raise click.ClickException(printable(secrets.redact(str(error)))) from error
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}, epilog=_EPILOG
+)
 @click.version_option(VERSION, message="byheart %(version)s")
 def cli() -> None:
-    """Lasting memory for AI agents."""
+    """Lasting memory for AI agents. To begin, run `byheart setup`."""
 
 
 @cli.command()
@@ -73,6 +83,8 @@ def ui(port: int, no_browser: bool) -> None:
     dashboard.serve()
 
 
-for module in (memories, learn, store, sync, connect, team, why):
+for module in (memories, learn, rooms, store, sync, connect, team, why):
     for command in module.COMMANDS:
         cli.add_command(command)
+        if isinstance(command, click.Group):
+            help.keep_summaries_whole(command)

@@ -1,5 +1,6 @@
 """The operations as commands. Their flags come from their arguments."""
 
+import re
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -22,7 +23,7 @@ _project_option = click.option(
 )
 
 
-class _Command(click.Command, Generic[A, R]):
+class OperationCommand(click.Command, Generic[A, R]):
     """An operation's command. `prepare` does to the given arguments what only a shell needs."""
 
     def __init__(
@@ -31,9 +32,12 @@ class _Command(click.Command, Generic[A, R]):
         describe: Callable[[R], str] = display.outline,
         help: str = "",
         prepare: Callable[[_Given], None] = lambda given: None,
+        *,
+        hidden: bool = False,
     ) -> None:
         name = operation.name.replace("_", "-")
-        super().__init__(name, callback=self._run, help=help or operation.description)
+        help = help or re.sub(r" Use it [^.]*\.", "", operation.description)  # advice to an agent
+        super().__init__(name, callback=self._run, help=help, hidden=hidden)
         self.operation, self._describe, self._prepare = operation, describe, prepare
         self._takes_project = "project" in operation.arguments.__struct_fields__
         del self.params  # or every start would read the arguments of every command
@@ -62,7 +66,7 @@ def _finish(reply: Any, text: str) -> None:
     # JSON lists unknown ids under `missing`, as every surface does. A person gets an error.
     if (missing := getattr(reply, "missing", None)) and not context.wants_json():
         ids = context.printable(", ".join(missing))
-        raise click.ClickException(f"There is no memory {ids}. `byheart recall` shows the ids.")
+        raise click.ClickException(f"There is no memory {ids}. `byheart list` shows the ids.")
     if getattr(reply, "failed", 0):
         sys.exit(1)
 
@@ -121,6 +125,38 @@ def forget(
     _finish(reply, display.forgotten(reply, bool(erase)))
 
 
+def _recall_flags(*without: str) -> list[click.Parameter]:
+    return [flag for flag in context.flags(arguments.Recall) if flag.name not in without]
+
+
+@click.command(params=_recall_flags("query"))
+@click.argument("words", nargs=-1, required=True, metavar="QUERY...")
+@context.json_option
+def search(words: tuple[str, ...], **values: Any) -> None:
+    """Find memories by meaning and keyword, the best first.
+
+    \b
+    byheart search which package manager
+    byheart search "connection refused" --since 7d
+    """
+    reply = context.run(operations.RECALL, context.given(values) | {"query": " ".join(words)})
+    context.report(reply, display.recalled(reply))
+
+
+@click.command("list", params=_recall_flags("query", "explain", "limit"))
+@click.option("--limit", "-n", default="20", metavar="N", help="Default 20, at most 100.")
+@context.json_option
+def list_memories(**values: Any) -> None:
+    """List the newest memories, one a line.
+
+    \b
+    byheart list --kind decision --since 2026-01
+    byheart list --stale
+    """
+    reply = context.run(operations.RECALL, given := context.given(values))
+    context.report(reply, display.table(reply, filtered=given.keys() != {"limit"}))
+
+
 _REMEMBER = """Save one statement. A TEXT of - is read from standard input.
 
 \b
@@ -139,22 +175,29 @@ With nothing to change, or with a new text, it confirms that a stale memory hold
 _RATE = "Say whether memories helped: --helpful or --no-helpful."
 _STATUS = "Count the memories here, and name the project, store and search mode."
 
-_WORDED: tuple[_Command[Any, Any], ...] = (
-    _Command(operations.REMEMBER, display.remembered, _REMEMBER, _read_text),
-    _Command(operations.RECALL, display.recalled, _RECALL),
-    _Command(operations.SHOW, display.shown, "Print one memory, with its history and links."),
-    _Command(operations.REVISE, display.revised, _REVISE),
-    _Command(operations.RATE, display.rated, _RATE, _require_verdict),
-    _Command(operations.STATUS, display.status, _STATUS),
-    _Command(operations.REMEMBER_MANY, prepare=_read_items),
-    _Command(operations.REVERT, display.revised),
-    _Command(operations.WALK, display.walked),
-    _Command(operations.ENTITIES, display.entities),
-    _Command(operations.ALIAS, display.remembered),
-    _Command(operations.PREFER, display.remembered),
-    _Command(operations.PREFERENCES, display.preferences),
-    _Command(operations.RECOMMEND_TOOLS, display.recommendations),
-    _Command(operations.TIDY, display.tidied),
+_WORDED: tuple[OperationCommand[Any, Any], ...] = (
+    OperationCommand(operations.REMEMBER, display.remembered, _REMEMBER, _read_text),
+    OperationCommand(operations.RECALL, display.recalled, _RECALL),
+    OperationCommand(
+        operations.SHOW, display.shown, "Print one memory, with its history and links."
+    ),
+    OperationCommand(operations.REVISE, display.revised, _REVISE),
+    OperationCommand(operations.RATE, display.rated, _RATE, _require_verdict),
+    OperationCommand(operations.STATUS, display.status, _STATUS),
+    OperationCommand(operations.REMEMBER_MANY, prepare=_read_items),
+    OperationCommand(operations.REVERT, display.revised),
+    OperationCommand(operations.WALK, display.walked),
+    OperationCommand(operations.ENTITIES, display.entities),
+    OperationCommand(operations.ALIAS, display.remembered),
+    OperationCommand(operations.PREFER, display.remembered),
+    OperationCommand(operations.PREFERENCES, display.preferences),
+    OperationCommand(operations.RECOMMEND_TOOLS, display.recommendations),
+    OperationCommand(operations.TIDY, display.tidied),
 )
-_PLAIN = set(operations.EXTRA) - {command.operation for command in _WORDED}
-COMMANDS = (*_WORDED, *map(_Command, _PLAIN), forget)
+# `rooms`, `proposals` and `vault` list these now. Their former names still print what they did.
+_UNLISTED = [*(op for op in operations.EXTRA if op.needs_team), operations.VAULT_LIST]
+_PLAIN = [
+    OperationCommand(operation, hidden=operation in _UNLISTED)
+    for operation in set(operations.EXTRA) - {command.operation for command in _WORDED}
+]
+COMMANDS = (*_WORDED, *_PLAIN, forget, search, list_memories)

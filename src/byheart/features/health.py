@@ -18,6 +18,7 @@ from byheart.memory.call import Call
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.repo import checkout, git
+from byheart.search.models.cache import NO_RUNTIME
 from byheart.store.base import Busy
 from byheart.times import Deadline
 
@@ -108,8 +109,10 @@ def _trusted(core: Core, caller: Caller) -> Iterator[Finding]:
 
 
 def _models(core: Core, caller: Caller) -> Iterator[Finding]:
-    mode, _ = core.search.in_effect()
-    if mode != core.settings.search:
+    mode, why = core.search.in_effect()
+    if why == NO_RUNTIME:
+        yield Finding("search", "no-model", "Search goes by keywords alone.", NO_RUNTIME)
+    elif mode != core.settings.search:
         problem = (
             f"A model is missing or damaged, so search runs as `{mode}` and not as "
             f"`{core.settings.search}`."

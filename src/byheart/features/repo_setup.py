@@ -1,67 +1,143 @@
-"""`byheart init` and `byheart check`: gives a repository its memory files, and checks them."""
+"""`byheart init`: sets a repository up for memory files, and undoes that."""
 
 import os
-import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
-from urllib.parse import unquote
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart.errors import InvalidInput
-from byheart.memory import anchors
-from byheart.model import agent_rules, secrets
+from byheart.files import write_atomic
+from byheart.model import agent_rules
 from byheart.model.agent_rules import BEGIN, END
-from byheart.quoting import label
-from byheart.repo import checkout, files, folders, git
-from byheart.repo.code import Code
+from byheart.repo import checkout, files, folders
+from byheart.repo.checkout import Checkout
 from byheart.repo.files import BadFile, FileTransaction, Problem
-from byheart.repo.folders import Folder, scan
-from byheart.repo_index import mapping
 
-Outcome = Literal["created", "updated", "unchanged"]
+Outcome = Literal["created", "updated", "deleted", "unchanged"]
+
+_RECEIPT = "byheart-init.json"
+"""In the git folder: what `init` appended to each file, so that an undo takes out no more."""
+
+
+class _Addition(Struct):
+    text: str
+    created: bool = True
 
 
 def root_of(start: Path | None) -> Path:
+    return _checkout(start).root
+
+
+def _checkout(start: Path | None) -> Checkout:
     if found := start and checkout.find(start):
-        return found.root
+        return found
     raise InvalidInput("This is not a git repository.", "Go to one, or run `git init` first.")
+
+
+def _instruction_files(root: Path) -> tuple[str, str]:
+    """The one for the rules, and Claude Code's. They are the same if one links to the other."""
+    # A new CLAUDE.md would only repeat one that Claude Code already reads.
+    nested = os.path.exists(root / ".claude/CLAUDE.md") and not os.path.exists(root / "CLAUDE.md")
+    claude = ".claude/CLAUDE.md" if nested else "CLAUDE.md"
+    if os.path.realpath(root / claude) != os.path.realpath(root / "AGENTS.md"):
+        return "AGENTS.md", claude
+    real = "AGENTS.md" if (root / claude).is_symlink() else claude  # git need not know the link
+    return real, real
+
+
+def _pointer(claude: str) -> str:
+    return "@../AGENTS.md\n" if "/" in claude else "@AGENTS.md\n"
+
+
+def _config(folder: str) -> str:
+    return f"memory_dir = {msgspec.json.encode(folder).decode()}\n"
 
 
 def init(start: Path | None) -> dict[str, Outcome]:
     """What happened to each file. All are read before any is written."""
-    root = root_of(start)
+    root = (repository := _checkout(start)).root
     folder = folders.find(root, root)[0]
     if isinstance(folder, Problem):
         raise InvalidInput(str(folder))
-    # A new CLAUDE.md would only repeat one that Claude Code already reads.
-    nested = os.path.exists(root / ".claude/CLAUDE.md") and not os.path.exists(root / "CLAUDE.md")
-    claude = ".claude/CLAUDE.md" if nested else "CLAUDE.md"
-    # One of the two is often a link to the other, which git need not know yet.
-    linked = os.path.realpath(root / claude) == os.path.realpath(root / "AGENTS.md")
-    agents = claude if linked and not (root / claude).is_symlink() else "AGENTS.md"
-    old = {
-        name: files.read(root, name) for name in (folders.CONFIG, agents, *[claude] * (not linked))
-    }
+    agents, claude = _instruction_files(root)
+    old = {name: files.read(root, name) for name in (folders.CONFIG, agents, claude)}
     new = {
-        folders.CONFIG: old[folders.CONFIG].text
-        or f"memory_dir = {msgspec.json.encode(folder.name).decode()}\n",
+        folders.CONFIG: old[folders.CONFIG].text or _config(folder.name),
         agents: _with_rules(old[agents], folder.name),
     }
-    if not linked and not re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", old[claude].text):
-        new[claude] = old[claude].appended("@../AGENTS.md\n" if nested else "@AGENTS.md\n")
-    outcomes: dict[str, Outcome] = dict.fromkeys((folders.CONFIG, "AGENTS.md", claude), "unchanged")
+    if claude != agents and not re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", old[claude].text):
+        new[claude] = old[claude].appended(_pointer(claude))
+    outcomes = apply(root, old, new)
+    receipt = _receipt(repository) or {}
+    for name, text in new.items():
+        if text != old[name].text and text.startswith(old[name].text):
+            receipt[name] = _Addition(text[len(old[name].text) :], outcomes[name] == "created")
+    with suppress(OSError):  # a sandbox may keep the git folder read-only
+        if receipt:
+            write_atomic(repository.git / _RECEIPT, msgspec.json.encode(receipt))
+    return outcomes
+
+
+def undo(start: Path | None) -> dict[str, Outcome]:
+    """Takes out the rules, the pointer and the config. Memory files and others' text stay."""
+    root = (repository := _checkout(start)).root
+    agents, claude = _instruction_files(root)
+    old = {name: files.read(root, name) for name in (folders.CONFIG, agents, claude)}
+    receipt, new = _receipt(repository), {}
+    if rules := _rules_in(old[agents]):
+        added = receipt.get(agents) if receipt else None
+        new[agents] = old[agents].without(rules, _gap(added.text) if added else None)
+    if receipt is None:  # a teammate ran `init`, so only what is surely its own goes
+        receipt = {}
+        if rules and old[folders.CONFIG].text.strip() == _config(folders.DEFAULT).strip():
+            receipt[folders.CONFIG] = _Addition(old[folders.CONFIG].text)
+        if rules and not new[agents]:  # the pointer would lead nowhere
+            receipt[claude] = _Addition(old[claude].newline + _pointer(claude))
+    if (added := receipt.get(folders.CONFIG)) and old[folders.CONFIG].text == added.text:
+        new[folders.CONFIG] = ""
+    if claude != agents and (added := receipt.get(claude)):
+        new[claude] = old[claude].without(_pointer(claude).strip(), _gap(added.text))
+    kept = [name for name, added in receipt.items() if not added.created]
+    outcomes = apply(root, old, new, keep_empty=kept)
+    with suppress(OSError):
+        (repository.git / _RECEIPT).unlink()
+    return outcomes
+
+
+def _gap(added: str) -> str:
+    """The line ends that were put before an addition."""
+    return added[: len(added) - len(added.lstrip("\r\n"))]
+
+
+def _receipt(repository: Checkout) -> dict[str, _Addition] | None:
+    with suppress(OSError, msgspec.DecodeError):
+        data = (repository.git / _RECEIPT).read_bytes()
+        return msgspec.json.decode(data, type=dict[str, _Addition])
+    return None
+
+
+def apply(
+    root: Path, old: dict[str, files.Text], new: dict[str, str], keep_empty: Collection[str] = ()
+) -> dict[str, Outcome]:
+    """Give these files their new texts, all or none. One that is left empty is deleted."""
+    outcomes: dict[str, Outcome] = dict.fromkeys(old, "unchanged")
     with FileTransaction() as transaction:
         transaction.lock(root)
         for name, text in new.items():
-            if text != old[name].text:
+            if text == old[name].text:
+                continue
+            if text or name in keep_empty or (root / name).is_symlink():
                 outcomes[name] = "updated" if os.path.exists(root / name) else "created"
                 transaction.write(root, name, replace(old[name], text=text))
+            else:
+                outcomes[name] = "deleted"
+                transaction.delete(root, name)
     return outcomes
 
 
@@ -70,104 +146,16 @@ def _with_rules(file: files.Text, folder: str) -> str:
         f"{BEGIN}\n{agent_rules.long()}\nMemories of scope `repo` are the markdown files in "
         f"`{folder}`. Commit them with the code.\n{END}"
     )
-    before, begin, rest = file.text.partition(BEGIN)
-    if not begin:
+    if not (present := _rules_in(file)):
         return file.appended(block + "\n")
-    _, end, after = rest.partition(END)
-    if not end:
+    return file.text.replace(present, block.replace("\n", file.newline), 1)
+
+
+def _rules_in(file: files.Text) -> str:
+    """The marked block, or nothing."""
+    before, begin, rest = file.text.partition(BEGIN)
+    inside, end, _ = rest.partition(END)
+    if begin and not end:
         line = before.count("\n") + 1
         raise BadFile("AGENTS.md", line, f"This block has no {END}. Add it, or remove the block.")
-    return before + block.replace("\n", file.newline) + after
-
-
-class Checked(Struct):
-    memories: int
-    problems: list[Problem]
-
-
-def check(start: Path | None) -> Checked:
-    root = root_of(start)
-    code, checked = Code(root), Checked(0, [])
-    for folder in _folders(root, Path(os.path.realpath(start or root))):
-        if isinstance(folder, Problem):
-            checked.problems.append(folder)
-        else:
-            _check_folder(folder, code, checked)
-    problems = {replace(p, message=secrets.redact(p.message)) for p in checked.problems}
-    return Checked(checked.memories, sorted(problems))
-
-
-def _folders(root: Path, start: Path) -> list[Folder | Problem]:
-    """In a monorepo, those of every package too."""
-    sign = rf"(.*?/)(?:\.byheart\.toml$|\.memento\.toml$|{folders.DEFAULT}/)"
-    names = git.tracked(root) + git.untracked(root)
-    packages = sorted({found[1] for name in names if (found := re.match(sign, name))})
-    starts = [start, *(root / package for package in packages)]
-    return list(dict.fromkeys(folder for place in starts for folder in folders.find(root, place)))
-
-
-def _check_folder(folder: Folder, code: Code, checked: Checked) -> None:
-    homes: dict[str, tuple[str, mapping.Read]] = {}
-    for name in sorted(scan(folder)):
-        read, problems = mapping.read(folder, name)
-        checked.problems += problems
-        path, text = folder.file(name), ""
-        with suppress(BadFile):  # it is among the problems already
-            text = files.read(folder.root, path).text
-        faults = [*mapping.secrets_in(text), *_dead_links(code, path, text)]
-        for entry, memory in read:
-            if first := homes.get(memory.id):
-                checked.problems.append(mapping.repeated(folder, name, entry, first[0]))
-            homes.setdefault(memory.id, (name, (entry, memory)))
-            faults += _stale(code, (entry, memory))
-        checked.problems += (Problem(path, line, message) for line, message in faults)
-    successors = {id: memory.superseded_by for id, (_, (_, memory)) in homes.items()}
-    for id, (name, (entry, _)) in homes.items():
-        if fault := _broken_chain(id, successors):
-            field = entry.fields.get("superseded-by") or entry
-            checked.problems.append(Problem(folder.file(name), field.line, fault))
-    checked.memories += len(homes)
-
-
-def _broken_chain(id: str, successors: dict[str, str | None]) -> str | None:
-    step, seen = successors[id], set()
-    if step and step not in successors:
-        advice = "Correct it, or remove the line."
-        return f"Dangling link: this folder has no entry {label(step)}. {advice}"
-    while step and step not in seen:
-        seen.add(step)
-        step = successors.get(step)
-    return "Its replacements lead back to it. Restore one of them." if id in seen else None
-
-
-def _stale(code: Code, read: mapping.Read) -> Iterator[tuple[int, str]]:
-    entry, memory = read
-    line = (entry.fields.get("files") or entry).line
-    if memory.state != "active":
-        return
-    for anchor, name in zip(memory.files, anchors.present_names(code, memory), strict=True):
-        if code.fingerprint(name) is None and "://" not in anchor:
-            advice = "Correct `Files`, or forget it."
-            yield line, f"Stale anchor: {label(anchor)} does not exist. {advice}"
-        elif evidence := anchors.evidence(code, memory, anchor):
-            advice = f"If the memory still holds, run `byheart revise {label(memory.id)}`."
-            said = " ".join(evidence.split("\n"))
-            yield line, f"Stale anchor: {label(anchor)} has changed. {advice} Evidence: {said}"
-
-
-def _dead_links(code: Code, path: str, text: str) -> Iterator[tuple[int, str]]:
-    if "](" not in text and "]:" not in text:
-        return
-    from markdown_it import MarkdownIt
-
-    for block in MarkdownIt().parse(text):
-        line = block.map[0] + 1 if block.map else 1
-        for token in block.children or ():
-            line += token.type in ("softbreak", "hardbreak")
-            link = str(token.attrs.get("href") or token.attrs.get("src") or "")
-            target = unquote(re.sub(r"[?#].*", "", link))
-            if target and not re.match(r"[A-Za-z][\w+.-]*:|//", target):
-                whole = posixpath.join(posixpath.dirname(path), target).lstrip("/")
-                if not code.exists(posixpath.normpath(whole)):
-                    advice = "Correct or remove it."
-                    yield line, f"Dangling link: {label(target)} does not exist. {advice}"
+    return begin + inside + end

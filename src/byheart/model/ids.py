@@ -7,6 +7,7 @@ _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _TO_ALPHABET = (_ALPHABET * 8).encode()
 _LENGTH = 10
 EPISODE = "ep-"
+_SHORTEST_PREFIX = 4
 
 
 def new() -> str:
@@ -30,3 +31,13 @@ def of_episode(*identity: object) -> str:
 
     digest = blake2b(repr(identity).encode(), digest_size=_LENGTH).digest()
     return EPISODE + digest.translate(_TO_ALPHABET).decode()
+
+
+def is_prefix(text: str) -> bool:
+    """Whether it may be the start of an id. A shorter one would match by accident."""
+    return _SHORTEST_PREFIX <= len(text) < _LENGTH and not text.strip(_ALPHABET)
+
+
+def range_of(prefix: str) -> tuple[str, str]:
+    """The first and the last id that can start so."""
+    return prefix.ljust(_LENGTH, _ALPHABET[0]), prefix.ljust(_LENGTH, _ALPHABET[-1])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, cast
 
 from msgspec import Struct
@@ -11,14 +12,14 @@ from msgspec.structs import asdict, replace
 from byheart.access import scopes
 from byheart.errors import ByheartError, InvalidInput
 from byheart.features.preferences import PreferenceList, fitting
-from byheart.memory import anchors, proposing, views
+from byheart.memory import anchors, prefixes, proposing, views
 from byheart.memory.call import Call
 from byheart.memory.recall import Found, Records
 from byheart.model.arguments import ById, Merge, NoArguments, Preferences, Show
 from byheart.records import Shown, Status
 from byheart.remote import anchoring, client, merge
 from byheart.remote import login as logins
-from byheart.remote.client import A, Both, R
+from byheart.remote.client import A, Both, R, TeamClient
 
 
 def run(
@@ -41,6 +42,7 @@ def run(
     if login is None:
         return local(call, args)
     if server := client.connect(call, login, named):
+        args = prefixes.expand(server.call, args, partial(_matches, server))
         return route(Both(server, name, reply, local), args)
     unused = "The team server is not used here."
     fix = f"To use it, run `byheart login {login.url}` here."
@@ -50,6 +52,12 @@ def run(
     if reply is Status or getattr(args, "breadth", None) == "owned":
         return _without_server(local(call, args), f"{unused} {fix}")
     return local(call, args)
+
+
+def _matches(server: TeamClient, asked: ById) -> prefixes.Matches:
+    with suppress(ByheartError):  # the operation itself says what is wrong with the server
+        return server.send("match_ids", asked, prefixes.Matches, merge.SECONDS)
+    return prefixes.Matches({})
 
 
 def _without_server(reply: R, why: str) -> R:

@@ -61,6 +61,18 @@ class Text(Struct, frozen=True):
         gap = newline * (2 - ends // len(newline)) if self.text else ""
         return self.text + gap + more.replace("\n", newline)
 
+    def without(self, lines: str, gap: str | None = None) -> str:
+        """Undoes `appended`. `gap` is the line ends that it put first, if that is known."""
+        pattern = r"(?:\r\n?|\n)".join(map(re.escape, lines.splitlines()))
+        if not (found := re.search(rf"(?<![^\r\n]){pattern}(\r\n?|\n|\Z)", self.text)):
+            return self.text
+        before, after = self.text[: found.start()], self.text[found.end() :]
+        if after.strip():
+            return before + after.lstrip("\r\n")
+        if gap is None:
+            gap = self.newline if before.endswith(self.newline * 2) else ""
+        return before.removesuffix(gap)
+
 
 def inside(root: Path, path: Path) -> Path | None:
     """Where the path really leads, unless that is outside the working tree."""

@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 
 from byheart.dialects.memento.folders import CONFIG
-from byheart.features.repo_setup import Outcome
+from byheart.features.repo_setup import Outcome, apply
 from byheart.repo import files, folders
-from byheart.repo.files import FileTransaction
 
 _AGENTS = "AGENTS.md"
 _HEADING = "## Memory Protocol (Memento)"
@@ -20,6 +19,7 @@ _PROTOCOL = f"""{_HEADING}
 6. End with a `log` of three to five lines.
 7. Change the memory files only through these tools.
 """
+_ADDED = {CONFIG: f'memory_dir = "{folders.DEFAULT}"\n', _AGENTS: _PROTOCOL}
 
 
 def missing(folder: Path) -> list[str]:
@@ -35,13 +35,13 @@ def missing(folder: Path) -> list[str]:
 def init(folder: Path) -> dict[str, Outcome]:
     """What happened to each file."""
     root = Path(os.path.realpath(folder))
-    outcomes: dict[str, Outcome] = {CONFIG: "unchanged", _AGENTS: "unchanged"}
-    added = {CONFIG: f'memory_dir = "{folders.DEFAULT}"\n', _AGENTS: _PROTOCOL}
-    with FileTransaction() as transaction:
-        transaction.lock(root)
-        for name in missing(root):
-            old = files.read(root, name)
-            outcomes[name] = "updated" if os.path.exists(root / name) else "created"
-            text = old.appended(added[name])
-            transaction.write(root, name, files.Text(text, old.start))
-    return outcomes
+    old = {name: files.read(root, name) for name in _ADDED}
+    return apply(root, old, {name: old[name].appended(_ADDED[name]) for name in missing(root)})
+
+
+def undo(folder: Path) -> dict[str, Outcome]:
+    """What has been edited since `init` stays."""
+    root = Path(os.path.realpath(folder))
+    old = {name: files.read(root, name) for name in _ADDED}
+    new = {name: old[name].without(text) for name, text in _ADDED.items()}
+    return apply(root, old, new | {CONFIG: new[CONFIG] and old[CONFIG].text})

@@ -30,7 +30,7 @@ Downloads = Literal["background", "wait", "progress", "never"]
 # After a failed download, a machine that is offline should not pay for a new try at each call.
 _RETRY_SECONDS = 600
 _CALIBRATED = {spec.name: spec for spec in (DEFAULT, FORMER_DEFAULT)}
-_NO_RUNTIME = (
+NO_RUNTIME = (
     "onnxruntime, which runs the models, has no build for this Python on this machine. Install "
     "byheart with Python 3.13 to search by meaning."
 )
@@ -90,7 +90,7 @@ class ModelCache:
         if spec.url:
             return
         if not _can_run():
-            raise ModelError(_NO_RUNTIME)
+            raise ModelError(NO_RUNTIME)
         from byheart.search.models.install import install
 
         failure = self._failure_file(spec)
@@ -120,7 +120,7 @@ class ModelCache:
 
     def recent_failure(self, spec: ModelSpec) -> str | None:
         if not _can_run():
-            return _NO_RUNTIME
+            return NO_RUNTIME
         failure = self._failure_file(spec)
         with suppress(OSError):
             if time.time() - failure.stat().st_mtime < _RETRY_SECONDS:

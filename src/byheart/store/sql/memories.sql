@@ -33,6 +33,9 @@ DELETE FROM memories WHERE seq IN :seqs
 UNION ALL
 {select_memories} WHERE foreign_id IN :ids AND foreign_id IS NOT NULL
 
+-- name: ids_between
+SELECT DISTINCT id FROM memories WHERE id >= :first AND id <= :last
+
 -- name: memories_by_digest
 {select_memories} WHERE digest IN :digests AND space IN :spaces ORDER BY seq
 
