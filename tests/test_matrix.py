@@ -261,6 +261,9 @@ class Place(ExitStack):
         lines = sorted(self.stored(), key=lambda line: line.get("created_at", ""))
         if self.catalogue == "memento":
             lines = sorted(map(_entry, filter(lambda line: "text" in line, lines)), key=str)
+        for line in lines:  # a server has no such folder
+            if line.get("metadata", {}).pop("agent_memory_dir", None) and not line["metadata"]:
+                del line["metadata"]
         projects = [line for line in lines if line.get("type") == "project"]
         steps = [*self.replies, *(("stored", line) for line in lines if line not in projects)]
         ids = {}

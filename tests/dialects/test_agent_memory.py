@@ -3,6 +3,8 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support import cli, make_repo, put
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
@@ -180,3 +182,67 @@ def test_preferences_are_not_cut_to_the_size_of_a_native_reply(connect):
     for n in range(12):
         agent.text("set_preference", key=f"guide/{n}", value=f"Rule {n}. " * 250)
     assert len(agent.text("get_preferences").splitlines()) == 12
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "Result<T, E> types",
+        "dict[str, list[tuple[int, int]]] hints",
+        "`a, b = b, a` swaps",
+        "files under 1,000 lines",
+        "small tools (e.g. jq, rg)",
+    ],
+)
+def test_a_preference_keeps_the_commas_that_end_no_phrase(connect, value):
+    agent = connect("agent-memory")
+    agent.text("remember_correction", correction_text=f"Actually, I prefer {value}, as you know.")
+    assert f"user/preference = {value} (" in agent.text("get_preferences")
+
+
+def test_an_imported_preference_is_listed_once(connect, tmp_path):
+    taught = {
+        "user/preference": ("I prefer tabs.", "tabs", "fact"),
+        "user/avoid": ("Don't use semicolons.", "use semicolons", "fact"),
+        "correction/style/format": ("Correction: use bullets", "bullets", "correction"),
+        "correction/user/preference": ("I prefer Result<T, E> types.", "Result<T", "correction"),
+    }
+    with closing(sqlite3.connect(tmp_path / "memories.db")) as db, db:
+        db.execute("CREATE TABLE memories (id, content, type, scope)")
+        db.execute("CREATE TABLE preferences (id, key, value, source_memory_ids)")
+        for n, (key, (said, value, kind)) in enumerate(taught.items()):
+            db.execute("INSERT INTO memories VALUES (?, ?, ?, 'user')", (f"m{n}", said, kind))
+            db.execute(
+                "INSERT INTO preferences VALUES (?,?,?,?)", (f"p{n}", key, value, f'["m{n}"]')
+            )
+    cli("import", tmp_path / "memories.db")
+    listed = connect("agent-memory").text("get_preferences")
+    assert sorted(re.findall(r"\. (\S+) = .*sources=1", listed)) == sorted(taught)
+    assert len(listed.splitlines()) == 4 and "= Result<T, E> types" in listed
+
+
+def test_two_folders_keep_new_memories_apart_and_share_the_old(connect, tmp_path, monkeypatch):
+    connect("native").json("remember", text="Redis is shared", scope="user")
+    agent, saved = connect("agent-memory"), {}
+    names = {"Work": str(tmp_path / "work"), "Home": "~/play", "Unset": ""}
+    for name, folder in [*names.items()] * 2:
+        monkeypatch.setenv("AGENT_MEMORY_DIR", folder)
+        id = remember(agent, "The same words")
+        assert saved.setdefault(name, id) == id
+        remember(agent, f"I prefer `{name}` with Redis.")
+        agent.text("set_preference", key="editor", value=name)
+        outcome = {"task_summary": "search", "success": True, "duration_ms": 1}
+        agent.text("remember_tool_outcome", tool_name=name, **outcome)
+    for name, folder in names.items():
+        monkeypatch.setenv("AGENT_MEMORY_DIR", folder)
+        for reply in (
+            agent.text("recall", query="redis"),
+            agent.text("recall_recent"),
+            agent.text("get_preferences"),
+            agent.text("get_knowledge_graph", query="redis"),
+            agent.text("get_tool_recommendations", task="search"),
+        ):
+            assert set(re.findall("Work|Home|Unset", reply)) == {name}
+        assert "Redis is shared" in agent.text("recall", query="redis")
+        assert f"editor = {name}" in agent.text("get_preferences")
+    assert "not found" in agent.error("update_memory_confidence", memory_id=saved["Work"], delta=1)

@@ -98,15 +98,57 @@ def test_every_tool_resource_and_prompt_has_its_effect(repo, connect):
     )
     assert [cluster["count"] for cluster in ai.resource("memory://clusters")] == [3]
     assert ai.json("memory_stats")["clustered_memories"] == 3
-    ai.text("memory_consolidate", threshold=0.6, min_cluster_size=4)
+    merged = ids(ai.json("memory_list", type="merged"))
+    assert ai.json("memory_batch_delete", ids=[*merged, *ids(alike), FOREIGN])["deleted"] == 1
     assert ai.resource("memory://clusters") == []
-
-    assert ai.json("memory_batch_delete", ids=[*ids(alike), FOREIGN])["deleted"] == 3
     assert ai.json("memory_delete", content_hash=first["content_hash"])["success"]
     assert not ai.json("memory_delete", id=a)["success"]
     assert ids(ai.json("memory_list")) == [c, b]
     assert store(ai, content)["id"] != a
     assert ai.unused() == set()
+
+
+@pytest.mark.parametrize("threshold", [0.35, 0.7])
+def test_the_guides_own_queries_find_what_they_are_meant_to(connect, threshold):
+    ai = connect("ai-memory")
+    python = {"preference_type": "programming_language", "language": "Python"}
+    liked = store(ai, python, type="preference")["id"]
+    talk = store(ai, {"topic": "Sharding", "outcome": "Postponed"}, type="conversation")["id"]
+    store(ai, "The office closes at six")
+    for query, found in {
+        "user name preferences personal details": [liked],
+        "user preferences name personal information": [liked],
+        "recent conversation previous discussion": [talk],
+        "conversation about rotating kubernetes certificates": [],
+    }.items():
+        assert ids(ai.json("memory_search", query=query, threshold=threshold)) == found
+    assert ai.json("memory_search", query="recent conversation", user_context="other") == []
+
+
+def test_consolidating_merges_loses_nothing_and_is_undone_at_once(connect):
+    ai, native = connect("ai-memory"), connect("native")
+    said = "Parcels leave the Leeds depot by road van "
+    alike = [store(ai, said + w, tags=[w], type="preference") for w in ("daily", "early", "sealed")]
+    theirs = native.json("remember", text=said + "today")["id"]
+    other = store(ai, "Vans are leased")["id"]
+    ends = {"from_memory_id": other, "to_memory_id": alike[1]["id"]}
+    ai.json("memory_relate", **ends, relation_type="supports")
+    before = ai.json("memory_list")
+    assert ai.text("memory_consolidate", threshold=0.6).endswith("1 clusters, archived 3 memories")
+    assert ai.text("memory_consolidate", threshold=0.6).endswith("0 clusters, archived 0 memories")
+
+    [merged] = ai.json("memory_list", type="merged")
+    assert merged["content"] == {"merged": [memory["content"] for memory in alike]}
+    assert merged["tags"] == ["daily", "early", "sealed"]
+    found = ids(ai.json("memory_search", query="parcels Leeds depot"))
+    assert merged["id"] in found and set(found).isdisjoint(ids(alike))
+    assert ids(ai.json("memory_search", query="user preferences")) == [merged["id"]]
+    assert ai.json("memory_get_relations", memory_id=other)[0]["to_memory_id"] == merged["id"]
+    assert native.json("show", id=theirs).get("state", "active") == "active"
+
+    [listed] = native.json("recall", kind="merged")["memories"]
+    cli(*native.json("show", id=listed["id"])["metadata"]["undo"].split()[1:])
+    assert ai.json("memory_list") == before
 
 
 def test_a_clear_match_passes_the_documented_threshold(models, connect):

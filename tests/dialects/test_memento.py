@@ -110,6 +110,21 @@ def test_long_replies_keep_the_newest_and_say_what_is_missing(connect, tmp_path,
     assert "more matches were left out" in found
 
 
+def test_decisions_come_before_logs_and_the_limit_can_be_lifted(connect, tmp_path, monkeypatch):
+    for name, count in {"DECISIONS": 250, "CONTRACTS": 50, "SESSION_LOG": 300}.items():
+        entries = (f"<!-- id: {name}-{n} -->\n## T\n\n{'word ' * 40}\n\n" for n in range(count))
+        put(tmp_path / f"m/{name}.md", "".join(entries))
+    monkeypatch.setenv("MEMENTO_ROOT", str(tmp_path / "m"))
+    memento = connect("memento")
+    shown = memento.text("read_all")
+    assert (shown.count("id: DECISIONS"), shown.count("id: CONTRACTS")) == (250, 50)
+    assert "LOG-299" in shown and len(shown) < 81_000 and "MEMENTO_READ_LIMIT=0" in shown
+    monkeypatch.setenv("MEMENTO_READ_LIMIT", "0")
+    assert memento.text("read_all").count("<!-- id:") == 600
+    monkeypatch.setenv("MEMENTO_READ_LIMIT", "lots")
+    assert "must be a number" in memento.error("read_all")
+
+
 def test_a_question_finds_an_entry_by_meaning(repo, models, connect):
     memento = connect("memento")
     memento.text("write", type="decision", title="Use Postgres", body="Orders are stored there.")

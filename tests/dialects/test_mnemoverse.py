@@ -33,7 +33,7 @@ def test_every_tool_resource_and_prompt_has_its_effect(connect):
     b = write(ana, "Invoices are backed up nightly", concepts=["db", "backups"], domain="ops")
 
     hit = rf'1\. Invoices are backed up nightly \(db, backups\) @"ops" .*· {MINUTE}\n   id: {b}'
-    assert re.fullmatch(rf"{hit}\n\n\(\d+ms\)", ana.find("invoices", domain="ops"))
+    assert re.fullmatch(rf"{hit}\n   Domain: ops\n\n\(\d+ms\)", ana.find("invoices", domain="ops"))
     assert read(ana, "invoices postgres") == read(ana, "invoices postgres", domain="")
     assert read(ana, "invoices", order_by="recency") == [b, a]
     assert read(ana, "invoices", domain="general") == [a]
@@ -44,7 +44,7 @@ def test_every_tool_resource_and_prompt_has_its_effect(connect):
     rest = ana.text("memory_list_recent", cursor=page["next_cursor"])
     assert ids(page) == [b] and re.fullmatch(r"[\w=-]{1,512}", page["next_cursor"])
     assert re.match(rf"1\. \[{MINUTE}\] Invoices use Postgres \(billing, db\)", rest)
-    assert rest.endswith(f"id: {a}\n\n(end of feed — nothing older)")
+    assert rest.endswith(f"id: {a}\n   Domain: general\n\n(end of feed — nothing older)")
 
     first, second = read(ana, "invoices")
     for _ in range(5):
@@ -104,8 +104,20 @@ def test_every_tool_resource_and_prompt_has_its_effect(connect):
     assert '"ops"' in asked and asked.endswith("Ship small")
     cursor, any_host = (ana.prompt("setup_memory", host=h).content.text for h in (" Cursor", "x"))
     assert "alwaysApply" in cursor and "AGENTS.md" not in cursor and "`memory_write`" in cursor
-    assert all(place in any_host for place in ("CLAUDE.md", "Settings", ".mdc", "AGENTS.md"))
+    assert all(place in any_host for place in ("~/.claude/CLAUDE.md", "Settings", "AGENTS.md"))
+    assert "give `memory_feedback` that room's address" in cursor
     assert ana.unused() == {"memory_join_room"}  # which the guest called
+
+
+def test_a_read_names_the_rooms_that_it_skipped(connect):
+    ana, alone = connect("mnemoverse", "acme/ana"), connect("mnemoverse")
+    address = ana.data("memory_create_room", name="Ops")["address"]
+    for session in (ana, alone):
+        write(session, "Invoices use Postgres", domain="ops")
+    for reply in (ana.find("invoices"), ana.find("zebras"), ana.text("memory_list_recent")):
+        assert f'Skipped: "Ops" ({address})' in reply
+    assert "Skipped" not in ana.find("invoices", domain=address) + alone.find("invoices")
+    assert 'Postgres @"ops"' in alone.find("invoices") and "Domain:" not in alone.find("invoices")
 
 
 def test_only_a_true_repeat_is_refused_and_a_correction_retires_the_old_fact(connect):

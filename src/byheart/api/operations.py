@@ -434,6 +434,10 @@ GROUP = Operation(
     route=lambda: remote.routing.summed,
 )
 ALL_PREFERENCES = replace(PREFERENCES, name="all_preferences", arguments=arguments.AllPreferences)
+LABELLED_ENTITIES = replace(
+    ENTITIES, name="labelled_entities", arguments=arguments.LabelledEntities
+)
+LABELLED_TOOLS = replace(RECOMMEND_TOOLS, name="labelled_tools", arguments=arguments.LabelledTools)
 SET_PREFERENCE = replace(PREFER, name="set_preference", arguments=arguments.SetPreference)
 OPENING = Operation(
     "opening", arguments.NoArguments, lambda: features.opening.opening, "reads", counts_as=None
@@ -495,7 +499,7 @@ EXTRA: _Table = (
 """The tools that `--tools all` adds. Each is a command too."""
 SERVED: _Table = (
     *CORE, *EXTRA, SAVE, EDIT, FIND, GET, USE, SCORE, LABEL, MERGE, LINKED, TRACE, GROUP, OPENING,
-    CURRENT, PARTITIONS, ALL_PREFERENCES, SET_PREFERENCE, MATCH_IDS,
+    CURRENT, PARTITIONS, ALL_PREFERENCES, SET_PREFERENCE, MATCH_IDS, LABELLED_ENTITIES,
 )  # fmt: skip
 """What a team server answers at /v1/NAME. Those that are no tools are for a logged-in machine."""
 

@@ -11,8 +11,8 @@ from byheart.errors import InvalidInput
 from byheart.memory import remember, views
 from byheart.memory.call import Call
 from byheart.memory.core import Core
-from byheart.model.arguments import Alias, Entities, Save
-from byheart.model.rows import ACTIVE, Filter, Space, Stored
+from byheart.model.arguments import Alias, Entities, Labels, Save
+from byheart.model.rows import ACTIVE, Space, Stored, agrees
 from byheart.records import Memory, Remembered
 from byheart.search import aliases, terms
 from byheart.search.query import Query
@@ -147,7 +147,8 @@ def _type(name: str, opens_sentence: bool) -> str | None:
 class Graph:
     """Entities and their relations, as far as some memories tell."""
 
-    def __init__(self) -> None:
+    def __init__(self, labels: Labels = None) -> None:
+        self._labels = labels
         self.entities: dict[str, Entity] = {}
         self.memories: dict[int, Stored] = {}
         self.mentions: dict[str, list[Stored]] = defaultdict(list)
@@ -156,6 +157,8 @@ class Graph:
     def read(self, rows: Iterable[Stored]) -> None:
         for memory in rows:
             if self.memories.setdefault(memory.seq, memory) is not memory:
+                continue
+            if not agrees(memory, self._labels):
                 continue
             found = extract(memory)
             for key, entity in found.entities.items():
@@ -203,10 +206,10 @@ def explore(
     spaces: Sequence[Space],
     names: Sequence[str],
     depth: int,
-    where: Filter = ACTIVE,
+    labels: Labels = None,
 ) -> tuple[Graph, list[str]]:
     """The entities that match these names, then those up to `depth` steps on, by key."""
-    graph = Graph()
+    graph, where = Graph(labels), ACTIVE
     if not names:
         graph.read(memories.newest(tx, spaces, where, _RECENT))
         return graph, graph.commonest(graph.entities)
@@ -235,9 +238,8 @@ def explore(
 def entities(call: Call, args: Entities) -> EntityGraph:
     with call.read() as tx:
         spaces = call.visible(tx, args.scope)
-        graph, reached = explore(
-            call.core, tx, spaces, [args.query] if args.query else [], args.depth
-        )
+        names, labels = [args.query] if args.query else [], getattr(args, "labels", None)
+        graph, reached = explore(call.core, tx, spaces, names, args.depth, labels)
         keys = reached[: args.limit]
         viewer = views.Viewer(tx, call, spaces)
         rows = {memory.seq: memory for key in keys for memory in graph.mentions[key][:_IDS]}

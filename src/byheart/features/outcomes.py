@@ -10,7 +10,7 @@ from byheart.memory import reading, remember, writing
 from byheart.memory.call import Call
 from byheart.model.arguments import Find, RecommendTools, RecordOutcome, Save
 from byheart.model.caller import Caller
-from byheart.model.rows import ACTIVE, Filter, Space, Stored
+from byheart.model.rows import ACTIVE, Filter, Space, Stored, agrees
 from byheart.store import memories
 from byheart.store.base import Transaction
 
@@ -82,9 +82,10 @@ def recommend_tools(call: Call, args: RecommendTools) -> Recommendations:
     }
     with call.read() as tx:
         rows = {m.seq: m for m in memories.newest(tx, spaces(tx, call.caller), ACTIVE, _KEPT)}
+    labels = getattr(args, "labels", None)
     by_tool: dict[str, list[tuple[Stored, float]]] = defaultdict(list)
     for memory in (rows | {row.stored.seq: row.stored for row in found.results}).values():
-        if isinstance(tool := memory.metadata.get("tool"), str):
+        if isinstance(tool := memory.metadata.get("tool"), str) and agrees(memory, labels):
             by_tool[tool].append((memory, likeness.get(memory.text, 0.0)))
     ranked = sorted(
         (_recommend(*entry) for entry in by_tool.items()), key=lambda r: (-r.score, r.tool)

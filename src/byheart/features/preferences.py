@@ -13,8 +13,8 @@ from byheart import times
 from byheart.access import rights, scopes
 from byheart.memory import remember, revise, views
 from byheart.memory.call import Call
-from byheart.model.arguments import AllPreferences, Prefer, Preferences, Revise, Save
-from byheart.model.rows import Space, Stored
+from byheart.model.arguments import AllPreferences, Labels, Prefer, Preferences, Revise, Save
+from byheart.model.rows import Space, Stored, agrees
 from byheart.records import Remembered
 from byheart.search import indexing, terms
 from byheart.store import memories
@@ -27,6 +27,11 @@ CUES = (
 """Words of which every such statement has one, to find them by."""
 
 _PHRASE = r"([^,;\n]{2,120}?)(?:[.!](?:\s|$)|[,;\n]|$| because | since )"
+_ENCLOSED = (
+    r"(?<=\w)<[^<>\n]{1,100}>|\([^()\n]{1,100}\)|\[[^\[\]\n]{1,100}\]|\{[^{}\n]{1,100}\}"
+    r"|`[^`\n]{1,100}`|(?<=\d),(?=\d{3})|\b(?:e\.g|i\.e|vs)\."
+    r"""|(?<= )"[^"\n]{1,40}"(?!\w)"""
+)
 _WHO = r"\b(?:i|we|user|team)(?: really| would| strongly|'d)? "
 # A note often leaves out who. A bare "like" there means "such as".
 _CLAUSE = r"(?:^(?:correction: )?(?:please )?|(?<=[.,;:!] ))(?!like )"
@@ -65,6 +70,7 @@ _LISTS = (
     ),
 )
 SETTINGS = frozenset(key for key, *_ in _SETTINGS)
+_LEARNED_KEYS = SETTINGS.union(key for key, _ in _LISTS)
 
 _READ = 2000
 _LEARNED, _CORRECTED = 0.8, 0.9
@@ -79,9 +85,17 @@ def stated(text: str) -> list[tuple[str, str]]:
         if (match := re.search(cue, text, re.I))
         and not re.search(r"(?i)(not|n't|never) $", text[: match.start()])
     ]
+    masked = _masked(text)
     for key, cue in _LISTS:
-        found += ((key, match[1].strip()) for match in re.finditer(cue, text, re.I))
+        found += ((key, text[slice(*m.span(1))].strip()) for m in re.finditer(cue, masked, re.I))
     return found
+
+
+def _masked(text: str) -> str:
+    """Without the commas and stops that end no phrase, as in `Result<T, E>` or "1,000"."""
+    for _ in range(3):  # from the innermost brackets out
+        text = re.sub(_ENCLOSED, lambda found: "_" * len(found[0]), text)
+    return text
 
 
 def topic(value: str) -> frozenset[str]:
@@ -108,9 +122,12 @@ def prefer(call: Call, args: Prefer) -> Remembered:
     project = call.project
     with call.read() as tx:
         spaces = call.visible(tx, scopes.choose(call.caller, project, args.scope))
-        earlier = [m.id for m in _of_kind(tx, spaces) if (m.key or "").lower() == args.key.lower()]
+        keyed = [m for m in _of_kind(tx, spaces) if (m.key or "").lower() == args.key.lower()]
+    labels = getattr(args, "labels", None)
+    earlier = [memory.id for memory in keyed if agrees(memory, labels)]
     saving = Save(text=args.value, title=args.key, key=args.key, kind="preference", compare=False)
     saving.scope, saving.replaces, saving.confidence = args.scope, earlier, args.confidence
+    saving.metadata, saving.distinct = labels, len(earlier) < len(keyed)
     reply = remember.remember(call, saving)
     if reply.result == "known" and args.confidence is not None:
         revise.revise(call, Revise(id=reply.id, confidence=args.confidence))
@@ -118,7 +135,7 @@ def prefer(call: Call, args: Prefer) -> Remembered:
 
 
 def preferences(call: Call, args: Preferences) -> PreferenceList:
-    found = chosen(every(call), args)
+    found = chosen(every(call, getattr(args, "labels", None)), args)
     count = fitting(found, args)
     return PreferenceList(found[:count], len(found) - count)
 
@@ -127,7 +144,7 @@ def fitting(found: Sequence[Preference], args: Preferences) -> int:
     return len(found) if isinstance(args, AllPreferences) else views.fitting(found[: args.limit])
 
 
-def every(call: Call) -> list[Preference]:
+def every(call: Call, labels: Labels = None) -> list[Preference]:
     """All that apply here: the stated ones first, then the surest."""
     with call.read() as tx:
         spaces = call.visible(tx)
@@ -135,6 +152,7 @@ def every(call: Call) -> list[Preference]:
         rows = memories.by_seq(tx, cued) | {memory.seq: memory for memory in _of_kind(tx, spaces)}
     homes = {space.id: space for space in spaces}
     rows = {seq: m for seq, m in rows.items() if rights.is_own(call.caller, m, homes[m.space])}
+    rows = {seq: memory for seq, memory in rows.items() if agrees(memory, labels)}
     everywhere = {space.id for space in spaces if space.scope == "user"}
     filed = {space.id for space in spaces if space.scope == "repo"}
     # The first to claim a key keeps it: stated before learned, a project's before the user's, and
@@ -187,14 +205,32 @@ def held_in(memory: Stored) -> Iterator[Preference]:
         )
 
 
+def _restates(learned: Preference, source: Stored, stated: Preference, row: Stored) -> bool:
+    """An import brings a preference that another tool learned, and the memory that taught it."""
+    if learned.stated or learned.key != stated.key.removeprefix("correction/"):
+        return False
+    ours, theirs = topic(learned.value), topic(stated.value)
+    sources = row.metadata.get("source_memory_ids")
+    taught = isinstance(sources, list) and source.foreign_id in sources
+    return ours == theirs or (taught and (ours <= theirs or theirs <= ours))
+
+
 def _settle(ordered: Sequence[Stored]) -> list[Preference]:
     """One preference for each setting and each topic. Those that agree become its sources."""
     kept: dict[object, Preference] = {}
+    keyed: list[tuple[Preference, Stored]] = []
     for memory in ordered:
         for new in held_in(memory):
             single = new.stated or new.key in SETTINGS
-            first = kept.setdefault(new.key if single else topic(new.value), new)
-            agrees = (first.key, first.value.casefold()) == (new.key, new.value.casefold())
-            if agrees and memory.id not in first.sources and len(first.sources) < 20:
+            if twin := next((p for p, row in keyed if _restates(new, memory, p, row)), None):
+                first = twin
+                if new.value.startswith(f"{twin.value},"):  # another tool cut it short
+                    twin.value = new.value
+            else:
+                first = kept.setdefault(new.key if single else topic(new.value), new)
+            if first is new and new.stated and new.key.removeprefix("correction/") in _LEARNED_KEYS:
+                keyed.append((new, memory))
+            same = (first.key, first.value.casefold()) == (new.key, new.value.casefold())
+            if (twin or same) and memory.id not in first.sources and len(first.sources) < 20:
                 first.sources.append(memory.id)
     return list(kept.values())

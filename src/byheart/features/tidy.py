@@ -159,7 +159,8 @@ def _insights(rows: Sequence[Stored], now: int) -> list[str]:
     return [line for line in lines if isinstance(line, str)]
 
 
-def _reason(run: str) -> str:
+def reason(run: str) -> str:
+    """What the history says of a run's changes, and so how they are found again."""
     return f"a repeat, merged by tidy run {run}"
 
 
@@ -168,7 +169,7 @@ def _merge(call: Call, repeats: list[list[Stored]], run: str) -> int:
     merged = 0
     for start in range(0, len(repeats), _MERGED_AT_ONCE):
         groups = repeats[start : start + _MERGED_AT_ONCE]
-        with writing.writer(call, _reason(run)) as writer:
+        with writing.writer(call, reason(run)) as writer:
             tx = writer.tx
             now = memories.by_seq(tx, (memory.seq for group in groups for memory in group))
             for group in groups:
@@ -197,14 +198,17 @@ def _undo(call: Call, run: str) -> int:
         spaces = [
             space.id for space in scopes.owned(tx, call.caller) + scopes.shared(tx, call.caller)
         ]
-        seqs = [seq for (seq,) in tx.all("changed_for", spaces=spaces, reason=_reason(run))]
+        seqs = [seq for (seq,) in tx.all("changed_for", spaces=spaces, reason=reason(run))]
         if not seqs:
             raise NotFound(
                 f"There is no tidy run {run!r}.", "Give the `run` that `apply` replied with."
             )
         history = memories.history(tx, seqs)
         for seq, memory in memories.by_seq(tx, seqs).items():
-            if (last := history[seq][-1]).reason == _reason(run):
+            if (last := history[seq][-1]).reason == reason(run):
+                if last.version == 1:  # the run made it, of the others
+                    writer.change(memory, "archived", state="archived")
+                    continue
                 retired = "state" in last.was
                 writer.change(
                     memory,

@@ -403,14 +403,29 @@ class Edit(Revise, kw_only=True):
     """As in `Save`."""
 
 
+Labels = dict[str, Any] | None
+"""A memory whose metadata has another value for one of these keys does not count."""
+
+
 class AllPreferences(Preferences, kw_only=True):
     """Neither `limit` nor the size of a reply cuts the list."""
+
+    labels: Labels = None
+
+
+class LabelledEntities(Entities, kw_only=True):
+    labels: Labels = None
+
+
+class LabelledTools(RecommendTools, kw_only=True):
+    labels: Labels = None
 
 
 class SetPreference(Prefer, kw_only=True):
     key: Annotated[str, About(most=limits.LABEL)]
     """It keeps its case."""
     value: Annotated[str, About(most=limits.QUERY)]
+    labels: Labels = None
 
 
 class ById(Struct, kw_only=True):

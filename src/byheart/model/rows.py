@@ -72,6 +72,11 @@ class Stored(Struct, gc=False):
     text: str = ""
 
 
+def agrees(memory: Stored, labels: dict[str, Any] | None) -> bool:
+    """Whether its metadata has no other value for any of these keys."""
+    return all(memory.metadata.get(key, value) == value for key, value in (labels or {}).items())
+
+
 class Record(Stored):
     """A whole memory as a reply. It can come from a server, so `seq` and `space` are 0."""
 

@@ -51,6 +51,7 @@ _NEWER = (
     "partitions",
     "group",
     "all_preferences",
+    "labelled_entities",
     "set_preference",
 )
 

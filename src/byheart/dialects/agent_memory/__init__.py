@@ -1,6 +1,5 @@
 """Agent Memory MCP: its catalogue, and the variables that it reads on the user's own machine."""
 
-import io
 import os
 import shlex
 import sys
@@ -11,12 +10,12 @@ from typing import Any
 
 from byheart import dialects
 from byheart.api.pipeline import Api
+from byheart.dialects.agent_memory import variables
 from byheart.dialects.agent_memory.tools import dialect
 from byheart.errors import ByheartError
 from byheart.mcp.catalogue import Catalogue, Endpoint, instructions, text_result
 
 _LEVELS = ("debug", "info", "warn", "error")
-_LARGEST = 2**20
 
 
 def catalogue() -> Catalogue:
@@ -31,8 +30,10 @@ def catalogue() -> Catalogue:
 
 def _instructions(api: Api) -> str:
     text = instructions(api, dialects.tools("agent-memory"))
-    if _variable(api, "OPENAI_API_KEY"):
-        model = shlex.quote(_variable(api, "OPENAI_EMBEDDING_MODEL") or "text-embedding-3-small")
+    if variables.read(api, "OPENAI_API_KEY"):
+        model = shlex.quote(
+            variables.read(api, "OPENAI_EMBEDDING_MODEL") or "text-embedding-3-small"
+        )
         advice = (
             "OPENAI_API_KEY alone sends nothing out. To embed with OpenAI, run: byheart models "
             f"use {model} --url https://api.openai.com/v1 --key-variable OPENAI_API_KEY"
@@ -51,10 +52,9 @@ def _instructions(api: Api) -> str:
 
 def _database(api: Api) -> Path | None:
     """The original's database, if there is one and nothing has been imported from such."""
-    if api.caller.folder is None:
+    if not (folder := variables.folder(api)):
         return None
-    folder = _variable(api, "AGENT_MEMORY_DIR") or "~/.agent-memory-mcp"
-    path = api.caller.folder / os.path.expanduser(folder) / "memories.db"
+    path = folder / "memories.db"
     if os.path.isfile(path) and str(path).isprintable():
         from byheart.memory.status import has_imported
 
@@ -63,26 +63,8 @@ def _database(api: Api) -> Path | None:
     return None
 
 
-def _variable(api: Api, name: str) -> str:
-    """From the environment, else from `.env` in the working directory."""
-    if api.caller.folder is None:
-        return ""
-    if name in os.environ:
-        return os.environ[name].strip()
-    path, text = api.caller.folder / ".env", ""
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size < _LARGEST:
-            text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if name not in text:
-        return ""
-    from dotenv.parser import parse_stream  # unlike `dotenv_values`, it logs no other line's fault
-
-    values = {line.key: line.value for line in parse_stream(io.StringIO(text))}
-    return (values.get(name) or "").strip()
-
-
 def _log(api: Api, level: str, message: str) -> None:
-    wanted = _variable(api, "AGENT_MEMORY_LOG_LEVEL").lower()
+    wanted = variables.read(api, "AGENT_MEMORY_LOG_LEVEL").lower()
     least = _LEVELS.index(wanted if wanted in _LEVELS else "info")
     if api.caller.folder and _LEVELS.index(level) >= least:
         print(f"byheart [{level}] {message}", file=sys.stderr)

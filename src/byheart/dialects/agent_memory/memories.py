@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -16,16 +17,19 @@ from byheart import features, times
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.dialects import records, uuids
+from byheart.dialects.agent_memory.variables import FOLDER_LABEL, folder_label
 from byheart.errors import NotFound
 from byheart.mcp.catalogue import Json
+from byheart.model import limits
 from byheart.model.arguments import Find, Group, Merge
-from byheart.model.rows import Record
+from byheart.model.rows import Record, agrees
 from byheart.quoting import label, visible
 
 if TYPE_CHECKING:
     from byheart.features.preferences import Preference
 
 LABELS = ("scope", "workspace", "repo_path", "session_id")
+_HIDDEN = (*LABELS, FOLDER_LABEL)
 CORRECTS = "corrects"
 """The type of the link from a correction to what it corrects."""
 
@@ -47,7 +51,7 @@ class View:
         also: records.Test = lambda _: True,
     ) -> None:
         self._api, self._path, self._scope, self._also = api, repo_path, scope, also
-        self.project = checkout(api, repo_path)
+        self.project, self._folder = checkout(api, repo_path), folder_label(api)
         self.selection = Find(scope=None if self.project else "all", project=self.project)
 
     def includes(self, memory: Record) -> bool:
@@ -63,6 +67,7 @@ class View:
         return (
             placed
             and memory.key is None  # a preference that was set is not listed as a memory
+            and agrees(memory, self._folder)
             and self._scope in (None, scope_of(memory))
             and self._also(memory)
         )
@@ -98,7 +103,7 @@ class View:
         found, groups, merged = self._api.run(operations.GROUP, survey), defaultdict(list), 0
         for number, repeats in enumerate(found.repeats):
             for memory in (rows[id] for id in repeats if id in rows):
-                labels = (str(memory.metadata.get(name, "")) for name in LABELS)
+                labels = (str(memory.metadata.get(name, "")) for name in _HIDDEN)
                 groups[number, memory.scope, memory.project, *labels].append(memory)
         reason = "a repeat, merged"
         for *older, keeper in groups.values():
@@ -120,18 +125,29 @@ def checkout(api: Api, path: str | None) -> str | None:
 
 def require(api: Api, id: str) -> Record:
     for memory in records.get(api, [uuids.decode(id)]).values():
-        return memory
+        if agrees(memory, folder_label(api)):
+            return memory
     raise NotFound("Memory not found")
 
 
 def save(api: Api, given: Json) -> tuple[Record, bool]:
     """The memory, and whether it is new. The same words with other labels are another memory."""
-    reply = api.run(operations.SAVE, given := given | {"compare": False})
+    folder = folder_label(api)
+    given = given | {"compare": False, "metadata": given["metadata"] | folder}
+    reply = api.run(operations.SAVE, given)
     known = records.one(api, reply.id)
     if reply.result != "known":
         return known, True
-    if (known.kind, known.metadata) != (given["kind"], given["metadata"]):
-        return records.one(api, api.run(operations.SAVE, given | {"distinct": True}).id), True
+
+    def is_same(memory: Record) -> bool:
+        said = memory.text, memory.kind, folder | memory.metadata
+        return said == (known.text, given["kind"], given["metadata"])
+
+    if not is_same(known):
+        alike = Find(query=known.text[: limits.QUERY], project=given.get("project"), by_words=True)
+        if not (found := records.search(api, alike, is_same)):
+            return records.one(api, api.run(operations.SAVE, given | {"distinct": True}).id), True
+        known = found[0]
     return move(api, known, max(given["confidence"] - known.confidence, 0)), False
 
 
@@ -151,15 +167,23 @@ def is_avoided(correction: Record, target: Record | None) -> bool:
     return bool(target and negative and max(len(text), len(target.text)) <= 200)
 
 
+def taught(api: Api, project: str | None) -> "list[Preference]":
+    given = {"project": project, "labels": folder_label(api) or None}
+    return api.run(operations.ALL_PREFERENCES, given).preferences
+
+
 def preferences(api: Api, project: str | None = None) -> "list[Preference]":
     """The surest first. What a correction teaches has a key of its own, and its confidence."""
-    corrections = {m.id: m for m in records.every(api, Find(kind="correction", project=project))}
+    folder = folder_label(api)
+    selection, ours = Find(kind="correction", project=project), partial(agrees, labels=folder)
+    corrections = {memory.id: memory for memory in records.every(api, selection, ours)}
     found = [
         replace(p, key=f"correction/{p.key}", confidence=source.confidence)
         if (source := corrections.get(p.sources[0]))
         else p
-        for p in api.run(operations.ALL_PREFERENCES, {"project": project}).preferences
+        for p in taught(api, project)
     ]
+    known = {(p.key, p.value) for p in found}
     found += [
         features.preferences.Preference(
             key="correction/avoid_pattern",
@@ -171,6 +195,7 @@ def preferences(api: Api, project: str | None = None) -> "list[Preference]":
         )
         for pair in records.links(api, corrections.values())
         if pair.type == CORRECTS and is_avoided(pair.source, pair.target)
+        if ("correction/avoid_pattern", pair.target.text) not in known
     ]
     return sorted(found, key=lambda p: (-p.confidence, -times.parse(p.at, "at")))
 
@@ -205,7 +230,7 @@ def memory_row(memory: Record) -> Json:
         "access_count": memory.access_count,
         "last_accessed": (memory.accessed_at or memory.created_at) // 1000,
         "confidence": memory.confidence,
-        "metadata": {k: v for k, v in memory.metadata.items() if k not in LABELS} or None,
+        "metadata": {k: v for k, v in memory.metadata.items() if k not in _HIDDEN} or None,
     }
     return {name: value for name, value in row.items() if value is not None}
 

@@ -15,6 +15,7 @@ from byheart.api.pipeline import Api
 from byheart.dialects import records, uuids
 from byheart.dialects.agent_memory import arguments, memories
 from byheart.dialects.agent_memory.memories import View, cited, content, one_line
+from byheart.dialects.agent_memory.variables import folder_label
 from byheart.dialects.dialect import REPLY, BadArgument, Dialect
 from byheart.errors import ByheartError, InvalidInput
 from byheart.mcp.catalogue import Json, prompt_result, text_result
@@ -45,6 +46,10 @@ dialect = Dialect(_failed)
 
 def _labels(args: object, *names: str) -> Json:
     return {name: value for name in names if (value := getattr(args, name))}
+
+
+def _in_folder(api: Api) -> Json:
+    return {"labels": folder_label(api) or None}
 
 
 def _block(heading: str, lines: Iterable[str]) -> str:
@@ -150,7 +155,7 @@ def update_memory_confidence(api: Api, args: arguments.Adjust) -> str:
 @dialect.tool("get_knowledge_graph", "reads")
 def get_knowledge_graph(api: Api, args: arguments.Graph) -> str:
     """List the entities around a subject, how they relate, and their memories."""
-    found = api.run(operations.ENTITIES, asdict(args))
+    found = api.run(operations.LABELLED_ENTITIES, asdict(args) | _in_folder(api))
     rows = records.get(api, (memory.id for memory in found.memories)).values()
     blocks = {
         "Entities": [f"{entity.name} ({entity.type})" for entity in found.entities],
@@ -172,7 +177,7 @@ def reflect(api: Api, args: arguments.Reflect) -> str:
         summary = f"Not enough memories to reflect on: {len(rows)} of the {_FEWEST} needed."
         return _report(summary, [], (0, 0, 0), ["Save more memories, or widen the filters."])
     merged, conflicts = view.merge_repeats(rows)
-    taught = api.run(operations.ALL_PREFERENCES, {"project": view.project}).preferences
+    taught = memories.taught(api, view.project)
     learned = sum(not p.stated and not rows.keys().isdisjoint(p.sources) for p in taught)
     doubtful = [m for m in rows.values() if m.confidence < features.tidy.DOUBTFUL]
     actions = [
@@ -223,7 +228,7 @@ def get_preferences(api: Api, args: arguments.Preferences) -> str:
 @dialect.tool("set_preference", "adds")
 def set_preference(api: Api, args: arguments.Prefer) -> str:
     """Set a preference by key, replacing that key's earlier value."""
-    memory = records.one(api, api.run(operations.SET_PREFERENCE, asdict(args)).id)
+    memory = records.one(api, api.run(operations.SET_PREFERENCE, asdict(args) | _in_folder(api)).id)
     return f"Preference set {cited(memory)}: {args.key} = {args.value}"
 
 
@@ -237,7 +242,8 @@ def remember_tool_outcome(api: Api, args: arguments.Outcome) -> str:
         "duration_ms": args.duration_ms,
         "tokens": args.tokens_used,
         "summary": args.outcome_summary,
-        "metadata": _labels(args, "args_hash", "context", "workspace", "repo_path"),
+        "metadata": _labels(args, "args_hash", "context", "workspace", "repo_path")
+        | folder_label(api),
     }
     id = api.run(operations.RECORD_OUTCOME, given).id
     return f"Tool outcome recorded [{uuids.encode(id)}] for {args.tool_name}."
@@ -247,7 +253,7 @@ def remember_tool_outcome(api: Api, args: arguments.Outcome) -> str:
 def get_tool_recommendations(api: Api, args: arguments.Recommend) -> str:
     """Rank tools by how they did on similar tasks."""
     task = f"{args.task} {args.context or ''}"[: limits.QUERY]
-    tools = api.run(operations.RECOMMEND_TOOLS, {"task": task, "limit": 20}).tools
+    tools = api.run(operations.LABELLED_TOOLS, {"task": task, "limit": 20} | _in_folder(api)).tools
     for tool in tools:
         if re.search(rf"(?i)(?<!\w){re.escape(tool.tool)}(?!\w)", args.task):
             tool.score = min(tool.score + _NAMED_TOOL, 1.0)

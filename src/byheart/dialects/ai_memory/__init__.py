@@ -62,8 +62,7 @@ def relationships(api: Api, args: NoArguments) -> list[Json]:
 @dialect.resource("memory://clusters", "Memory Clusters")
 def clusters(api: Api, args: NoArguments) -> list[Json]:
     """The largest clusters."""
-    ids = (memory.metadata.get(memories.CLUSTER) for memory in memories.every(api))
-    sizes = Counter(str(id) for id in ids if id)
+    sizes = memories.clusters(memories.every(api))
     return [{"cluster_id": id, "count": n} for id, n in sizes.most_common(20)]
 
 

@@ -1,12 +1,15 @@
 """Memories and links in AI Memory's terms, and what its ids, filters and walks mean here."""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from byheart import times
 from byheart.api import operations
@@ -17,10 +20,11 @@ from byheart.errors import NotFound
 from byheart.mcp.catalogue import Json
 from byheart.memory import fading
 from byheart.model.arguments import Find, Trace
-from byheart.model.rows import LinkedPair, Record
+from byheart.model.rows import STRONG, LinkedPair, Record
 
 DEFAULT = "default"
 CLUSTER = "cluster_id"
+MERGED = "merged"
 PARENT = "child_of"
 """The type of the link to a parent, when no other was given."""
 
@@ -35,6 +39,16 @@ _COLUMNS = {
     "decay_rate": 0.01,
     "is_compressed": False,
 }
+# How the original's guide describes each type, and what else its prescribed queries say.
+_TYPE_WORDS = {
+    "preference": "preference setting personal",
+    "conversation": "conversation discussion dialog",
+    "decision": "decision",
+    "insight": "insight",
+    "error": "error problem",
+    "task": "task todo",
+}
+_GENERAL_WORDS = "user name detail information greeting recent previous current all any my the"
 _COMPUTED = ("content_hash", "state", "decay_score", "last_decay_update", "preservedUntil")
 
 
@@ -63,14 +77,59 @@ def newest(api: Api, selection: Find, limit: int, offset: int = 0) -> list[Recor
 def search(api: Api, query: str, args: arguments.Search | arguments.GraphSearch) -> list[Record]:
     """For one or two words, a tag that holds one of them passes whatever the threshold."""
     wanted = selection(args.user_context, args.type, args.tags, query=query, limit=args.limit)
-    if len(words := query.casefold().split()) > 2:
-        return records.used(api, records.search(api, wanted, least=args.threshold))
+    words = query.casefold().split()
 
     def passes(memory: Record) -> bool:
         tagged = any(word in tag.casefold() for tag in memory.tags for word in words)
         return tagged or memory.likeness >= args.threshold
 
-    return records.used(api, records.search(api, wanted, passes))
+    if len(words) > 2:
+        found = records.search(api, wanted, least=args.threshold)
+    else:
+        found = records.search(api, wanted, passes)
+    found += _of_named_types(api, wanted, args.threshold)
+    best: dict[str, Record] = {}
+    for memory in sorted(found, key=lambda memory: -memory.likeness):
+        best.setdefault(memory.id, memory)
+    return records.used(api, list(best.values())[: args.limit])
+
+
+def _of_named_types(api: Api, wanted: Find, least: float) -> list[Record]:
+    """The guide asks for "recent conversation previous discussion", which no content resembles.
+
+    The newest memories of a type that the query names match as far as it says nothing else.
+    """
+    words = _stems(wanted.query or "")
+    named = {kind for kind, names in _TYPE_WORDS.items() if set(_stems(names)) & set(words)}
+    general = _stems(" ".join([_GENERAL_WORDS, *_TYPE_WORDS.values()]))
+    likeness = STRONG * (sum(word in general for word in words) / max(len(words), 1))
+    if not named or likeness < least:
+        return []
+    found: list[Record] = []
+    for kind in (kind for kind in (*named, MERGED) if wanted.kind in (None, kind)):
+        listed = records.every(api, replace(wanted, query=None, kind=kind))
+        found += islice((m for m in listed if not named.isdisjoint(types(m))), wanted.limit)
+    return [replace(m, likeness=likeness) for m in sorted(found, key=lambda memory: -memory.at)]
+
+
+def _stems(text: str) -> list[str]:
+    return [word.removesuffix("s") for word in re.findall(r"\w+", text.casefold())]
+
+
+def types(memory: Record) -> list[str]:
+    """For a merged memory, those of its parts."""
+    parts = memory.metadata.get("merged_types") if memory.kind == MERGED else None
+    return list(map(str, parts)) if isinstance(parts, list) else [memory.kind]
+
+
+def clusters(found: Iterable[Record]) -> Counter[str]:
+    """How many memories each cluster has, or had before it was merged."""
+    sizes: Counter[str] = Counter()
+    for memory in found:
+        if cluster := memory.metadata.get(CLUSTER):
+            parts = memory.metadata.get("merged_from")
+            sizes[str(cluster)] += len(parts) if isinstance(parts, list) else 1
+    return sizes
 
 
 def find(api: Api, ids: Iterable[str], context: str | None) -> list[Record]:

@@ -1,6 +1,6 @@
 """AI Memory's tools."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 import msgspec
@@ -10,14 +10,14 @@ from byheart import times
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.dialects import records, uuids
-from byheart.dialects.ai_memory import arguments, memories
-from byheart.dialects.ai_memory.memories import CLUSTER, DEFAULT
+from byheart.dialects.ai_memory import arguments, memories, merging
+from byheart.dialects.ai_memory.memories import DEFAULT
 from byheart.dialects.dialect import REPLY, BadArgument, Dialect, protocol_error, read, schema
 from byheart.errors import ByheartError, InvalidInput, NotFound
 from byheart.mcp.catalogue import Json, text_result
 from byheart.memory import fading, views
 from byheart.model import limits, secrets
-from byheart.model.arguments import ById, Find, Group, Label, Link, Unlink
+from byheart.model.arguments import ById, Find, Link, Unlink
 from byheart.model.rows import LinkedPair, Record
 
 _RAW = ("content", "relate_to")
@@ -322,22 +322,9 @@ def preserve(api: Api, args: arguments.Preserve) -> Json:
 
 @dialect.tool("memory_consolidate", "changes")
 def consolidate(api: Api, args: arguments.Consolidate) -> str:
-    """Group alike memories into clusters. All of them stay in search."""
-    found = memories.every(api, args.user_context)
-    private = {m.id: m for m in found if m.scope in ("user", "project", "session")}
-    alike = api.run(operations.GROUP, Group(threshold=args.threshold)).alike
-    groups = [[id for id in group if id in private] for group in alike]
-    groups = [group for group in groups if len(group) >= args.min_cluster_size]
-    clusters = {id: uuids.derive("cluster", group[0]) for group in groups for id in group}
-    changed = defaultdict(list)
-    for id, memory in private.items():
-        if memory.metadata.get(CLUSTER) != clusters.get(id):
-            changed[clusters.get(id)].append(id)
-    for cluster, members in changed.items():
-        for ids in records.batches(members):
-            api.run(operations.LABEL, Label(ids=ids, key=CLUSTER, value=cluster))
-    # As in the original, "archived" is the number that joined a cluster.
-    return f"Consolidated {len(groups)} clusters, archived {len(clusters)} memories"
+    """Merge each cluster of alike memories into one of the type `merged`. The user can undo it."""
+    groups = merging.consolidate(api, args)
+    return f"Consolidated {len(groups)} clusters, archived {sum(map(len, groups))} memories"
 
 
 @dialect.tool("memory_stats", "reads")
@@ -357,7 +344,7 @@ def stats(api: Api, args: arguments.Stats) -> Json:
     return {
         "total_memories": len(found),
         "recent_memories_24h": sum(memory.created_at >= yesterday for memory in found),
-        "clustered_memories": sum(bool(memory.metadata.get(CLUSTER)) for memory in found),
+        "clustered_memories": memories.clusters(found).total(),
         "type_distribution": [{"type": kind, "count": n} for kind, n in top_kinds],
         "user_context": args.user_context or DEFAULT,
         "total_relationships": len(links),
