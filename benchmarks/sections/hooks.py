@@ -92,7 +92,7 @@ def _hooks(home: Home, prompts: Iterator[str]) -> dict[str, Callable[[], float]]
         _START: start,
         _PROMPT: lambda: timed("UserPromptSubmit", prompt=next(prompts)),
         _FILE: partial(tool, tool_name="Read", tool_input={"file_path": "main.py"}),
-        _COMMAND: partial(tool, tool_name="Bash", tool_input={"command": "npm run build"}),
+        _COMMAND: partial(tool, tool_name="Bash", tool_input={"command": "npm run storefront"}),
     }
 
 
