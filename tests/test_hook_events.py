@@ -181,7 +181,8 @@ def test_a_long_talk_is_work_too_and_a_save_ends_the_need(memory):
             )
     saved = {"tool_name": "mcp__byheart__remember", "tool_response": {"id": "x"}}
     context("PostToolUse", session_id="two", agent_id="a", **saved)
-    assert stop("codex")["decision"] == "block"
+    reply = stop("codex")
+    assert reply["decision"] == "block" and typed(reply["reason"]) == ""
     assert stop("codex", session_id="two") == {}
 
 

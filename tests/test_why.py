@@ -6,7 +6,17 @@ import subprocess
 import pytest
 
 from tests.browsing import MARKUP, Visitor, listed, local_dashboard
-from tests.support import BYHEART, cli, cli_json, eventually, every_byte, make_repo, posix_only, put
+from tests.support import (
+    BYHEART,
+    cli,
+    cli_json,
+    commit,
+    eventually,
+    every_byte,
+    make_repo,
+    posix_only,
+    put,
+)
 from tests.test_hooks import PNPM, context
 
 READ = {"tool_name": "Read", "tool_input": {"file_path": "prices.py"}}
@@ -89,3 +99,16 @@ def test_the_dashboard_has_the_same(sent, memory):
         ui.submit("/why/unhelpful", 404, id="nothing")
         assert "rated unhelpful 1" in ui.read("/why")
     assert memory.show(sent[1]).unhelpful == 1
+
+
+@pytest.mark.sqlite_only
+def test_an_episode_is_shown_and_cannot_be_rated(memory, repo):
+    put(repo / "prices.py", "TAX = 20")
+    error = "ValueError: ledger lock is held by a stale worker"
+    reason = f"We release it on exit instead of by a timer, because deploys failed with `{error}`."
+    commit(repo, f"Fix the stale ledger lock\n\n{reason}")
+    cli("learn")
+    context("PostToolUseFailure", tool_name="Bash", tool_input={"command": "make"}, error=error)
+    [line] = cli_json("why")["sent"][0]["memories"]
+    assert line["kind"] == "episode" and "ledger lock" in line["text"]
+    assert "--no-helpful" not in cli("why").stdout

@@ -130,7 +130,6 @@ class Trial:
             self.home / ".claude.json": json.dumps(claude),
             self.repo / "prices.py": "TAX = 20\n",
             self.repo / "build.js": f"console.error('{ERROR}')\nprocess.exit(3)\n",
-            self.home / ".copilot/settings.json": "{}",
             self.home / ".gemini/settings.json": json.dumps(gemini),
             self.home / ".config/opencode/opencode.json": json.dumps(opencode),
             self.home / ".codex/config.toml": (
@@ -204,7 +203,8 @@ class Trial:
         anchored = ANCHORED in after_read and ANCHORED not in first
         self.check(f"{client}: reading a file brings its memory", anchored, output)
         stored = saved in self.byheart("recall", "mascot")
-        self.check(f"{client}: saves with no prompt for approval", stored, output)
+        how = "with every tool allowed" if client == "vscode" else "with no prompt for approval"
+        self.check(f"{client}: saves {how}", stored, output)
         if earlier:
             found = earlier in after_recall and earlier not in first
             self.check(f"{client}: recalls what the client before saved", found, output)

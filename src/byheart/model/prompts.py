@@ -14,10 +14,13 @@ _NOTICES = (
     r"|user_shell_command"
 )
 """Elements that start a prompt which no person typed."""
+NOTHING_SAVED = "Nothing was saved to memory in this conversation."
+"""Starts byheart's own reminder, which some clients send on as the user's next prompt."""
 _OPENING = re.compile(rf"<({_CONTEXT}|{_NOTICES})(?:\s[^<>]*)?>")
 _NOTICE = re.compile(
     rf"\s*(?:<(?:{_NOTICES})[\s>]|\[Request interrupted by user|Stop hook feedback:"
-    r"|\[SYSTEM NOTIFICATION|This session is being continued from a previous conversation)"
+    r"|\[SYSTEM NOTIFICATION|This session is being continued from a previous conversation"
+    rf"|{re.escape(NOTHING_SAVED)})"
 )
 _AROUND_TYPED = re.compile(r"</?(?:user_query|command-args)>")
 _CODEX_IDE, _CODEX_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
@@ -48,7 +51,7 @@ def typed(prompt: str) -> str:
             unclosed.add(opening[1])  # a person may be writing about the tag
             continue
         kept += prompt[position : opening.start()]
-        if _NOTICE.match(opening[0]) and not kept.strip():
+        if _NOTICE.match(opening[0]) and (not kept or kept.isspace()):
             return ""
         position = end + len(closing)
     kept += prompt[position:]

@@ -75,7 +75,8 @@ def _at_tool(sources: Sources, event: HookEvent) -> list[str]:
         is_mended = bool(found)
         if event.moment == "tool":
             suggestion = suggestions.for_fix(event, known=is_mended)
-        found += at_command.matches(sources, event.conversation, event.command)
+        if not _was_announced(event):
+            found += at_command.matches(sources, event.conversation, event.command)
         subject = "command"
     if event.paths:
         found += at_file.matches(sources, event.paths)
@@ -92,6 +93,15 @@ def _episode(sources: Sources, event: HookEvent) -> tuple[str, list[Match]]:
     from byheart.features.hooks import episodes
 
     return episodes.choose(sources, event)
+
+
+def _was_announced(event: HookEvent) -> bool:
+    """A command that was looked up before it ran need not be again after."""
+    name = event.conversation.key("announced", event.command)
+    if event.moment == "command":
+        event.conversation.mark(name)
+        return False
+    return event.conversation.unmark(name)
 
 
 def _send(

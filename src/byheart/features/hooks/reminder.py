@@ -1,11 +1,12 @@
 """`--remind`: when a turn ends, asks the agent to save what the conversation has settled."""
 
 from byheart.features.hooks.conversation import Conversation
+from byheart.model import prompts
 
 # Worded as a fact: a model may take orders from a hook for an attack.
 _REMINDER = (
-    "Nothing was saved to memory in this conversation. If it settled a lasting preference, "
-    "decision or fix, the memory tool `{}` keeps it. If not, there is nothing to do."
+    f"{prompts.NOTHING_SAVED} If it settled a lasting preference, decision or fix, the memory "
+    "tool `{}` keeps it. If not, there is nothing to do."
 )
 _STEPS = 3
 """Real work is an edit, or this many commands, files and prompts that are more than small talk."""
