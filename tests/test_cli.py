@@ -169,3 +169,28 @@ def test_import_and_export_show_progress_on_a_terminal(tmp_path):
         os.close(screen)
         os.close(terminal)
         assert step in shown and b"100%" in shown
+
+
+@pytest.mark.sqlite_only
+def test_the_next_step_is_a_command_that_works(memory):
+    old = memory.remember("The request timeout is 30 s").id
+    advice = cli("remember", "The request timeout is 90 s").stderr
+    cli(*re.search(r"`byheart (.*?)`", advice)[1].split())
+    new = memory.show(old).superseded_by
+    cli(*cli("forget", new).stdout.partition("byheart ")[2].split())
+    assert texts(memory.recall()) == ["The request timeout is 90 s"]
+    assert "`rooms list` needs a team server" in cli("rooms", "list", code=1).stderr
+
+
+@posix_only
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("command", ["list", "recall"])
+def test_output_fits_the_terminal(memory, command):
+    memory.remember("Prompts are resolved after the environment has been consulted " * 3)
+    screen, terminal = os.openpty()
+    env = os.environ | {"COLUMNS": "60"}
+    subprocess.run([*BYHEART, command], stdout=terminal, env=env, check=True)
+    shown = click.unstyle(os.read(screen, 10_000).decode())
+    os.close(screen)
+    os.close(terminal)
+    assert "Prompts are" in shown and max(map(len, shown.splitlines())) <= 60

@@ -1,5 +1,6 @@
 """Replies as a person reads them."""
 
+import re
 import shutil
 import sys
 import textwrap
@@ -45,6 +46,21 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(map(label, names))
 
 
+def _columns() -> int:
+    """What is piped is neither wrapped nor cut."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
+def _wrapped(text: str) -> str:
+    """At spaces, leaving room for an indent. Indented lines are code, and stay whole."""
+    width = max(_columns() - 3, 20)
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(
+        wrapper.fill(line) if len(line) > width and not line[0].isspace() else line
+        for line in text.split("\n")
+    )
+
+
 def memory(item: Memory) -> str:
     facts = [
         label(item.kind),
@@ -64,7 +80,7 @@ def memory(item: Memory) -> str:
         "excerpt" if item.excerpt else "",
     ]
     body = [click.style(visible(item.title), bold=True)] if item.title else []
-    body.append(printable(item.text))
+    body.append(_wrapped(printable(item.text)))
     if item.evidence:
         body += (
             click.style(f"! {visible(line)}", fg="yellow") for line in item.evidence.split("\n")
@@ -81,7 +97,7 @@ def memory(item: Memory) -> str:
 def episode(item: Episode) -> str:
     facts = "  ".join([item.source, times.day(item.at), *map(label, item.files[:3])])
     head = f"{click.style(item.id, fg='cyan')}  {click.style(facts, dim=True)}"
-    return f"{head}\n{textwrap.indent(printable(item.text), '  ')}"
+    return f"{head}\n{textwrap.indent(_wrapped(printable(item.text)), '  ')}"
 
 
 def learned(known: Learned) -> str:
@@ -97,6 +113,14 @@ def remembered(reply: Remembered) -> str:
     verb = verbs[reply.result]
     similar = ["\nSimilar:", *map(memory, reply.similar)] if reply.similar else []
     return "\n".join([f"{verb} {label(reply.id)}", *similar])
+
+
+def advice(reply: Remembered) -> str | None:
+    """The reply's note, with a command where it tells an agent how to retire a memory."""
+    old = label(reply.similar[0].id) if len(reply.similar) == 1 else "ID"
+    command = f"run `byheart revise {old} --superseded-by {label(reply.id)}`."
+    for_agents = r"remember the same text again .*?[]`]\."
+    return reply.note and re.sub(for_agents, lambda _: command, reply.note)
 
 
 def recalled(reply: Recalled) -> str:
@@ -117,13 +141,12 @@ def table(reply: Recalled, *, filtered: bool) -> str:
     """One line for each memory. On a terminal it is cut to fit."""
     if not reply.memories:
         return "No memory matches." if filtered else "There are no memories here yet."
-    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     rows = [
         (label(m.id), times.day(m.at), label(m.kind), label(m.project or m.scope))
         for m in reply.memories
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    room = max(columns - sum(widths) - 2 * len(widths), 20)
+    room = max(_columns() - sum(widths) - 2 * len(widths), 20)
     lines = []
     for item, row in zip(reply.memories, rows, strict=True):
         id, *facts = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
@@ -186,9 +209,12 @@ def forgotten(reply: Forgotten, erased: bool) -> str:
     )
     if reply.proposed:
         return f"{done} Proposed for {listed(reply.proposed)}."
+    if not reply.forgotten and reply.missing:
+        return ""
     if erased or not reply.forgotten:
         return done
-    return f"{done} To restore one: byheart revise ID --state active"
+    which, id = ("it", label(reply.forgotten[0])) if len(reply.forgotten) == 1 else ("one", "ID")
+    return f"{done} To restore {which}: byheart revise {id} --state active"
 
 
 def rated(reply: Rated) -> str:
@@ -216,7 +242,7 @@ def status(reply: Status) -> str:
     scopes = ", ".join(f"{number:,} {label(scope)}" for scope, number in reply.scopes.items())
     rows = {
         "Memories": f"{reply.memories:,}" + (f" ({scopes})" if scopes else ""),
-        "Pending": f"{reply.pending:,} not yet embedded",
+        "Pending": f"{reply.pending:,} found only by keywords so far" if reply.pending else "",
         "History": reply.history and learned(reply.history),
         "Project": label(reply.project or "") or "none: not in a git repository",
         "Projects": listed(reply.projects) or "none yet",

@@ -13,8 +13,9 @@ from msgspec.structs import asdict
 from byheart.api import operations
 from byheart.api.pipeline import A, Operation, R
 from byheart.cli import context, display
-from byheart.errors import InvalidInput
+from byheart.errors import ByheartError, InvalidInput
 from byheart.model import arguments, parameters
+from byheart.records import Remembered
 
 _Given = dict[str, Any]
 
@@ -57,11 +58,18 @@ class OperationCommand(click.Command, Generic[A, R]):
     def _run(self, **values: Any) -> None:
         project = None if self._takes_project else values.pop("project", None)
         self._prepare(given := context.given(values))
-        reply = context.run(self.operation, given, project)
+        try:
+            reply = context.run(self.operation, given, project)
+        except ByheartError as error:  # which names the operation as an agent calls it
+            typed = click.get_current_context().command_path.partition(" ")[2]
+            error.reword(lambda text: text.replace(f"`{self.operation.name}`", f"`{typed}`"))
+            raise
         _finish(reply, self._describe(reply))
 
 
 def _finish(reply: Any, text: str) -> None:
+    if isinstance(reply, Remembered) and not context.wants_json():
+        reply.note = display.advice(reply)
     context.report(reply, text)
     # JSON lists unknown ids under `missing`, as every surface does. A person gets an error.
     if (missing := getattr(reply, "missing", None)) and not context.wants_json():

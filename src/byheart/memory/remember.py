@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from byheart import times
 from byheart.access import rights, scopes
@@ -77,6 +77,8 @@ def remember(call: Call, args: Remember) -> Remembered:
     args = as_save(args)
     memory, caller, project = draft(call, args), call.caller, call.project
     scope = scopes.choose(caller, project, args.scope)
+    fell_back = scope == "user" and not args.scope and not caller.is_end_user
+    fallback = _NO_PROJECT if fell_back else None
     receipt = _receipt(caller, call.retry_key, args) if call.retry_key else None
     memory.files, hashes = anchors.fingerprint_files(project, memory.files, memory.text)
     hashes = hashes if args.anchors is None else anchors.carried(memory.files, args.anchors)
@@ -87,7 +89,7 @@ def remember(call: Call, args: Remember) -> Remembered:
     with writing.writer(call, args.reason) as writer:
         tx = writer.tx
         if receipt and (earlier := receipt.find(tx, writer.now)):
-            return earlier
+            return replace(earlier, note=fallback)
         outdated = _outdated(tx, caller, args.replaces or [])
         if args.pin is None:
             memory.pinned = any(old.pinned for old in outdated)
@@ -105,8 +107,7 @@ def remember(call: Call, args: Remember) -> Remembered:
             reply = Remembered(memory.id, "known" if known else "saved", alike, note)
         else:
             reply = proposing.replacement(writer, outdated, memory, args.scope)
-        fell_back = scope == "user" and not (args.scope or caller.is_end_user or reply.proposal)
-        reply.note = views.notes(_NO_PROJECT if fell_back else None, reply.note, lost)
+        reply.note = views.notes(None if reply.proposal else fallback, reply.note, lost)
         if receipt:
             receipt.keep(tx, reply, writer.now)
     return reply
