@@ -35,6 +35,9 @@ def test_shell_examples_run(page, repo, models):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    for line in "".join(blocks(page, "output")).splitlines():
+        pattern = ".*".join(map(re.escape, line.split("…")))
+        assert re.search(f"(?m)^{pattern}$", done.stdout), f"{line}\nis not in:\n{done.stdout}"
 
 
 @pytest.mark.slow
