@@ -102,9 +102,9 @@ def chromium():
 
 
 @contextmanager
-def tab(browser):
+def tab(browser, **options):
     """Fails if anything is logged as an error, a script throws, or a dialog opens."""
-    with closing(browser.new_context()) as context:
+    with closing(browser.new_context(**options)) as context:
         page = context.new_page()
         page.set_default_timeout(60_000)
         page.problems = problems = []

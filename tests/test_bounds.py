@@ -80,7 +80,7 @@ def test_only_the_newest_closed_proposals_are_kept(ann, bob, monkeypatch):
     waiting, made = bob.forget(ids=[other], reason="Old").proposed, []
     for n in range(5):
         made.append(bob.revise(id=id, text=f"Version {n}", reason="Newer").proposal)
-        ann.revise(id=id, tags=[f"tag{n}"])
+        ann.revise(id=id, text=f"Shared {n}")
     kept = bob.list_proposals(closed=True).proposals
     assert [proposal.id for proposal in kept[:-1]] == made[:1:-1]
     assert [kept[-1].memory] == waiting

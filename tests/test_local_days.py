@@ -55,6 +55,9 @@ def test_words_are_local_and_iso_is_not(memory, zone, clock):
     for since, count in (expected | {"saturday": 4, "March 8": 3, "2026-03-09": 2}).items():
         assert texts(memory.recall(since=since)) == names[:count], since
     assert texts(memory.recall(since="yesterday", until="yesterday")) == ["late", "early"]
+    for day in ("2026-03-08", "2026-03-09"):
+        memory.remember(day, at=day)
+    assert texts(memory.recall(since="yesterday", until="yesterday"))[2:] == ["2026-03-08"]
     with pytest.raises(InvalidInput, match="last week"):
         memory.recall(since="a while back")
 

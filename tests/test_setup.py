@@ -371,6 +371,10 @@ def test_the_rules_follow_the_names_of_the_tools():
 def test_clients_have_one_name():
     given = ["codex-mcp-client", "cursor-vscode", "Visual Studio Code", "claude-ai", "zed"]
     assert [*map(canonical, given)] == ["codex", "cursor", "vscode", "claude-desktop", "zed"]
+    for name in ("gemini-cli-mcp-client", "GeminiCLI/0.9 (linux)", "gemini-cli-mcp-client-notes"):
+        assert canonical(name) == "gemini"
+    others = ["Geminid Meteor Log", "Gemini Horoscopes", "Cursory", "Devine", "Codex of Recipes"]
+    assert [*map(canonical, others)] == others
 
 
 def test_it_offers_to_import_what_other_tools_left(user, open_memory):

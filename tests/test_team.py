@@ -148,7 +148,7 @@ def test_a_proposal_is_rejected_outdated_withdrawn_or_lapses(ann, bob, clock):
     ids = [ann.save(f"Fact {n}", "team") for n in range(4)]
     made = [bob.revise(id=id, text="Other", **WHY).proposal for id in ids]
     ann.in_browser.decide(id=made[0], merge=False)
-    ann.revise(id=ids[1], tags=["new"])
+    ann.revise(id=ids[1], text="A newer fact")
     bob.withdraw_proposal(id=made[2])
     clock.advance(days=29)
     assert [p.id for p in ann.status().proposals] == [made[3]]
@@ -294,6 +294,25 @@ def test_a_full_organisation_reads_and_deletes(ann, bob, ada, gil):
     ann.forget(ids=[id, shared], erase=True)
     assert ada.storage_used() == 0
     bob.save("More")
+
+
+def test_a_proposal_outlasts_a_change_to_another_field(ann, bob):
+    id = ann.save("We deploy on Tuesdays", "team", tags=["ops"])
+    retag = bob.revise(id=id, tags=["ci"], reason="Tidy").proposal
+    new = bob.remember(text="We deploy daily", scope="team", replaces=[id], reason="Moved").proposal
+    ann.revise(id=id, pin=True, tags=["release"])
+    states = {p.id: p.state for p in bob.list_proposals(closed=True).proposals}
+    assert states == {retag: "outdated", new: "waiting"}
+    merge(ann, new)
+    assert [(m.text, m.pinned) for m in bob.recall().memories] == [("We deploy daily", True)]
+
+
+def test_a_read_only_member_chooses_rooms_and_a_writers_read_only_key_does_not(core, ann, bob):
+    rex, room = join(core, "acme/rex", read_only=True), ann.create_room(name="den").id
+    assert ann.admit(rex, room).role == "read"
+    assert rex.attach_room(room=room).projects and rex.leave_room(room=room).left
+    with pytest.raises(NotAllowed):
+        ann.admit(bob.where(read_only=True), room, "read")
 
 
 def test_the_audit_log_has_no_text_and_nothing_private(ann, bob, ada, gil):

@@ -120,6 +120,10 @@ def test_only_an_admin_manages_members_and_never_gets_into_an_existing_account(t
         ana.post("/team/members", 403, action=action, member="root")
     link = secret(root.post("/team/members", action="add", member="dee"))
     assert team.visitor().submit(link, password=PASSWORD).status_code == 303
+    team.member("acme/eve")  # who has a key, and never signed in
+    for member in ("dee", "eve", "ana"):
+        root.post("/team/members", 403, action="link", member=member)
+    assert "ORG/" not in root.post("/team/members", 400, action="add", member="other/dee")
     root.post("/team/members", 403, action="remove", member="root")
     root.post("/team/members", action="promote", member="ana")
     assert "Audit log" in ana.read("/team")
@@ -169,7 +173,7 @@ def test_an_export_holds_what_its_list_shows(ana, ben):
         "status=done": 1,
         "scope=team": 3,
         "scope=room:den": 1,
-        "project=shop": 44,
+        "project=shop": 45,
         "project=shop&scope=team": 2,
     }.items():
         shown, exported = shown_and_exported(ana.read, query)

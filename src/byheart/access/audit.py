@@ -1,6 +1,6 @@
 """Who did what to an organisation's members, rooms and shared memories.
 
-It holds ids and members' names, never text. Private memories leave no entry: even their number is
+It holds ids and names, never a memory's text. Private memories leave no entry: even their number is
 private.
 """
 
@@ -16,13 +16,27 @@ _KEPT = 100_000
 _PRUNED_EVERY = 997  # a prime, so that members who take turns all come to it
 
 
-class Event(Struct):
+class Event(Struct, omit_defaults=True):
     seq: int
     at: str
     actor: str | None
     """None for whoever runs the server."""
     action: str
     subject: str
+    room: str | None = None
+    """The name of the room whose id starts the subject."""
+
+    @property
+    def about(self) -> str:
+        """The subject as a person reads it."""
+        return (
+            f"{self.room} {self.subject.partition(' ')[2]}".strip() if self.room else self.subject
+        )
+
+
+def operator(org: str) -> Caller:
+    """Whoever runs the server, acting on an organisation: an admin with no name."""
+    return Caller(org=org, member="", admin=True)
 
 
 def record(tx: Transaction, caller: Caller, action: str, subject: str) -> None:
@@ -40,4 +54,10 @@ def list_all(
     rights.require_admin(store, caller, "read the audit log")
     with caller.acting(), store.read() as tx:
         rows = tx.all("audit_page", org=caller.org, before=before or 2**62, limit=limit)
-    return [Event(seq, times.iso(at), *rest) for seq, at, *rest in rows]
+    events = [Event(seq, times.iso(at), *rest) for seq, at, *rest in rows]
+    of_rooms = [(e, e.subject.partition(" ")[0]) for e in events if e.action.startswith("room.")]
+    with rights.server_read(store) as tx:  # a member may have joined another organisation's
+        names: dict[str, str] = dict(tx.all("room_names", rooms=[id for _, id in of_rooms]))
+    for event, id in of_rooms:
+        event.room = names.get(id)
+    return events

@@ -85,6 +85,7 @@ def require_reason(memory: Stored, reason: str | None) -> str:
         raise InvalidInput(
             f"{memory.id} was saved by {memory.author}, so a change to it is a proposal.",
             "Repeat the call with a `reason`.",
+            argument="reason",
         )
     return reason
 

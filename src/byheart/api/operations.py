@@ -59,10 +59,17 @@ def _on_server(
     handler: Callable[[], Callable[[Call, A], R]],
     effect: Effect,
     description: str,
-    idempotent: bool = True,
+    **options: Any,
 ) -> Operation[A, R]:
     return Operation(
-        name, args, handler, effect, description, lambda: remote.routing.on_server, idempotent, True
+        name,
+        args,
+        handler,
+        effect,
+        description,
+        lambda: remote.routing.on_server,
+        needs_team=True,
+        **options,
     )
 
 
@@ -293,6 +300,7 @@ JOIN_ROOM = _on_server(
     lambda: team.rooms.join_room,
     "adds",
     "Join a room. Use it when the user gives you an invite code.",
+    for_readers=True,
 )
 LIST_ROOMS = _on_server(
     "list_rooms",
@@ -308,6 +316,7 @@ ATTACH_ROOM = _on_server(
     "changes",
     "Make your recalls in a project cover a room too. Use it when the room is about that "
     "project. With no project, it covers all.",
+    for_readers=True,
 )
 LEAVE_ROOM = _on_server(
     "leave_room",
@@ -315,6 +324,7 @@ LEAVE_ROOM = _on_server(
     lambda: team.rooms.leave_room,
     "deletes",
     "Leave a room; what you saved there stays. Use it when the user asks.",
+    for_readers=True,
 )
 REMOVE_FROM_ROOM = _on_server(
     "remove_from_room",
@@ -462,7 +472,7 @@ HOOK = Operation(
     route=lambda: remote.briefing.hook,
     counts_as=None,
 )
-BROWSE = Operation("browse", arguments.Find, lambda: memory.recall.recall, "reads", counts_as=None)
+BROWSE = Operation("browse", arguments.Find, lambda: memory.recall.browse, "reads", counts_as=None)
 FORGET_MATCHING = Operation(
     "forget",
     arguments.ForgetMatching,

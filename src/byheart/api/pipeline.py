@@ -52,6 +52,8 @@ class Operation(Struct, Generic[A, R], frozen=True):
     """Which side does it after a login. With none, this machine does."""
     idempotent: bool = True
     needs_team: bool = False
+    for_readers: bool = False
+    """It changes only which rooms the caller reads, so its handler decides who may."""
     counts_as: Literal["call", "recall"] | None = "call"
     saves: Callable[[R], int] | None = None
     """How many memories a reply says were saved."""
@@ -147,7 +149,8 @@ class Api:
         progress: Progress = no_progress,
     ) -> R:
         """`given` is read generously, unless it is the operation's own type already."""
-        with self.guard(operation.name, operation.effect) as api:
+        effect = "reads" if operation.for_readers else operation.effect
+        with self.guard(operation.name, effect) as api:
             args = (
                 given
                 if isinstance(given, Struct)

@@ -156,7 +156,7 @@ def show_audit(org: str, limit: int, before: int | None) -> None:
     core, operator = _operator(org)
     events = audit.list_all(core.store, operator, limit=limit, before=before)
     lines = (
-        f"{e.seq}  {times.minute(e.at)}  {e.actor or '(server)'}  {e.action}  {e.subject}"
+        f"{e.seq}  {times.minute(e.at)}  {e.actor or '(server)'}  {e.action}  {e.about}"
         for e in events
     )
     report({"events": events}, "\n".join(map(visible, lines)))
@@ -187,11 +187,12 @@ def serve(**options: Any) -> None:
 @team_group.command("key")
 @_member_argument
 @click.option("--read-only", is_flag=True, help="The key can recall, and not write.")
+@click.option("--name", "purpose", help="What it is for, such as laptop or CI.")
 @json_option
-def add_key(name: str, read_only: bool) -> None:
+def add_key(name: str, read_only: bool, purpose: str | None) -> None:
     """Make another key for a member, and print it once."""
     core, org, member = _existing(name)
-    key = team.keys.create(core, org, member, read_only=read_only)
+    key = team.keys.create(core, org, member, read_only=read_only, name=purpose)
     report({"member": f"{org}/{member}", "key": key}, key)
 
 
@@ -204,7 +205,10 @@ def list_keys(name: str) -> None:
     def line(key: "team.keys.Key") -> str:
         rights = "read-only" if key.read_only else "read-write"
         made = times.day(key.created_at)
-        return printable(f"{key.id}  {made}  {rights:10}  {key.client or 'key'}")
+        used = f"last used {times.minute(key.used_at)}" if key.used_at else "no use recorded"
+        return printable(
+            f"{key.id}  {made}  {rights:10}  {key.client or key.name or 'key'}  {used}"
+        )
 
     found = team.keys.list_all(*_existing(name))
     report({"keys": found}, "\n".join(map(line, found)) or "No keys.")

@@ -82,6 +82,21 @@ def scope_names(call: Call) -> list[str]:
     return ["project", "user", "session", "team" if call.caller.in_team else "repo", *rooms]
 
 
+def read_only_scopes(call: Call) -> list[str]:
+    """The rooms in which the caller is a reader."""
+    with call.read() as tx:
+        return [
+            rights.ROOM + m.name for m in rights.memberships(tx, call.caller) if m.role == "read"
+        ]
+
+
+def needs_proposal(call: Call, id: str) -> bool:
+    """Whether a change to this memory would be a proposal. Raises if it would be refused."""
+    with call.read() as tx:
+        memory = scopes.require(tx, call.caller, id)
+        return not rights.may_change(tx, call.caller, memory, scopes.space_of(tx, memory))
+
+
 def is_empty(call: Call) -> bool:
     ids = [space.id for space in spaces(call, Selection(breadth="owned"))]
     with call.read() as tx:

@@ -1,17 +1,19 @@
-"""A few memories around a memory, an entity or a search, with their links and entities."""
+"""A few memories around a memory, an entity or a search, and what relates them."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart.access import scopes
-from byheart.features import entities, inspect, walk
+from byheart.features import entities, inspect, survey, walk
 from byheart.memory import links, reading, views
 from byheart.memory.call import Call
 from byheart.model.arguments import Find, Walk
-from byheart.model.rows import Stored
+from byheart.model.rows import ABSENT, Stored
 from byheart.records import Memory
+from byheart.search import engine
 from byheart.store import memories
 
 # More than this cannot be read on one screen.
@@ -19,6 +21,8 @@ _MEMORIES = 24
 _ENTITIES = 14
 _RECENT = 150
 _EACH = 3
+_LEAST_SIMILARITY = 0.3
+_SIMILAR_EACH = 2
 
 
 class Node(Struct):
@@ -34,7 +38,8 @@ class Edge(Struct, frozen=True):
     source: str
     target: str
     type: str | None
-    """None where a memory mentions an entity."""
+    """A link's, or `replaces`. None where a memory mentions an entity, or is like another."""
+    similar: bool = False
 
 
 class Neighbourhood(Struct):
@@ -56,7 +61,7 @@ def around(call: Call, find: Find, id: str, entity: str, with_entities: bool) ->
     with call.read() as tx:
         found = links.around(tx, call.caller, [row.seq for row in rows])
     ends = [seq for link in found[:_MEMORIES] for seq in (link.source, link.target)]
-    rows = _distinct(rows + reader.selected(ends))[: _MEMORIES + 4]
+    rows = _distinct(rows + reader.replaced_by(rows) + reader.selected(ends))[: _MEMORIES + 4]
     with call.read() as tx:
         spaces = scopes.readable(tx, call.caller, [*reader.spaces, *(row.space for row in rows)])
         viewer = views.Viewer(tx, call, spaces.values())
@@ -66,6 +71,9 @@ def around(call: Call, find: Find, id: str, entity: str, with_entities: bool) ->
     edges = [Edge(nodes[a].key, nodes[b].key, type) for a, b, type in pairs if {a, b} <= {*nodes}]
     view = Neighbourhood(list(nodes.values()), edges)
     if with_entities:
+        joined = {frozenset(pair[:2]) for pair in pairs}
+        similar = (pair for pair in _similar(call, rows) if frozenset(pair) not in joined)
+        view.edges += (Edge(nodes[a].key, nodes[b].key, None, similar=True) for a, b in similar)
         _add_entities(view, _graph_of(rows), nodes, entity.casefold())
     return view
 
@@ -83,8 +91,28 @@ def _distinct(rows: Iterable[Stored]) -> list[Stored]:
 
 def _graph_of(rows: Iterable[Stored]) -> entities.Graph:
     graph = entities.Graph()
-    graph.read(rows)
+    # Two anchors in one file have that file in common.
+    graph.read(replace(row, files=[path.partition("#")[0] for path in row.files]) for row in rows)
     return graph
+
+
+def _similar(call: Call, rows: list[Stored]) -> list[tuple[int, int]]:
+    """The closest pairs, by `seq`. A few for each memory, since within one search all are close."""
+    with call.read() as tx:
+        passages = tx.all("vectors_by_span", seqs=[row.seq for row in rows])
+        calibration = engine.state(tx).model.calibration
+    vectors = {
+        seq: vector for seq, start, _, vector in sorted(passages, key=lambda p: p[2]) if not start
+    }
+    alike = survey.alike(rows, vectors, calibration, _LEAST_SIMILARITY)
+    lines: Counter[int] = Counter()
+    kept = []
+    for one, other, _ in sorted(alike, key=lambda pair: -pair[2]):
+        fewer, more = sorted((lines[one.seq], lines[other.seq]))
+        if not fewer or more < _SIMILAR_EACH:
+            kept.append((one.seq, other.seq))
+            lines.update(kept[-1])
+    return kept
 
 
 def _add_entities(
@@ -96,7 +124,9 @@ def _add_entities(
         for key in graph.commonest(graph.entities)
         if key == named or len(graph.mentions[key]) > 1 or nodes[graph.mentions[key][0].seq].central
     ]
-    for key in sorted(keys, key=lambda key: key != named)[:_ENTITIES]:
+    tags = {tag.casefold() for row in graph.memories.values() for tag in row.tags}
+    chosen = tags | {key for key in keys if graph.entities[key].type == "file"}
+    for key in sorted(keys, key=lambda key: (key != named, key not in chosen))[:_ENTITIES]:
         entity = graph.entities[key]
         view.nodes.append(Node(f"@{key}", entity.name, entity.type, key == named))
         view.edges += (Edge(nodes[row.seq].key, f"@{key}", None) for row in graph.mentions[key])
@@ -122,6 +152,15 @@ class _Reader:
             and row.state == "active"
             and self._find.kind in (None, row.kind)
         ]
+
+    def replaced_by(self, rows: list[Stored]) -> list[Stored]:
+        """What each of these replaced last."""
+        with self._call.read() as tx:
+            older = [memories.select(tx, "memories_replaced_by", id=row.id) for row in rows]
+        visible = (
+            [m for m in group if m.space in self.spaces and m.state != ABSENT] for group in older
+        )
+        return [max(group, key=lambda memory: memory.at) for group in visible if group]
 
     def linked_to(self, id: str) -> list[Stored]:
         """The memory, what its links reach, and its replacement."""

@@ -46,15 +46,15 @@ def survey(
     for memory in rows:
         twins[_wording(memory)].append(memory)
     distinct = sorted((group[-1] for group in twins.values()), key=lambda m: (m.at, m.seq))
-    alike = _alike(distinct, stored, calibration, min(threshold, _COMPARED_FROM), progress)
+    close_pairs = alike(distinct, stored, calibration, min(threshold, _COMPARED_FROM), progress)
     outdated, close = [], []
-    for done, (older, newer, similarity) in enumerate(alike, 1):
+    for done, (older, newer, similarity) in enumerate(close_pairs, 1):
         if updates.outdates(older, newer):
             outdated.append((older, newer, similarity))
         elif similarity >= threshold:
             close.append((older, newer, similarity))
-        if done % 1000 == 0 or done == len(alike):
-            progress("Looking for conflicts", done, len(alike))
+        if done % 1000 == 0 or done == len(close_pairs):
+            progress("Looking for conflicts", done, len(close_pairs))
     with core.store.read() as tx:
         apart = memories.linked(tx, {pair[0].seq for pair in outdated}, updates.DISTINCT)
     outdated = [pair for pair in outdated if frozenset((pair[0].seq, pair[1].seq)) not in apart]
@@ -88,12 +88,12 @@ def _wording(memory: Stored) -> tuple[object, ...]:
     )
 
 
-def _alike(
+def alike(
     rows: list[Stored],
     stored: dict[int, bytes],
     scale: Calibration,
     least: float,
-    progress: Progress,
+    progress: Progress = no_progress,
 ) -> list[tuple[Stored, Stored, float]]:
     """Pairs on one subject come together. Memories without a vector are compared by their words."""
     embedded = [memory for memory in rows if stored.get(memory.seq)]

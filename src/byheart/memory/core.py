@@ -31,6 +31,7 @@ class _Counts:
     def __init__(self) -> None:
         self.events: Counter[tuple[str, str, str, int, str]] = Counter()
         self.uses: Counter[int] = Counter()
+        self.keys: dict[str, int] = {}
 
 
 class Activity:
@@ -64,6 +65,10 @@ class Activity:
         with self._lock:
             self._waiting[current_identity.get()].uses.update(seqs)
 
+    def used_key(self, caller: Caller, id: str) -> None:
+        with self._lock:
+            self._waiting[caller.org, caller.member].keys[id] = times.now()
+
     def flush(self) -> None:
         with self._lock:
             members = list(self._waiting)
@@ -74,7 +79,7 @@ class Activity:
         """As that member, so that no other organisation waits for it."""
         with self._lock:
             counts = self._waiting.pop(member, None)
-        if not counts or not (counts.events or counts.uses):
+        if not counts or not (counts.events or counts.uses or counts.keys):
             return
         names = ("org", "owner", "client", "day", "event")
         with (
@@ -87,6 +92,8 @@ class Activity:
             ]
             if member and member[0] != LOCAL_ORG:
                 _limit_clients(tx, member, rows)
+                for id, at in counts.keys.items():
+                    tx.run("note_use_of_credential", org=member[0], owner=member[1], id=id, now=at)
             tx.run_many("add_activity", rows)
             now = times.now()
             tx.run_many(

@@ -128,6 +128,7 @@ class Proposal(Struct, kw_only=True):
     memory: str
     version: int
     scope: str
+    project: str | None = None
     author: str
     text: str
     """What the memory says now."""
@@ -170,6 +171,27 @@ def list_all(call: Call, *, closed: bool = False, limit: int = 1000) -> list[Pro
         mine = space.id in kept or rights.is_own(caller, memory, space)
         listed.append(_view(proposal, memory, space, labels[space.id], mine, call.now))
     return listed
+
+
+def outcomes(call: Call) -> list[Proposal]:
+    """What became of the caller's own recent proposals. One lapses halfway through this time."""
+    caller, since = call.caller, call.now - 2 * LIFE
+    return [
+        proposal
+        for proposal in list_all(call, closed=True)
+        if proposal.state != "waiting"
+        and proposal.proposer in (caller.member, caller.full_name)
+        and times.parse(proposal.created_at, "created_at") > since
+    ]
+
+
+def erased(call: Call) -> int:
+    """How many of the caller's recent proposals ended with the erasing of their memory."""
+    if not call.caller.in_team:
+        return 0
+    whose = {"org": call.caller.org, "member": call.caller.member, "since": call.now - LIFE}
+    with rights.server_read(call.core.store) as tx:
+        return int(tx.all("proposals_of_erased_memories", id_length=len(ids.new()), **whose)[0][0])
 
 
 def waiting(call: Call) -> list[Waiting]:
@@ -218,6 +240,7 @@ def _view(
         memory=memory.id,
         version=proposal.version,
         scope=scope,
+        project=space.project or None,
         author=memory.author,
         text=memory.text,
         changes=changes,

@@ -46,6 +46,8 @@ class Page(Struct):
     more: bool
     match: Match
     note: str | None = None
+    ranking: list[int] = []
+    """Of a search: the `seq` of the hits on all its pages."""
 
     def brief(self, result: Result) -> Memory:
         hit = result.hit
@@ -65,7 +67,9 @@ def select(call: Call, selection: Selection) -> tuple[Spaces, Filter]:
     where = to_filter(selection)
     if selection.own:
         where = replace(where, authors=(call.caller.member, call.caller.full_name))
-    wide = selection.files and (selection.breadth != "here" or selection.scope == "all")
+    wide = selection.files and (
+        selection.breadth not in ("here", "rooms") or selection.scope == "all"
+    )
     return partial(_spaces, call, selection, call.other_folders if wide else []), where
 
 
@@ -79,7 +83,13 @@ def time_bounds(args: Struct) -> dict[str, int]:
 
 
 def to_filter(args: Selection) -> Filter:
-    bounds = time_bounds(args)
+    bounds, offset = time_bounds(args), 0
+    if args.utc_offset is not None:
+        offset = args.utc_offset * 60 * times.SECOND
+        days = (name for name in bounds if re.fullmatch(r"[\d-]+", getattr(args, name)))
+        bounds |= {name: bounds[name] - offset for name in days}
+    elif any(periods.is_in_words(value) for value in (args.since, args.until) if value):
+        offset = times.offset(bounds.get("since") or bounds.get("until", 0))
     states = [args.state] if args.state else args.states or ["active"]
     where = Filter(
         states=tuple(state for state in states if state in EVERY_STATE),
@@ -91,6 +101,7 @@ def to_filter(args: Selection) -> Filter:
         since=bounds.get("since", times.EARLIEST),
         until=bounds.get("until", times.LATEST),
         as_of=bounds.get("as_of"),
+        utc_offset=offset if bounds else 0,
     )
     if where.since > where.until:
         raise InvalidInput("`since` is later than `until`, so nothing can match.", "Swap them.")
@@ -101,6 +112,10 @@ def _spaces(call: Call, args: Selection, other_folders: list[int], tx: Transacti
     caller, scope = call.caller, args.scope
     if args.breadth == "here" or (scope or "").startswith(rights.ROOM):
         found = scopes.visible(tx, caller, call.project, scope, other_folders)
+    elif args.breadth == "rooms":
+        found = scopes.visible(tx, caller, call.project, scope, other_folders)
+        rooms = [space for space in scopes.shared(tx, caller) if space.scope == "room"]
+        found += [room for room in rooms if room not in found and scope in (None, "all")]
     else:
         found = scopes.visible(tx, caller, call.project, "all", other_folders)
         found += scopes.shared(tx, caller)
@@ -186,7 +201,7 @@ def _search(call: Call, args: Find, text: str, spaces_in: Spaces, where: Filter)
         if hit.seq in stored
     ]
     more, match = position + args.limit < len(hits), match if results else "none"
-    return Page(results, viewer, more, match, note or unread or unranked)
+    return Page(results, viewer, more, match, note or unread or unranked, [hit.seq for hit in hits])
 
 
 def as_ids(query: str) -> list[str]:

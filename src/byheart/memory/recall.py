@@ -13,6 +13,7 @@ from byheart.model.arguments import ById, Find, Recall, Selection
 from byheart.model.rows import Record
 from byheart.records import Match, Memory, Recalled
 from byheart.repo.files import Problem
+from byheart.search.query import POOL
 from byheart.store import memories
 
 _PROBLEMS = 450
@@ -29,6 +30,14 @@ class Found(Struct, omit_defaults=True):
     """Another store that the selection covers gave no answer."""
 
 
+class Browsed(Struct):
+    page: Recalled
+    total: int = 0
+    """How many memories all the pages hold."""
+    capped: bool = False
+    """A search keeps only its best hits, and more may match."""
+
+
 class Records(Struct):
     memories: dict[str, Record]
     """By each id that was found."""
@@ -41,8 +50,22 @@ class Partitions(Struct):
 def recall(call: Call, args: Recall | Find) -> Recalled:
     args = args if isinstance(args, Find) else Find(**asdict(args))
     page = reading.find(call, args)
-    ranked = {result.stored.seq: _shown(page, result, args.explain) for result in page.results}
+    return _recalled(call, args, page, anchored_at_paths(call, args, page))
+
+
+def browse(call: Call, args: Find) -> Browsed:
+    page = reading.find(call, args)
     anchored = anchored_at_paths(call, args, page)
+    total = len({*page.ranking, *anchored})
+    if not args.query:
+        spaces_in, where = reading.select(call, args)
+        with call.read() as tx:
+            total = sum(memories.count(tx, spaces_in(tx), where).values())
+    return Browsed(_recalled(call, args, page, anchored), total, len(page.ranking) >= POOL)
+
+
+def _recalled(call: Call, args: Find, page: reading.Page, anchored: dict[int, Memory]) -> Recalled:
+    ranked = {result.stored.seq: _shown(page, result, args.explain) for result in page.results}
     # They open the first page, the ranked ones first, and are passed over after that.
     first = {seq: shown for seq, shown in ranked.items() if seq in anchored}
     first = {} if args.cursor else first | {s: m for s, m in anchored.items() if s not in first}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -130,6 +131,7 @@ class Writer:
             self.tx.run("settle_document", id=new.id)
         if home.shared:
             audit.record(self.tx, self.caller, f"memory.{action}", old.id)
+            self._keep_proposals(old, new, was)
         return new
 
     def annotate(self, old: Stored, **values: Any) -> Stored:
@@ -210,6 +212,19 @@ class Writer:
     def _require(self, memory: Stored, space: Space) -> None:
         if not self.approved:
             rights.require_change(self.tx, self.caller, memory, space)
+
+    def _keep_proposals(self, old: Stored, new: Stored, was: dict[str, Any]) -> None:
+        """A proposal goes on waiting, unless the words change, or a field that it would set."""
+        if was.keys() & {"text", "title", "state", "superseded_by"} or new.space != old.space:
+            return
+        for id, action, encoded in self.tx.all("proposals_on", seq=old.seq, version=old.version):
+            values = msgspec.json.decode(encoded)
+            if action == "replace":  # what it took over from the memory follows the memory
+                values |= {n: getattr(new, n) for n in was if values.get(n, ()) == was[n]}
+            elif values.keys() & was.keys():
+                continue
+            encoded = msgspec.json.encode(values).decode()
+            self.tx.run("keep_proposal", id=id, version=new.version, fields=encoded)
 
     def _set_expiry(self, memory: Stored, space: Space) -> None:
         if space.scope != "session" or memory.state != "active":

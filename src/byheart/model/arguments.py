@@ -338,8 +338,10 @@ class WithdrawProposal(Struct, kw_only=True):
 class Selection(Filters, kw_only=True):
     """Which memories count. The default is what recall covers."""
 
-    breadth: Literal["here", "everywhere", "owned"] = "here"
-    """`everywhere` adds the other projects and rooms; `owned` also conversations and outcomes."""
+    breadth: Literal["here", "rooms", "everywhere", "owned"] = "here"
+    """Each adds to the one before: every room, the other projects, conversations and outcomes."""
+    utc_offset: Annotated[int | None, About(least=-1440, most=1440)] = None
+    """In minutes. With it, a date in `since` or `until` is a day of that time zone."""
     states: Annotated[list[str] | None, About(most=3)] = None
     status: str | None = None
     partitions: Annotated[list[str] | None, About(most=limits.TAGS, verbatim=True)] = None

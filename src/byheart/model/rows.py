@@ -185,6 +185,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     since: int = times.EARLIEST
     until: int = times.LATEST
     as_of: int | None = None
+    utc_offset: int = 0
+    """Of the zone that the bounds are meant in. A date with no time is that day in every zone."""
 
 
 NAMES, DESCRIBES, DECIDES = range(3)

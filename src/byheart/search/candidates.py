@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from byheart.search import indexing
 from byheart.search.mirror import Mirror
 from byheart.search.models.embedder import Floats, to_int8
-from byheart.search.query import Query
+from byheart.search.query import POOL, Query
 from byheart.store.base import Transaction
 
 Ints = NDArray[np.int64]
 
-POOL = 200
 """The most hits that one search gives, over all its pages."""
 _WITH_NEIGHBOURS = 40
 _AROUND = np.array([-2, -1, 1, 2])

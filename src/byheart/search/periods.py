@@ -50,6 +50,13 @@ def bound(value: str, name: str, now: int, *, end: bool = False) -> int:
         raise error.reword(fix=fix) from None
 
 
+def is_in_words(value: str) -> bool:
+    with suppress(InvalidInput):
+        times.parse(value, "")
+        return False
+    return True
+
+
 def _length(text: str) -> int | None:
     if text == "now":
         return 0

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder, Floats
 
 
+POOL = 200
 RERANK_DEPTH = 20
 # A hit stands out by this much over the mean score of these ranks. An empty rank counts as 0.
 _LEAD, _FIELD = 0.15, slice(2, 10)

@@ -10,9 +10,9 @@ import numpy as np
 
 from byheart.search import bm25, indexing, relevance
 from byheart.search.bm25 import Keywords
-from byheart.search.candidates import POOL, Candidates, Ints
+from byheart.search.candidates import Candidates, Ints
 from byheart.search.models.embedder import Floats
-from byheart.search.query import RERANK_DEPTH, Found, Hit, Query
+from byheart.search.query import POOL, RERANK_DEPTH, Found, Hit, Query
 from byheart.times import DAY, HOUR, horizon, offset
 
 _KEYWORDS = 0.55

@@ -68,7 +68,7 @@ def _add_tags(tx: Transaction, memory: Stored) -> None:
 
 def conditions_of(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
     tags = {tag.casefold() for tag in where.tags}
-    conditions = asdict(where) | {
+    conditions: dict[str, Any] = asdict(where) | {
         "spaces": [space.id for space in spaces],
         "tags": list(tags),
         "any_partition": int(where.partitions is None),
@@ -76,9 +76,14 @@ def conditions_of(spaces: Sequence[Space], where: Filter) -> dict[str, Any]:
         "authors": list(where.authors or ()),
         "others_write": [space.id for space in spaces if space.shared and where.authors],
         "tags_needed": min(len(tags), 1) if where.any_tag else len(tags),
+        "first": where.since,
+        "last": where.until,
+        "since": where.since - abs(where.utc_offset),
+        "until": where.until + abs(where.utc_offset),
     }
     if where.as_of is not None:
-        conditions |= {"states": ["active", "superseded"], "until": min(where.until, where.as_of)}
+        conditions["states"] = ["active", "superseded"]
+        conditions["until"] = min(conditions["until"], where.as_of)
     return conditions
 
 
@@ -108,7 +113,10 @@ def newest(
     periods = [(times.EARLIEST, horizon), (horizon + 1, times.LATEST)]
     for first, last in periods[bool(after and after[0] > horizon) :]:
         conditions = conditions_of(spaces, where) | {"before_seq": 2**62}
-        conditions |= {"since": max(where.since, first), "until": min(conditions["until"], last)}
+        conditions |= {
+            "since": max(conditions["since"], first),
+            "until": min(conditions["until"], last),
+        }
         if after and after[0] <= conditions["until"]:
             conditions["until"], conditions["before_seq"] = after
         if room := limit - len(seqs):

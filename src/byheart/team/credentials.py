@@ -31,6 +31,7 @@ class Credential(Struct, frozen=True):
     created_at: int
     expires_at: int | None
     spent_at: int | None
+    used_at: int | None
 
 
 def digest(secret: str) -> str:
@@ -101,9 +102,8 @@ def spent_at(tx: Transaction, now: int, found: Credential) -> int | None:
     return _from_row(rows[0]).spent_at if rows else None
 
 
-def revoke(core: Core, org: str, member: str, id: str) -> bool:
-    with rights.server_write(core.store) as tx:
-        return tx.run("revoke_credential", org=org, owner=member, id=id) > 0
+def revoke(tx: Transaction, org: str, member: str, id: str) -> bool:
+    return tx.run("revoke_credential", org=org, owner=member, id=id) > 0
 
 
 def _from_row(row: Row) -> Credential:

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from byheart import times
-from byheart.access import rights
+from byheart.access import audit, rights
 from byheart.errors import NotAllowed
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
@@ -58,6 +58,7 @@ def allow(
         raise NotAllowed("Only a person who is signed in to a browser can let a client in.")
     with rights.server_write(core.store) as tx:
         tx.run("keep_oauth_client", id=client_id)
+        audit.record(tx, caller, "app.connected", client)
         return credentials.issue(
             tx,
             times.now(),
@@ -85,7 +86,7 @@ def exchange(core: Core, found: Credential, *, read_only: bool = False) -> Token
     details = {name: found.details[name] for name in ("client_id", "client", "audience")}
     with rights.server_write(core.store) as tx:
         if not _redeem(tx, now, found):
-            tx.run("revoke_credential", org=org, owner=member, id=found.id)
+            _end(tx, found, audit.operator(org))
             return None
 
         def token(kind: credentials.Kind, lifetime: int, read_only: bool) -> str:
@@ -98,6 +99,17 @@ def exchange(core: Core, found: Credential, *, read_only: bool = False) -> Token
             token("refresh", _REFRESH_LIFETIME, found.read_only),
             read_only,
         )
+
+
+def revoke(core: Core, found: Credential) -> None:
+    """At the client's own request."""
+    with rights.server_write(core.store) as tx:
+        _end(tx, found, Caller(org=found.org, member=found.member))
+
+
+def _end(tx: Transaction, found: Credential, by: Caller) -> None:
+    if credentials.revoke(tx, found.org, found.member, found.id):
+        audit.record(tx, by, "app.disconnected", f"{found.member} {found.details['client']}")
 
 
 def _redeem(tx: Transaction, now: int, found: Credential) -> bool:

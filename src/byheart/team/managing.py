@@ -30,48 +30,65 @@ def credentials(core: Core, caller: Caller, member: str) -> list[keys.Key]:
     return keys.list_all(core, caller.org, member)
 
 
-def create_key(core: Core, caller: Caller, *, read_only: bool) -> str:
+def create_key(core: Core, caller: Caller, *, read_only: bool, name: str) -> str:
     """Never for another member: a key reads its holder's private memories."""
     if len(credentials(core, caller, caller.member)) >= _MOST_KEYS:
         raise NotAllowed(f"You have {_MOST_KEYS} keys, which is the limit.", "Revoke one first.")
-    key = keys.create(core, caller.org, caller.member, read_only=read_only or caller.read_only)
-    _record(core, caller, "key.created", caller.member)
-    return key
+    read_only = read_only or caller.read_only
+    return keys.create(core, caller.org, caller.member, read_only=read_only, name=name, by=caller)
 
 
 def revoke(core: Core, caller: Caller, member: str, id: str) -> None:
     _require_self_or_admin(core, caller, member)
-    _record(core, caller, "key.revoked", f"{member} {keys.revoke(core, caller.org, member, id)}")
+    keys.revoke(core, caller.org, member, id, by=caller)
 
 
-def invite(core: Core, caller: Caller, name: str, *, admin: bool, read_only: bool) -> str:
+def invite(core: Core, caller: Caller, member: str, *, admin: bool, read_only: bool) -> str:
     """Add a member. Returns the secret of the link that sets their password.
 
     Only under a name that was never used: the link would open that member's private memories.
     """
     _require_admin(core, caller, "add a member")
-    org, member = members.split(f"{caller.org}/{name}")
     with rights.server_read(core.store) as tx:
-        if members.find(tx, org, member):
+        if member in members.newcomers(tx, caller.org):
+            raise InvalidInput(f"{member} was added already.", "Use New link, beside their name.")
+        if members.find(tx, caller.org, member):
             raise InvalidInput(
                 f"The name {member} is taken, or was.",
                 "Choose another, or ask the server's operator.",
             )
-    members.add(core, org, member, admin=admin, read_only=read_only)
-    _record(core, caller, "member.invited", member)
-    return passwords.create_link(core, org, member)
+    members.add(core, caller.org, member, admin=admin, read_only=read_only, by=caller)
+    with rights.server_write(core.store) as tx:
+        return passwords.issue_link(tx, caller.org, member)
+
+
+def newcomers(core: Core, caller: Caller) -> list[str]:
+    """The members for whom an admin can make another link."""
+    _require_person(core, caller)
+    with rights.server_read(core.store) as tx:
+        return members.newcomers(tx, caller.org)
+
+
+def renew_link(core: Core, caller: Caller, member: str) -> str:
+    _require_admin(core, caller, "make a link")
+    with rights.server_write(core.store) as tx:
+        if member not in members.newcomers(tx, caller.org):
+            raise NotAllowed(
+                "An admin makes a link only for a member who has not used their account yet.",
+                "Ask the server's operator, who can reset any password.",
+            )
+        audit.record(tx, caller, "password.link_made", member)
+        return passwords.issue_link(tx, caller.org, member)
 
 
 def set_admin(core: Core, caller: Caller, member: str, admin: bool) -> None:
     _require_other(core, caller, member, "change a role")
-    members.set_admin(core, caller.org, member, admin)
-    _record(core, caller, "member.promoted" if admin else "member.demoted", member)
+    members.set_admin(core, caller.org, member, admin, by=caller)
 
 
 def remove(core: Core, caller: Caller, member: str) -> None:
     _require_other(core, caller, member, "remove a member")
-    members.remove(core, caller.org, member)
-    _record(core, caller, "member.dismissed", member)
+    members.remove(core, caller.org, member, by=caller)
 
 
 def invites(core: Core, caller: Caller) -> list[OpenInvite]:
@@ -119,8 +136,3 @@ def _require_self_or_admin(core: Core, caller: Caller, member: str) -> None:
         rights.require_admin(core.store, caller, "manage the keys of another member")
         if not members.caller_for(core, caller.org, member):
             raise NotFound(f"{caller.org} has no such member.", "The Team page lists them.")
-
-
-def _record(core: Core, caller: Caller, action: str, subject: str) -> None:
-    with caller.acting(), core.store.write() as tx:
-        audit.record(tx, caller, action, subject)

@@ -1,6 +1,7 @@
 """Organisations and their members.
 
-Functions that take no caller are for whoever runs the server, and check no rights.
+Functions that take no caller are for whoever runs the server, and check no rights. Their `by`
+is the admin whom the audit log names instead.
 """
 
 import re
@@ -20,6 +21,10 @@ from byheart.store.base import Row, Transaction
 from byheart.team import rooms
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._@+-]{0,63}")
+_FORM = (
+    "has up to 64 lower-case letters, digits and the signs . _ @ + -, and starts with a letter "
+    "or a digit."
+)
 
 _BATCH = 2000
 
@@ -49,13 +54,17 @@ def split(name: str) -> tuple[str, str]:
     return org, member
 
 
+def name_in(org: str, given: str) -> str:
+    """A member's name, given with or without their organisation's."""
+    member = given.strip().lower().removeprefix(f"{org}/")
+    if not _NAME.fullmatch(member):
+        raise InvalidInput(f"That cannot name a member of {org}.", f"A name {_FORM}")
+    return member
+
+
 def _check_names(org: str, member: str) -> None:
     if not _NAME.fullmatch(org) or not _NAME.fullmatch(member):
-        raise InvalidInput(
-            "Name a member as ORG/MEMBER.",
-            "Each part has up to 64 lower-case letters, digits and the signs . _ @ + -, and "
-            "starts with a letter or a digit.",
-        )
+        raise InvalidInput("Name a member as ORG/MEMBER.", f"Each part {_FORM}")
     if org == LOCAL_ORG:
         raise InvalidInput(
             f"{org!r} names this machine's own memory.", "Choose another organisation."
@@ -80,6 +89,7 @@ def add(
     admin: bool = False,
     read_only: bool = False,
     returning: bool = False,
+    by: Caller | None = None,
 ) -> None:
     """Add a member, and the organisation if it is new. A present member never loses a right."""
     _check_names(org, member)
@@ -98,7 +108,9 @@ def add(
         tx.run("add_organisation", org=org, quota=quota.DEFAULT)
         role = {"admin": int(admin), "read_only": int(read_only)}
         tx.run("set_member", org=org, member=member, now=times.now(), **role)
-        audit.record(tx, _operator(org), "admin.added" if admin else "member.added", member)
+        audit.record(
+            tx, by or audit.operator(org), "admin.added" if admin else "member.added", member
+        )
         _pass_on_rooms(tx, org)
 
 
@@ -107,11 +119,19 @@ def _left_private_data(tx: Transaction, org: str, member: str) -> bool:
     return bool(tx.all("private_seqs", limit=1, **whose) or tx.all("vault_entries", **whose))
 
 
-def set_admin(core: Core, org: str, member: str, admin: bool) -> None:
+def newcomers(tx: Transaction, org: str) -> list[str]:
+    """The members who have never used their account, so that a password would open nothing."""
+    names = (name for (name,) in tx.all("members_without_access", org=org))
+    return [name for name in names if not _left_private_data(tx, org, name)]
+
+
+def set_admin(core: Core, org: str, member: str, admin: bool, by: Caller | None = None) -> None:
     require(core, org, member)
     with rights.server_write(core.store) as tx:
         tx.run("set_admin", org=org, member=member, admin=int(admin))
-        audit.record(tx, _operator(org), "admin.added" if admin else "admin.removed", member)
+        audit.record(
+            tx, by or audit.operator(org), "admin.added" if admin else "admin.removed", member
+        )
         _pass_on_rooms(tx, org)
 
 
@@ -134,7 +154,9 @@ def _pass_on_rooms(tx: Transaction, org: str) -> Caller | None:
     return heir
 
 
-def remove(core: Core, org: str, member: str, *, erase_private: bool = False) -> Removed:
+def remove(
+    core: Core, org: str, member: str, *, erase_private: bool = False, by: Caller | None = None
+) -> Removed:
     """End their access at once. What they shared stays, under their name."""
     _check_names(org, member)
     leaver = Caller(org=org, member=member)
@@ -144,9 +166,9 @@ def remove(core: Core, org: str, member: str, *, erase_private: bool = False) ->
         owned = _end_access(tx, leaver, times.now())
         heir = _pass_on_rooms(tx, org)
         if not known.removed_at:
-            audit.record(tx, _operator(org), "member.removed", member)
+            audit.record(tx, by or audit.operator(org), "member.removed", member)
     if erase_private:
-        _erase_private(core, _operator(org), leaver)
+        _erase_private(core, audit.operator(org), leaver)
     return Removed(leaver.full_name, owned, heir.full_name if heir else None, erase_private)
 
 
@@ -167,16 +189,11 @@ def require(core: Core, org: str, member: str) -> Caller:
     raise NotFound(f"{org}/{member} is not a member.", "`byheart team list` shows who is.")
 
 
-def _operator(org: str) -> Caller:
-    return Caller(org=org, member="", admin=True)
-
-
 def operator(core: Core, org: str) -> Caller:
-    """Whoever runs the server, acting on an organisation: an admin with no name."""
     org = org.strip().lower()
     if not _NAME.fullmatch(org) or not list_all(core, org, removed=True):
         raise NotFound(f"There is no organisation {org!r}.", "`byheart team list` shows them.")
-    return _operator(org)
+    return audit.operator(org)
 
 
 def list_all(core: Core, org: str | None = None, *, removed: bool = False) -> list[Member]:

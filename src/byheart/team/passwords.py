@@ -1,7 +1,7 @@
 """How a person signs in: a password, set through a one-time link, opens a browser session.
 
-Only the operator's command makes a link, and only a password or a link makes a session. So no key
-or token leads to either.
+Only the operator or a signed-in admin makes a link, and only a password or a link makes a session.
+So no key or token leads to either.
 """
 
 import threading
@@ -13,10 +13,11 @@ from argon2.exceptions import VerificationError
 from msgspec.structs import replace
 
 from byheart import times
-from byheart.access import rights
+from byheart.access import audit, rights
 from byheart.errors import InvalidInput, NotAllowed
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
+from byheart.store.base import Transaction
 from byheart.team import credentials, members
 
 SHORTEST, LONGEST = 12, 1024
@@ -24,7 +25,7 @@ SESSION_LIFETIME = 12 * times.HOUR
 _LINK_LIFETIME = 3 * times.DAY
 _ATTEMPTS = 5
 _ATTEMPTS_WINDOW = times.HOUR // 4
-_DEAD_LINK = "This link was used, replaced or has expired. Ask the server's operator for a new one."
+_DEAD_LINK = "This link was used, replaced or has expired. Ask whoever sent it for a new one."
 
 _hasher = PasswordHasher()
 _hashing = threading.Semaphore(2)  # each takes 64 MB
@@ -39,8 +40,13 @@ class TooManyAttempts(NotAllowed):
 def create_link(core: Core, org: str, member: str) -> str:
     """The secret of a link that sets this member's password. It ends their earlier links."""
     with rights.server_write(core.store) as tx:
-        tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="link")
-        return credentials.issue(tx, times.now(), "link", org, member, lifetime=_LINK_LIFETIME)
+        audit.record(tx, audit.operator(org), "password.link_made", member)
+        return issue_link(tx, org, member)
+
+
+def issue_link(tx: Transaction, org: str, member: str) -> str:
+    tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="link")
+    return credentials.issue(tx, times.now(), "link", org, member, lifetime=_LINK_LIFETIME)
 
 
 def check_link(core: Core, secret: str) -> credentials.Credential:
@@ -62,6 +68,7 @@ def set_through_link(core: Core, secret: str, password: str) -> str:
         if not credentials.spend(tx, now, link):
             raise NotAllowed(_DEAD_LINK)
         tx.run("set_password", org=org, owner=member, hash=hashed)
+        audit.record(tx, Caller(org=org, member=member), "password.set", member)
         tx.run("revoke_credentials_of_kind", org=org, owner=member, kind="session")
         tx.run("clear_sign_in_attempts", name=credentials.digest(f"{org}/{member}"))
         return credentials.issue(tx, now, "session", org, member, lifetime=SESSION_LIFETIME)
@@ -96,7 +103,8 @@ def person(core: Core, session: str) -> Caller | None:
 
 def sign_out(core: Core, session: str) -> None:
     if found := credentials.find(core, session, "session"):
-        credentials.revoke(core, found.org, found.member, found.id)
+        with rights.server_write(core.store) as tx:
+            credentials.revoke(tx, found.org, found.member, found.id)
 
 
 def _matches(hashed: str, password: str) -> bool:

@@ -103,9 +103,11 @@ def join_room(call: Call, args: arguments.JoinRoom) -> Room:
         "This invite is unknown, used up or expired.", "Ask the room's owner for one."
     )
     with rights.server_write(call.core.store) as tx:
+        _require_choice_of_rooms(tx, caller, "`join_room`")
         if not (found := tx.all("find_invite", digest=digest, now=call.now)):
             raise refusal
         [(room, role)] = found
+        role = "read" if caller.read_only else role
         before = next(
             (m for m in rights.memberships(tx, caller) if m.room == room),
             None,
@@ -114,7 +116,7 @@ def join_room(call: Call, args: arguments.JoinRoom) -> Room:
             if not tx.run("use_invite", digest=digest):
                 raise refusal
             add_member(tx, caller, room, role)
-            audit.record(tx, caller, "room.joined", room)
+            _record_guest(tx, caller, "room.joined", room)
         joined = _view(tx, caller, room)
     joined.already_member = before is not None
     return joined
@@ -129,6 +131,7 @@ def attach_room(call: Call, args: arguments.AttachRoom) -> Room:
     caller = call.caller
     project = call.project
     with rights.server_write(call.core.store) as tx:
+        _require_choice_of_rooms(tx, caller, "`attach_room`")
         membership = rights.membership(tx, caller, args.room, even_if_archived=args.detach)
         where = {"room": membership.room, "project": project.id if project else ""}
         statement = "detach_room" if args.detach else "attach_room"
@@ -139,11 +142,12 @@ def attach_room(call: Call, args: arguments.AttachRoom) -> Room:
 
 def leave_room(call: Call, args: arguments.LeaveRoom) -> Left:
     with rights.server_write(call.core.store) as tx:
+        _require_choice_of_rooms(tx, call.caller, "`leave_room`")
         membership = rights.membership(tx, call.caller, args.room, even_if_archived=True)
         if membership.role == "owner":
             raise NotAllowed("A room's owner cannot leave it.", "Close it with `archive_room`.")
         remove_member(tx, membership)
-        audit.record(tx, call.caller, "room.left", membership.room)
+        _record_guest(tx, call.caller, "room.left", membership.room)
     return Left(membership.room)
 
 
@@ -193,6 +197,20 @@ def add_member(tx: Transaction, member: Caller, room: str, role: str) -> None:
 def remove_member(tx: Transaction, guest: RoomMembership) -> None:
     tx.run("delete_open_proposals", org=guest.org, member=guest.owner, spaces=[guest.space])
     tx.run("delete_room_membership", org=guest.org, owner=guest.owner, room=guest.room)
+
+
+def _require_choice_of_rooms(tx: Transaction, caller: Caller, what: str) -> None:
+    """A read-only member chooses their rooms too. A writer's read-only key changes nothing."""
+    if not tx.all("read_only_member", org=caller.org, member=caller.member):
+        rights.require_writer(caller, what)
+
+
+def _record_guest(tx: Transaction, guest: Caller, action: str, room: str) -> None:
+    """In the guest's log, and in that of the organisation whose room it is."""
+    audit.record(tx, guest, action, room)
+    [(host,)] = tx.all("org_of_room", room=room)
+    if host != guest.org:
+        audit.record(tx, Caller(org=host, member=guest.full_name), action, room)
 
 
 def _owned(

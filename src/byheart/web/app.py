@@ -23,7 +23,7 @@ from byheart.errors import ByheartError, InvalidInput
 from byheart.features import upkeep
 from byheart.memory.core import Core
 from byheart.team import credentials
-from byheart.web import dialects, failures, mcp_http, monitoring, oauth, rest, sign_in
+from byheart.web import dialects, failures, mcp_http, monitoring, oauth, pages, rest, sign_in
 from byheart.web.oauth_clients import Documents
 from byheart.web.site import OriginCheck, Site, normalise_url
 
@@ -66,6 +66,8 @@ def build(
 
 def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
+        if error.status_code in (404, 405) and pages.wants_page(request):
+            return pages.no_such_page(request, error)
         code = {404: "not_found", 405: "wrong_method", 413: "too_large"}.get(error.status_code)
         message = f"{error.detail.rstrip('.')}. /openapi.json describes what this server takes."
         headers = dict(error.headers or {})

@@ -133,9 +133,7 @@ class Provider(
 
     async def revoke_token(self, token: sdk.AccessToken | sdk.RefreshToken) -> None:
         if found := await self._find(token.token, "access", "refresh"):
-            await run_in_threadpool(
-                credentials.revoke, self._core, found.org, found.member, found.id
-            )
+            await run_in_threadpool(grants.revoke, self._core, found)
 
     async def _find(self, secret: str, *kinds: credentials.Kind) -> credentials.Credential | None:
         found = await run_in_threadpool(credentials.find, self._core, secret, *kinds)

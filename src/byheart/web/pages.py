@@ -19,6 +19,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount
@@ -102,6 +103,18 @@ def render(
 
 def message(request: Request, title: str, failure: Failure) -> Response:
     return render(request, "message.html", failure, title=title)
+
+
+def wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def no_such_page(request: Request, error: Exception) -> Response:
+    """For an address that no route takes."""
+    assert isinstance(error, HTTPException)
+    told = "Check the address, or go to the start page."
+    failure = Failure(error.status_code, "not_found", told, dict(error.headers or {}))
+    return message(request, "There is no such page", failure)
 
 
 def sign_in_first(destination: str) -> Response:

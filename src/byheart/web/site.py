@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 from msgspec.structs import replace
 from starlette.datastructures import Headers
 from starlette.requests import Request
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from byheart.errors import InvalidInput
@@ -14,6 +15,7 @@ from byheart.memory.core import Core
 from byheart.model import client_names, parameters
 from byheart.model.caller import Caller
 from byheart.team import keys
+from byheart.web import pages
 from byheart.web.failures import Failure, Refused, respond
 from byheart.web.fairness import RateLimit
 
@@ -114,7 +116,10 @@ class OriginCheck:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         failure = self._check(scope) if scope["type"] == "http" else None
-        await (respond(failure) if failure else self._app)(scope, receive, send)
+        if failure and pages.wants_page(Request(scope)):  # the style would be refused too
+            await PlainTextResponse(failure.message, failure.status)(scope, receive, send)
+        else:
+            await (respond(failure) if failure else self._app)(scope, receive, send)
 
     def _check(self, scope: Scope) -> Failure | None:
         headers = Headers(scope=scope)

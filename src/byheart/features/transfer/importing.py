@@ -1,6 +1,6 @@
 """Import: adds what a reader yields, a batch at a time, and nothing that is already there."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import partial
@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from byheart import files, times
-from byheart.access import quota, rights, scopes
+from byheart.access import projects, quota, rights, scopes
 from byheart.errors import InvalidInput, ModelError, NotAllowed, NotFound
 from byheart.features import upkeep
 from byheart.features.transfer import matching
@@ -37,6 +37,12 @@ _BATCH_LINKS = 2000
 _ERASED = "{} was erased, so it is left out. `--include-erased` brings it back under a new id."
 
 
+class Destination(Struct):
+    scope: str
+    project: str | None
+    memories: int
+
+
 class Imported(Struct, kw_only=True):
     format: str = ""
     imported: int = 0
@@ -46,6 +52,8 @@ class Imported(Struct, kw_only=True):
     skipped: list[Skipped] = []
     warnings: list[Skipped] = []
     """Parts that were left out of items which were imported."""
+    destinations: list[Destination] = []
+    """Where the new memories go, the most first."""
     dry_run: bool = False
     note: str | None = None
 
@@ -83,6 +91,7 @@ class _Importer:
         self._placer, self._report = Placer(call, args), Imported(dry_run=args.dry_run)
         self._batch: list[Incoming] = []
         self._characters = 0
+        self._accepted: Counter[tuple[str, str]] = Counter()
         self._planned: dict[tuple[Address, int], list[Stored]] = defaultdict(list)
         """Memories that are accepted but not in the store, by address and digest."""
         self._ids: dict[str, str] = {}
@@ -123,6 +132,12 @@ class _Importer:
                         self._report.skip(place, str(error))
                 if self._report.links > before and not self._dry_run:
                     quota.require_room(writer.tx, self._caller, "links")
+        with self._call.read() as tx:
+            names = self._placer.names | projects.names(tx, self._caller)
+        self._report.destinations = [
+            Destination(scope, names.get(project, project) or None, count)
+            for (scope, project), count in self._accepted.most_common()
+        ]
         return self._report
 
     def _writer(self) -> AbstractContextManager[writing.Writer]:
@@ -187,6 +202,7 @@ class _Importer:
     def _accept(self, entry: Incoming, spaces: list[int]) -> None:
         memory = entry.memory
         memory.space = spaces[0] if spaces else 0
+        self._accepted[entry.address.scope, entry.address.project] += 1
         # The file's id could be that of a memory which the other readers know.
         if scopes.is_shared(entry.address.scope) and memory.id == entry.line_id:
             memory.id, memory.foreign_id = ids.new(), memory.id

@@ -48,6 +48,8 @@ class Placer:
         # A scope or a project that the user asks for wins over the file's.
         self._all_here = bool(args.scope or args.project)
         self._projects: dict[str | None, str] = {}
+        self.names: dict[str, str] = {}
+        """Of the projects that addresses hold, by id."""
         self.added: list[str] = []
         """The projects that the source only names, and that the store did not have."""
 
@@ -76,6 +78,7 @@ class Placer:
                 )
             ]
             id = self._projects[key] = matches[0][1] if matches else line.id or ids.new()
+            self.names[id] = line.name
             if self._dry_run:
                 return
             if id not in projects.names(tx, caller):
@@ -120,6 +123,7 @@ class Placer:
                 with store.write() as tx:
                     project = projects.register(tx, caller, project)
             self._projects[name] = project.id or ids.new()
+            self.names[self._projects[name]] = project.name
         return self._projects[name]
 
     def _add(self, name: str) -> str:

@@ -3,7 +3,7 @@ INSERT INTO credentials (digest, org, owner, kind, id, read_only, details, creat
 VALUES (:digest, :org, :owner, :kind, :id, :read_only, :details, :created_at, :expires_at)
 
 -- name: live_credentials
-SELECT digest, org, owner, kind, id, read_only, details, created_at, expires_at, spent_at
+SELECT digest, org, owner, kind, id, read_only, details, created_at, expires_at, spent_at, used_at
 FROM credentials WHERE (expires_at IS NULL OR expires_at > :now)
 
 -- name: credential_by_digest
@@ -71,3 +71,14 @@ DELETE FROM oauth_clients WHERE expires_at <= :now OR id IN (
     SELECT id FROM oauth_clients WHERE expires_at IS NOT NULL
     ORDER BY expires_at DESC LIMIT 100 OFFSET :most
 )
+
+-- name: members_without_access
+SELECT member FROM members AS m WHERE org = :org AND removed_at IS NULL
+    AND NOT EXISTS (SELECT 1 FROM passwords WHERE org = m.org AND owner = m.member)
+    AND NOT EXISTS (SELECT 1 FROM credentials WHERE org = m.org AND owner = m.member AND kind <> 'link')
+    AND NOT EXISTS (SELECT 1 FROM activity WHERE org = m.org AND owner = m.member)
+    AND NOT EXISTS (SELECT 1 FROM seats WHERE org = m.org AND owner = m.member)
+
+-- name: note_use_of_credential
+UPDATE credentials SET used_at = :now
+WHERE org = :org AND owner = :owner AND id = :id AND spent_at IS NULL

@@ -20,6 +20,9 @@ SELECT org, member, admin, read_only, added_at, removed_at FROM members
 -- name: find_member
 {select_members} WHERE org = :org AND member = :member
 
+-- name: read_only_member
+{find_member} AND read_only = 1
+
 -- name: members_of
 {select_members} WHERE org = :org ORDER BY added_at, member
 

@@ -52,6 +52,8 @@ ORDER BY updated_at DESC, seq DESC
 
 -- name: matches_filter
 space IN :spaces AND state IN :states AND at BETWEEN :since AND :until
+AND (CAST(:utc_offset AS BIGINT) = 0
+    OR at - CASE WHEN at % 86400000000 = 0 THEN :utc_offset ELSE 0 END BETWEEN :first AND :last)
 AND (:as_of IS NULL OR state = 'active' OR ended_at > :as_of)
 AND (:kind IS NULL OR kind = :kind)
 AND (:status IS NULL OR status = :status)

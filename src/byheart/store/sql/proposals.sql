@@ -33,6 +33,23 @@ INSERT INTO proposals (
     :created_at, :decided_by, :replacement
 )
 
+-- name: proposals_on
+SELECT id, action, fields FROM proposals
+WHERE memory = :seq AND version = :version AND state = 'waiting'
+
+-- name: keep_proposal
+UPDATE proposals SET version = :version, fields = :fields WHERE id = :id
+
+-- name: proposals_of_erased_memories
+-- They went with the memory. The audit log still has their ids, and the memory's after them.
+SELECT count(*) FROM audit AS made
+WHERE org = :org AND actor = :member AND action = 'proposal.made' AND at > :since
+    AND NOT EXISTS (SELECT 1 FROM memories WHERE id = substr(made.subject, :id_length + 2))
+    AND substr(subject, 1, :id_length) NOT IN (
+        SELECT subject FROM audit
+        WHERE org = :org AND actor = :member AND action = 'proposal.withdrawn'
+    )
+
 -- name: decide_proposal
 UPDATE proposals SET state = :state, decided_by = :by WHERE id = :id AND state = 'waiting'
 

@@ -22,6 +22,12 @@ VALUES (:id, :org, :space, :name, :description, 0)
 -- name: find_room
 SELECT space, name, description, archived FROM rooms WHERE id = :room
 
+-- name: org_of_room
+SELECT org FROM rooms WHERE id = :room
+
+-- name: room_names
+SELECT id, name FROM rooms WHERE id IN :rooms
+
 -- name: archive_room
 UPDATE rooms SET archived = :archived WHERE id = :room
 

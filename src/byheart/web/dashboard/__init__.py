@@ -88,6 +88,7 @@ class Dashboard:
             routes=[Route("/open", self._open), *routes(core, self._identify, team=False)],
             # Another site's name can be made to point at this machine.
             middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"])],
+            exception_handlers={404: pages.no_such_page, 405: pages.no_such_page},
         )
         self._server = uvicorn.Server(
             uvicorn.Config(

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from byheart.api import operations
 from byheart.api.pipeline import Api, Operation, R
 from byheart.errors import ByheartError, InvalidInput, VersionConflict
+from byheart.features import inspect
 from byheart.model.rows import Record
 from byheart.search.updates import DISTINCT
 from byheart.web import pages
@@ -183,7 +184,9 @@ def change(visit: Visit) -> Response:
         return editor.report("Archived")
     if action == "erase" and targets and not visit.given("sure"):
         doomed = [(t.api.caller.project, memory) for t in targets if (memory := t.find())]
-        return visit.page("erase", doomed=doomed, back=pages.local_path(visit.given("back")))
+        theirs = sum(visit.api.at(p).read(inspect.needs_proposal, m.id) for p, m in doomed)
+        back = pages.local_path(visit.given("back"))
+        return visit.page("erase", doomed=doomed, theirs=theirs, back=back)
     if action == "erase":
         gone = editor.erase(targets) and visit.given("back").startswith("/memory")
         return editor.report("Erased", visit.link("/") if gone else None)
@@ -196,8 +199,13 @@ def change(visit: Visit) -> Response:
 
 def form(visit: Visit) -> Response:
     memory = visit.target().require()[1] if visit.given("id") else None
+    proposes = bool(memory and visit.api.read(inspect.needs_proposal, memory.id))
     values = editable(memory) if memory else {}
-    return visit.page("edit", memory=memory, values=values, labels=visit.labels())
+    if not memory and visit.given("scope") in visit.destinations():
+        values["scope"] = visit.given("scope")
+    return visit.page(
+        "edit", memory=memory, values=values, proposes=proposes, labels=visit.labels()
+    )
 
 
 def save(visit: Visit) -> Response:

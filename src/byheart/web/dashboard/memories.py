@@ -16,6 +16,8 @@ from byheart.errors import InvalidInput
 from byheart.features import inspect
 from byheart.features.transfer import exporting
 from byheart.formats import reading
+from byheart.memory import proposing
+from byheart.memory.recall import Browsed
 from byheart.model.arguments import ById, Filters, Find, Import
 from byheart.records import Recalled
 from byheart.web import pages
@@ -41,14 +43,14 @@ def _selection(visit: Visit) -> Find:
 
 def listed(visit: Visit) -> Response:
     try:
-        reply = visit.api.run(operations.BROWSE, _selection(visit))
+        found = visit.api.run(operations.BROWSE, _selection(visit))
     except InvalidInput as error:  # such as a date that is half typed: the filters must stay
         if error.argument == "cursor":
             error.reword(fix="Go back to the first page.")
-        reply = Recalled([], "none", 0, note=str(error))
-    empty = not reply.memories and visit.api.read(inspect.is_empty)
+        found = Browsed(Recalled([], "none", 0, note=str(error)))
+    empty = not found.page.memories and visit.api.read(inspect.is_empty)
     return visit.page(
-        "memories", reply=reply, filters=_filters(visit), labels=visit.labels(), empty=empty
+        "memories", found=found, filters=_filters(visit), labels=visit.labels(), empty=empty
     )
 
 
@@ -62,14 +64,15 @@ def one(visit: Visit) -> Response:
         "memory",
         memory=shown,
         record=record,
+        proposals=[p for p in api.read(proposing.list_all, closed=True) if p.memory == record.id],
         details=details,
         versions=details.versions if visit.given("versions") else details.versions[:_VERSIONS],
         others=api.run(operations.GET, ById(ids=others)).memories,
     )
 
 
-def transfer(visit: Visit, **result: object) -> Response:
-    return visit.page("transfer", formats=reading.FORMATS, filters=_filters(visit), **result)
+def transfer(visit: Visit) -> Response:
+    return visit.page("transfer", formats=reading.FORMATS, filters=_filters(visit), chosen={})
 
 
 def export(visit: Visit) -> Response:
@@ -116,4 +119,9 @@ def import_(visit: Visit) -> Response:
         except InvalidInput as error:
             error.reword(lambda words: words.replace(str(path), name))
             raise
-    return transfer(visit, imported=imported, path=path)
+    result = {
+        "imported": imported,
+        "path": path,
+        "chosen": {"format": args.format, "scope": args.scope},
+    }
+    return visit.page("transfer", formats=reading.FORMATS, filters={}, **result)

@@ -18,18 +18,27 @@ _ACTIONS = ("newer", "older", "merge", "both", "confirm", "keep", "demote", "arc
 
 
 def inbox(visit: Visit) -> Response:
-    waiting = sorted(visit.api.read(proposing.list_all), key=lambda p: not p.may_decide)
+    waiting = _in_project(visit, visit.api.read(proposing.list_all))
+    waiting.sort(key=lambda proposal: not proposal.may_decide)
     spaces, survey = _survey(visit)
     running, found = survey.running, survey.value
     return visit.page(
         "review",
         proposals=waiting[:_PROPOSALS],
         waiting=len(waiting),
+        outcomes=_in_project(visit, visit.api.read(proposing.outcomes))[:_PROPOSALS],
+        erased=visit.api.read(proposing.erased),
         piles=visit.api.read(review.piles, spaces, found) if found else [],
         edited=visit.api.read(conflicts.listed, spaces),
         running=running,
         problem=survey.error,
     )
+
+
+def _in_project(visit: Visit, proposals: list[proposing.Proposal]) -> list[proposing.Proposal]:
+    """Those about a memory that the chosen project's list shows."""
+    project = visit.api.project() if visit.project else None
+    return [p for p in proposals if not project or p.project in (None, project.id)]
 
 
 def _survey(visit: Visit, *, again: bool = False) -> tuple[list[Space], Job[review.Findings]]:
@@ -48,7 +57,10 @@ def decide(visit: Visit) -> Response:
         visit.api.run(operations.WITHDRAW_PROPOSAL, {"id": id})
         return visit.done("Withdrawn.")
     visit.api.run(operations.DECIDE, {"id": id, "merge": action == "merge"})
-    return visit.done("Merged." if action == "merge" else "Rejected.")
+    erased = visit.given("id") and not visit.target().find()  # on that memory's own page
+    return visit.done(
+        "Merged." if action == "merge" else "Rejected.", onward=visit.link("/") if erased else None
+    )
 
 
 def choose(visit: Visit) -> Response:

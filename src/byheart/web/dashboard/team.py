@@ -35,6 +35,7 @@ def page(visit: Visit, secret: tuple[str, str] | None = None) -> Response:
         "team",
         secret=secret,
         members=managing.roster(core, caller),
+        newcomers=managing.newcomers(core, caller),
         holder=holder,
         credentials=managing.credentials(core, caller, holder),
         memory_on=memory_on,
@@ -48,17 +49,22 @@ def page(visit: Visit, secret: tuple[str, str] | None = None) -> Response:
 
 def change_members(visit: Visit) -> Response:
     core, caller, member = visit.core, visit.caller, visit.given("member")
-    match action := visit.one_of("action", ("add", "promote", "demote", "remove", "on", "off")):
+    actions = ("add", "link", "promote", "demote", "remove", "on", "off")
+    match action := visit.one_of("action", actions):
         case "add":
-            role = visit.given("role")
+            member, role = members.name_in(caller.org, member), visit.given("role")
             token = managing.invite(
                 core, caller, member, admin=role == "admin", read_only=role == "read-only"
             )
-            about = f"Send {member} this link. It sets their password, and works once."
-            return page(visit, (about, f"{visit.request.base_url}password?token={token}"))
+            return _with_link(visit, member, token)
+        case "link":
+            return _with_link(visit, member, managing.renew_link(core, caller, member))
         case "remove":
             managing.remove(core, caller, member)
-            return visit.done(f"Removed {member}. What they shared stays.")
+            # The page that was open may have shown their keys.
+            return visit.done(
+                f"Removed {member}. What they shared stays.", onward=visit.link("/team")
+            )
         case "on" | "off":
             members.turn_memory(core, caller, action == "on")
             return visit.done(f"Memory is {action} for {caller.org}.")
@@ -66,10 +72,19 @@ def change_members(visit: Visit) -> Response:
     return visit.done(f"{member} is {'an' if action == 'promote' else 'no longer an'} admin.")
 
 
+def _with_link(visit: Visit, member: str, token: str) -> Response:
+    about = (
+        f"Send {member} this link. It sets their password, and works once. They then sign in as "
+        f"{visit.caller.org}/{member}."
+    )
+    return page(visit, (about, f"{visit.request.base_url}password?token={token}"))
+
+
 def change_keys(visit: Visit) -> Response:
     core, caller = visit.core, visit.caller
     if visit.one_of("action", ("create", "revoke")) == "create":
-        key = managing.create_key(core, caller, read_only=bool(visit.given("read_only")))
+        read_only = bool(visit.given("read_only"))
+        key = managing.create_key(core, caller, read_only=read_only, name=visit.given("name"))
         return page(visit, ("Copy your new key now. It is not shown again.", key))
     managing.revoke(core, caller, visit.given("member"), visit.given("id"))
     return visit.done("Revoked.")

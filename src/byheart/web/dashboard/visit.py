@@ -1,5 +1,6 @@
 """One request of a signed-in person, and what comes before and after every page."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -15,12 +16,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from byheart import times
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.errors import ByheartError, InvalidInput, NotFound
 from byheart.features import inspect
 from byheart.features.health import Finding
 from byheart.features.review import Findings
+from byheart.lazy import cached_property
 from byheart.memory.core import Core
 from byheart.model import limits, parameters, secrets
 from byheart.model.arguments import ById, Find
@@ -28,6 +31,7 @@ from byheart.model.caller import Caller
 from byheart.model.rows import Record
 from byheart.records import Memory
 from byheart.web import failures, fairness, pages
+from byheart.web.dashboard.wording import for_a_person
 
 T = TypeVar("T")
 
@@ -125,9 +129,13 @@ class Router:
                     form = await pages.form(request)
                 return await fairness.run_for(caller, self._show, view, request, caller, form)
             except ByheartError as error:
-                failure = replace(failures.describe(error), message=secrets.redact(str(error)))
+                failure = failures.describe(error)
+                told = failure.message if self.team else str(error)  # a server hides its faults
+                failure = replace(failure, message=for_a_person(secrets.redact(told)))
                 back = pages.local_path(form.get("back"))
-                return pages.render(request, _OUTCOME, failure, team=self.team, onward=back)
+                return pages.render(
+                    request, _OUTCOME, failure, team=self.team, onward=back, argument=error.argument
+                )
             finally:
                 await form.close()
 
@@ -165,7 +173,27 @@ class Visit:
     def find(self, **given: object) -> Find:
         """In the chosen project, or in all. Conversations belong to none."""
         wide = not self.project or given.get("scope") == "session"
-        return parameters.parse(Find, given | {"breadth": "everywhere" if wide else "here"})
+        given |= {"breadth": "everywhere" if wide else "rooms", "utc_offset": self._utc_offset()}
+        return parameters.parse(Find, given)
+
+    def _utc_offset(self) -> int:
+        """In minutes: the browser's, as its script has noted, or else this machine's."""
+        noted = self.request.cookies.get("byheart_utc_offset", "")
+        if re.fullmatch(r"-?[0-9]{1,3}", noted):
+            return int(noted)
+        return times.offset(times.now()) // (60 * times.SECOND)
+
+    @cached_property
+    def _read_only_scopes(self) -> list[str]:
+        return self.api.read(inspect.read_only_scopes)
+
+    def may_write(self, scope: str) -> bool:
+        return not self.caller.read_only and scope not in self._read_only_scopes
+
+    def destinations(self) -> list[str]:
+        """The scopes that a memory can be put in."""
+        scopes = self.api.read(inspect.scope_names)
+        return [scope for scope in scopes if scope != "session" and self.may_write(scope)]
 
     def labels(self) -> inspect.Labels:
         return self.api.read(inspect.labels, self.find())
@@ -214,6 +242,9 @@ class Visit:
             here=_address(self.request),
             projects=partial(self.api.read, inspect.project_names),
             scopes=partial(self.api.read, inspect.scope_names),
+            destinations=self.destinations,
+            may_write=self.may_write,
+            for_a_person=for_a_person,
             **context,
         )
 
@@ -224,7 +255,7 @@ class Visit:
         return pages.render(
             self.request,
             _OUTCOME,
-            message=message,
+            message=for_a_person(message),
             undo=msgspec.json.encode(undo).decode() if undo else None,
             onward=onward or pages.local_path(self.form.get("back")),
         )

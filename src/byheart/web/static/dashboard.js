@@ -33,23 +33,33 @@ function swap(page, selector) {
   poll();
 }
 
-// A later load wins over one that is still on its way.
+// A later load wins over one that is still on its way. False if the page is gone.
 async function load(address, selector) {
   loading?.abort();
   loading = new AbortController();
   try {
     const { page, response } = await fetchPage(address, { signal: loading.signal });
-    if (response.redirected) return location.assign(response.url);
-    if (!response.ok) return complain($("main p", page)?.textContent ?? response.statusText);
-    swap(page, selector);
+    if (response.redirected) location.assign(response.url);
+    else if (response.ok) swap(page, selector);
+    else complain($("main p", page)?.textContent ?? response.statusText);
+    return response.status !== 404;
   } catch (error) {
     if (error.name !== "AbortError") complain("The server does not answer. Is it still running?");
+    return true;
   }
 }
 
 function poll() {
   clearTimeout(polling);
-  if ($("[data-poll]")) polling = setTimeout(() => load(location.href, "#results"), POLL_MS);
+  if ($("[data-poll]")) polling = setTimeout(() => (sending ? poll() : load(location.href, "#results")), POLL_MS);
+}
+
+// Links beside the filters lead on with what is chosen there, from the moment that it is.
+function passOn(form) {
+  for (const link of form.querySelectorAll("[data-keeps]")) {
+    const kept = link.dataset.keeps.split(" ").map((name) => [name, form.elements[name].value]);
+    link.search = new URLSearchParams(kept.filter(([, value]) => value));
+  }
 }
 
 function filter(form) {
@@ -67,11 +77,18 @@ async function send(form, button) {
   const { page, response } = await fetchPage(action, { method: "POST", body });
   const outcome = $("#outcome", page);
   if (response.status === 413) return complain("That is too large to send. Split it into parts.");
-  if (!response.ok) return complain($("main p", page)?.textContent ?? response.statusText);
-  if (!outcome) return $("#places", page) ? swap(page, "main") : location.assign(response.url);
+  if (!response.ok) {
+    form.elements[$(".error", page)?.dataset.argument]?.focus();
+    return complain($("main p", page)?.textContent ?? response.statusText);
+  }
+  if (!outcome) return $("#places", page) ? swap(page, form.dataset.into ?? "main") : location.assign(response.url);
   const onward = $("#onward", page).getAttribute("href");
   if (onward !== location.pathname + location.search) history.pushState(null, "", onward);
-  await load(onward, "main");
+  if (!(await load(onward, "main"))) {
+    // The change has removed what the page was about.
+    history.replaceState(null, "", $("#places [aria-current]").href);
+    await load(location.href, "main");
+  }
   announce(outcome, $("form", outcome) || outcome.textContent.length > 100);
 }
 
@@ -96,8 +113,11 @@ document.addEventListener("input", ({ target }) => {
   if (target.matches("[data-all]")) {
     for (const box of target.form.querySelectorAll("[name^=id]")) box.checked = target.checked;
   } else if (target.form?.matches("[data-live]")) {
+    passOn(target.form);
     clearTimeout(typing);
     typing = setTimeout(() => filter(target.form), TYPING_MS);
+  } else if (target.form?.dataset.into) {
+    $(target.form.dataset.into).replaceChildren(); // it answered other choices
   }
 });
 

@@ -13,6 +13,7 @@ function move(step) {
   const all = items();
   const item = all[Math.max(0, Math.min(all.length - 1, all.indexOf(current()) + step))];
   item?.focus();
+  document.dispatchEvent(new Event("moved"));
 }
 
 // After a change, the item that took the old one's place is current. An inbox always has one.
@@ -34,6 +35,7 @@ function press(key) {
   else if (key === "e" && item?.dataset.edit) location.assign(item.dataset.edit);
   else if (!target) return false;
   else if (target.matches("input")) target.select(), target.focus();
+  else if (target.ariaDisabled) target.click(); // which hold.js turns away
   else {
     // With nothing ticked, a key of the bulk bar means the current item.
     if (target.matches(".bulk *") && !target.form.querySelector("[name^=id]:checked")) {

@@ -1,0 +1,1 @@
+ALTER TABLE credentials ADD used_at INTEGER;
