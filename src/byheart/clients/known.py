@@ -134,7 +134,7 @@ def _vscode(machine: Machine, repo: Path | None) -> Client:
     folder = repo / ".github" if repo else user
     return Client(
         name="vscode",
-        signs=(user, machine.applications / "Code", machine.home / ".vscode", "code"),
+        signs=(user, machine.applications / "Code", machine.home / ".vscode", "code", "copilot"),
         servers=repo / ".mcp.json" if repo else user / "mcp-config.json",
         entry=_STDIO if repo else _STDIO | {"tools": ["*"]},
         rules=folder / "instructions/byheart.instructions.md",
