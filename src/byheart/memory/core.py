@@ -166,7 +166,7 @@ class Core:
         mode = settings.search if at_hand else "keyword"
         if mode not in self._for_hooks:
             core = Core(settings, "never", self.store)
-            core.search = self.search.in_mode(mode)
+            core.search, core.activity = self.search.in_mode(mode), self.activity
             self._for_hooks[mode] = core
         return self._for_hooks[mode]
 
