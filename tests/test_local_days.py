@@ -69,3 +69,13 @@ def test_yesterday_in_a_query_is_local(memory, zone, clock):
     memory.remember("Deployed web", at="2026-04-08T10:00:00-07:00")
     memory.remember("Deployed cli", at="2026-04-09")
     assert texts(memory.recall("deployed yesterday"))[0] == "Deployed web"
+
+
+@pytest.mark.sqlite_only
+def test_an_agent_gets_the_same_instant_in_local_time(serve):
+    server = serve(env={"TZ": "America/Los_Angeles"}, process=True)
+    for at in ("2026-04-10T01:30:00Z", "2026-04-09"):
+        server.call("remember", text=f"Deployed at {at}", at=at, metadata={"at": at})
+    evening, dated = server.call("recall")["memories"]
+    assert (evening["at"], dated["at"]) == ("2026-04-09T18:30:00-07:00", "2026-04-09T00:00:00Z")
+    assert evening["metadata"] == {"at": "2026-04-10T01:30:00Z"}

@@ -31,8 +31,8 @@ def read_only(*paths):
         path.chmod(mode)
 
 
-def run(command, *args):
-    return subprocess.run([*command, *map(str, args)], capture_output=True, text=True)
+def run(command, *args, **options):
+    return subprocess.run([*command, *map(str, args)], capture_output=True, text=True, **options)
 
 
 @pytest.mark.parametrize("case", ["folder", "file", "older", "copied journal"])
@@ -59,6 +59,13 @@ def test_it_is_read_and_left_as_it_is(home, tmp_path, monkeypatch, case):
         assert "Cannot write" in run(command, "remember", "Later").stderr
         assert run(command, "backup", tmp_path / "backup.db").returncode == 0
     assert {path: path.read_bytes() for path in home.glob("memory.db*")} == before
+
+
+def test_hooks_still_speak(home):
+    cli("remember", "Deploys run on Fridays", "--pin")
+    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "one"})
+    with read_only(home, home / "memory.db") as command:
+        assert "Fridays" in run(command, "hook", "--client", "claude-code", input=event).stdout
 
 
 @pytest.mark.sqlite_only

@@ -80,6 +80,16 @@ def day(moment: int | str) -> str:
     return iso(to_local(instant) if instant % DAY else instant)[:10]
 
 
+def local_iso(moment: str) -> str:
+    """The same instant, written with this machine's offset. A date with no time stays as it is."""
+    instant = parse(moment, "at")
+    minutes = offset(instant) // (60 * SECOND)
+    if not (minutes and instant % DAY and EARLIEST + DAY < instant < LATEST - DAY):
+        return moment
+    zone = f"{'+' if minutes > 0 else '-'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
+    return iso(instant + minutes * 60 * SECOND).replace("Z", zone)
+
+
 def minute(moment: int | str) -> str:
     """The local date and time, as in 2026-04-09 18:30."""
     instant = parse(moment, "at") if isinstance(moment, str) else moment

@@ -8,7 +8,7 @@ from byheart.errors import InvalidInput
 _CODE = r"(?s)```.*?```|`[^`\n]*`"
 _CALL = r"(?:\w+:)?(?:parameter|invoke|function_calls|function|tool_call|arg_key|arg_value)"
 _ARGUMENT = "text|content|title|scope|kind|tags|files|pin|replaces|reason|project"
-_RUNS_ON = rf"\s*+(?:</?{_CALL}[ =>]|</?(?:{_ARGUMENT})>)"
+_RUNS_ON = rf"\s{{0,40}}(?:</?{_CALL}[ =>]|</?(?:{_ARGUMENT})>)"
 _OPENING = rf"""<(?:\w+:)?parameter(?: name=["']|=)(?:{_ARGUMENT})["']?>"""
 _LEFT_OPEN = rf"(?<! ){_OPENING}[^<\n]*+\Z"
 

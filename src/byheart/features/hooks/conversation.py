@@ -66,6 +66,8 @@ class Conversation:
                 file.write(content.encode())
         except FileExistsError:
             return False
+        except OSError:  # in a read-only home it holds nothing, as with no session
+            return True
         self._changes.append((name, False))
         return True
 

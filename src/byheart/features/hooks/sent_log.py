@@ -34,10 +34,11 @@ def keys_of(project: Project | None) -> list[str]:
 
 
 def write(home: Path, entry: Entry) -> None:
-    (home / "sent").mkdir(mode=0o700, exist_ok=True)
-    with _file_of(home, entry.at).open("ab") as file:
-        file.write(b"\n" + msgspec.json.encode(entry))  # so that a cut line spoils no other
-    _kept_files(home)
+    with suppress(OSError):  # a read-only home is no reason to keep quiet
+        (home / "sent").mkdir(mode=0o700, exist_ok=True)
+        with _file_of(home, entry.at).open("ab") as file:
+            file.write(b"\n" + msgspec.json.encode(entry))  # so that a cut line spoils no other
+        _kept_files(home)
 
 
 def newest_first(home: Path) -> Iterator[Entry]:
@@ -56,5 +57,6 @@ def _kept_files(home: Path) -> list[Path]:
     """It deletes the others."""
     paths, oldest = sorted(home.glob("sent/*.jsonl")), _file_of(home, times.now() - _KEPT)
     for path in (path for path in paths if path < oldest):
-        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.unlink()
     return [path for path in paths if path >= oldest]
