@@ -1,6 +1,5 @@
 """Repositories and conversation files for `byheart learn` to read, and the tasks of sde-bench."""
 
-import gzip
 import json
 import re
 import subprocess
@@ -9,6 +8,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+from benchmarks.options import Options, environment
+from benchmarks.sets import MissingData, read
+from benchmarks.systems.product import Home
 
 Turns = list[dict[str, str]]
 Commit = dict[str, Any]
@@ -43,7 +46,7 @@ def _words(text: str) -> set[str]:
 
 def load(data: Path) -> tuple[list[Task], list[Turns], list[Commit]]:
     """The tasks, the decoy conversations, and the host's commits."""
-    whole = json.loads(gzip.decompress(next((data / "sde-bench").glob("*.json.gz")).read_bytes()))
+    whole = read(data / "sde-bench", "sde-bench*")
     return list(map(_task, whole["tasks"])), whole["decoys"], whole["commits"]
 
 
@@ -61,16 +64,30 @@ def _task(row: dict[str, Any]) -> Task:
 
 def make_repository(folder: Path, commits: Iterable[Commit], env: dict[str, str]) -> None:
     folder.mkdir(exist_ok=True)
-    subprocess.run(["git", "init", "-q", "-b", "main"], cwd=folder, env=env, check=True)
+    subprocess.run(["git", "init", "-q"], cwd=folder, env=env, check=True)
     stream = b"".join(_fast_import(commits))
     subprocess.run(["git", "fast-import", "--quiet"], input=stream, cwd=folder, env=env, check=True)
-    subprocess.run(["git", "reset", "-q", "--hard", "main"], cwd=folder, env=env, check=True)
+    subprocess.run(["git", "reset", "-q", "--hard", "made"], cwd=folder, env=env, check=True)
+
+
+def clone_of(options: Options, name: str, address: str) -> Path:
+    if not (clone := options.data / "repos" / name).is_dir():
+        raise MissingData(f"Clone {address} into {clone}.")
+    return clone
+
+
+def borrow_commits(home: Home, clone: Path, head: str) -> None:
+    """Gives the home's project that history, without its files and without copying it."""
+    project, env = home.path / "project", environment(home.path)
+    asked = ["git", "-C", clone, "rev-parse", "--path-format=absolute", "--git-path", "objects"]
+    (project / ".git/objects/info/alternates").write_bytes(subprocess.check_output(asked))
+    subprocess.run(["git", "update-ref", "HEAD", head], cwd=project, env=env, check=True)
 
 
 def _fast_import(commits: Iterable[Commit]) -> Iterator[bytes]:
     for number, commit in enumerate(commits):
         seconds, message = datetime.fromisoformat(commit["at"]).timestamp(), commit["message"]
-        yield f"commit refs/heads/main\ncommitter A <a@example.com> {seconds:.0f} +0000\n".encode()
+        yield f"commit refs/heads/made\ncommitter A <a@example.com> {seconds:.0f} +0000\n".encode()
         yield f"data {len(message.encode())}\n{message}\n".encode()
         for path in commit["files"]:
             yield f"M 644 inline {path}\ndata <<END\n# {number}\nEND\n".encode()

@@ -5,10 +5,9 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import report
+from benchmarks import histories, report
 from benchmarks.options import Options
 from benchmarks.report import Target
-from benchmarks.sets import MissingData
 from benchmarks.systems.product import new_home
 
 _PROJECTS = Path(__file__).parents[1] / "projects"
@@ -32,9 +31,7 @@ def run(options: Options) -> Iterator[str]:
 
 def _flags(options: Options, folder: Path, project: dict[str, str]) -> dict[bool, list[bool]]:
     """For the false memories and for the true ones, whether each is stale at the later commit."""
-    clone = options.data / "repos" / folder.name
-    if not clone.is_dir():
-        raise MissingData(f"Clone {project['repository']} into {clone}.")
+    clone = histories.clone_of(options, folder.name, project["repository"])
     report.progress(f"anchors: {folder.name}")
     lines = (folder / "memories.jsonl").read_text(encoding="utf-8").splitlines()
     memories = [memory for memory in map(json.loads, lines) if memory.get("files")]

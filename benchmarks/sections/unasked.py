@@ -2,16 +2,13 @@
 
 import json
 import re
-import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 from statistics import fmean
 
-from benchmarks import report, sets
-from benchmarks.client import ServerError
-from benchmarks.options import Options, environment
+from benchmarks import histories, report, sets
+from benchmarks.options import Options
 from benchmarks.report import Target
 from benchmarks.sets import Question, Store
 from benchmarks.systems.product import Home, Server, embedded, new_home
@@ -35,10 +32,11 @@ def run(options: Options) -> Iterator[str]:
     small_talk = [question for question in coding.questions if question.type == "chatter"]
     stores = [next(sets.project(name)) for name in sets.projects()]
     stores = [Store(s.name, s.items, s.questions + small_talk) for s in stores] + [coding]
-    results = {
-        store.name: _measure(options, store)
-        for store in [store for store in stores if store.name in options.sets] or stores
-    }
+    results = {}
+    for store in [store for store in stores if store.name in options.sets] or stores:
+        results[store.name] = _measure(options, store, learned=False)
+        if store is not coding:
+            results[f"{store.name}, commits learned"] = _measure(options, store, learned=True)
     yield report.table(
         ["Measure", *results],
         ([name, *(_share(found[name]) for found in results.values())] for name in _TARGETS),
@@ -47,7 +45,7 @@ def run(options: Options) -> Iterator[str]:
         Target(f"{store}: {name}", fmean(found[name]), "at least", wanted, unit="%")
         for store, found in results.items()
         for name, wanted in _TARGETS.items()
-        if found[name] and store in sets.projects()
+        if found[name] and store != coding.name
     )
 
 
@@ -55,11 +53,13 @@ def _share(outcomes: list[bool]) -> str:
     return f"{fmean(outcomes):.0%} ({sum(outcomes)} of {len(outcomes)})" if outcomes else ""
 
 
-def _measure(options: Options, store: Store) -> Outcomes:
+def _measure(options: Options, store: Store, *, learned: bool) -> Outcomes:
     report.progress(f"unasked: {store.name}")
     found: Outcomes = defaultdict(list)
     with new_home(options) as home:
         home.copy_store(embedded(options, tuple(store.items)))
+        if learned:
+            _learn_commits(options, home, store.name)
         with home.serve_ready("fast") as server:
             for question in store.questions[:: options.every]:
                 gold = {item.key for item in store.items if item.labels & question.gold}
@@ -70,7 +70,7 @@ def _measure(options: Options, store: Store) -> Outcomes:
 
 
 def _prompt(home: Home, question: Question, gold: set[str], found: Outcomes) -> None:
-    sent = _hook(home, hook_event_name="UserPromptSubmit", prompt=question.query)
+    sent = _hook(home, "UserPromptSubmit", prompt=question.query)
     found[_USEFUL] += (id in gold for id in sent)
     if gold:
         found[_SERVED].append(bool(sent & gold))
@@ -88,11 +88,9 @@ def _failure(
     def fail() -> tuple[set[str], set[str]]:
         """What came before the command because it names it, and what the failure brought."""
         session = str(next(_SESSIONS))
-        before = _hook(home, session, hook_event_name="PreToolUse", **call)
+        before = _hook(home, "PreToolUse", session, **call)
         error = f"Exit code 1\n{output}"
-        return before, _hook(
-            home, session, hook_event_name="PostToolUseFailure", error=error, **call
-        )
+        return before, _hook(home, "PostToolUseFailure", session, error=error, **call)
 
     if gold:
         found[_FIXED].append(bool(gold & set.union(*fail())))
@@ -102,18 +100,16 @@ def _failure(
         server.call("revise", id=id, state="active")
 
 
-def _hook(home: Home, session: str = "", **event: object) -> set[str]:
+def _hook(home: Home, name: str, session: str = "", **fields: object) -> set[str]:
     """The ids that one call sends. With no `session`, it is the first of a conversation."""
-    output = subprocess.run(
-        [sys.executable, "-m", "byheart", "hook", "--client", "claude-code"],
-        input=json.dumps({"session_id": session or str(next(_SESSIONS)), **event}).encode(),
-        env=environment(home.path, BYHEART_MODELS=str(home.options.cache / "models")),
-        cwd=home.path / "project",
-        stdout=subprocess.PIPE,
-        check=True,
-    ).stdout
-    # A hook that fails is silent, and must not be counted as right for that.
-    if (log := home.store / "logs" / "hooks.log").exists():
-        raise ServerError(f"The hook failed: {log.read_text(encoding='utf-8')}")
-    text = json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+    text = home.hook("fast", session or str(next(_SESSIONS)), name, **fields)
     return set(re.findall(r"(?m)^- \[([\w-]+)", text))
+
+
+def _learn_commits(options: Options, home: Home, name: str) -> None:
+    """An episode is in no prompt's labels, so each one that is sent counts against the hooks."""
+    project = json.loads((sets.PROJECTS / name / "project.json").read_bytes())
+    clone = histories.clone_of(options, name, project["repository"])
+    histories.borrow_commits(home, clone, project["old"])
+    home.run("fast", "learn")
+    home.run("fast", "models", "pull")

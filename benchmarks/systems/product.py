@@ -67,6 +67,15 @@ class Home:
             raise ServerError(f"byheart {arguments[0]} failed:\n{output}")
         return done.stdout
 
+    def hook(self, mode: str, session: str, name: str, **fields: object) -> str:
+        """What one of Claude Code's events is answered with."""
+        event = json.dumps({"session_id": session, "hook_event_name": name, **fields})
+        output = self.run(mode, "hook", "--client", "claude-code", given=event.encode())
+        # A hook that fails is silent, and must not be counted as right for that.
+        if (log := self.store / "logs" / "hooks.log").exists():
+            raise ServerError(f"The hook failed: {log.read_text(encoding='utf-8')}")
+        return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+
     def start(self, mode: str, *arguments: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [_program(), *arguments],
