@@ -22,8 +22,8 @@ _MASKS = re.compile(rf"{re.escape(MASK)}(?: {re.escape(MASK)})+")
 
 def sentences(text: str) -> list[set[str]]:
     """The terms of each. Beside longer ones, a sentence of two words would match by chance."""
-    found = [set(terms.terms(sentence)) for sentence in _SENTENCE_END.split(text)]
-    return [each for each in found if len(each) > 2] or [set(terms.terms(text))]
+    found = [terms.distinct(sentence) for sentence in _SENTENCE_END.split(text)]
+    return [each for each in found if len(each) > 2] or [terms.distinct(text)]
 
 
 def needed(count: int) -> int:
@@ -51,7 +51,7 @@ class Eraser:
         """A text that repeats an erased sentence loses that sentence's words, wherever they are."""
         gone: set[int] = set()
         for sentence in _SENTENCE_END.split(text) if self._erased else ():
-            hashes = _hashes(terms.terms(sentence))
+            hashes = _hashes(terms.distinct(sentence))
             shared = Counter(number for hash in hashes for number in self._holding.get(hash, ()))
             for number, count in shared.items():
                 if count >= needed(len(self._erased[number])):

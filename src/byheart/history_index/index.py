@@ -1,11 +1,13 @@
 """Episodes in the search engine that memories use. Each is one passage."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from byheart.model.rows import Space, Stored, StoredEpisode
-from byheart.search import engine, indexing, passages
+from byheart.search import engine, indexing, terms
+from byheart.search.passages import Passage
 from byheart.store import episodes
 from byheart.store.base import Row, Store, Transaction
 
@@ -17,6 +19,8 @@ _NAMED_FILES = 8
 # BM25 takes a long text for a padded one. Beside commits of five words, every conversation would
 # look so, whatever it says.
 _LENGTH = 60
+_EMBEDDED = 1000
+"""The vector is that of an episode's start, which states the problem."""
 _BATCH = 32
 
 
@@ -25,17 +29,17 @@ def content(episode: StoredEpisode) -> str:
     return _LABEL.sub("", episode.text) if episode.source == "conversation" else episode.text
 
 
-def as_memory(episode: StoredEpisode) -> Stored:
-    files, text = episode.files[:_NAMED_FILES], content(episode)
-    return Stored(episode.seq, space=episode.space, at=episode.at, files=files, text=text)
+def terms_of(episode: StoredEpisode) -> set[str]:
+    return terms.distinct(" ".join([content(episode), *episode.files[:_NAMED_FILES]]))
 
 
 def add(tx: Transaction, rows: Sequence[StoredEpisode]) -> None:
     entries = []
-    for memory in map(as_memory, rows):
-        passage = passages.whole(memory)
-        passage.length = min(passage.length, _LENGTH)
-        entries.append((memory, [passage]))
+    for episode in rows:
+        found = Counter(terms_of(episode))
+        length = min(len(found), _LENGTH) or 1
+        passage = Passage(0, _EMBEDDED, found, length, asks=False, timed=False, personal=False)
+        entries.append((Stored(episode.seq, space=episode.space, at=episode.at), [passage]))
     indexing.add(tx, entries)
 
 

@@ -62,13 +62,6 @@ def split(memory: Stored) -> list[Passage]:
     ]
 
 
-def whole(memory: Stored) -> Passage:
-    """One passage with all the terms of a text, whose vector will be that of its start."""
-    passage = _passage(memory, 0, len(memory.text), terms.tokens(" ".join(memory.files)), [])
-    passage.stop = min(passage.stop, _SIZE)
-    return passage
-
-
 def _passage(
     memory: Stored, start: int, stop: int, labels: list[str], subject: list[str]
 ) -> Passage:

@@ -90,6 +90,10 @@ def terms(text: str) -> list[str]:
     return [term for token in tokens(text) for term in terms_of(token)]
 
 
+def distinct(text: str) -> set[str]:
+    return set().union(*map(terms_of, set(tokens(text))))
+
+
 def tokens(text: str) -> list[str]:
     """Words, identifiers such as `src/app.py`, and runs of scripts without spaces."""
     if text.isascii():

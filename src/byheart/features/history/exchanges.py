@@ -6,6 +6,8 @@ An episode has a line for each thing kept, which starts with a word that says wh
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,11 +19,11 @@ from byheart.model import agent_rules, ids, prompts, secrets, shell
 from byheart.model.rows import DECIDES, DESCRIBES, StoredEpisode
 from byheart.search import terms
 
-_PROMPT, _ANSWER, _COMMAND, _PLAN = 1500, 1800, 200, 400
+_PROMPT, _ANSWER, _COMMAND, _ERROR, _PLAN = 1500, 1800, 200, 600, 400
 # A last answer that is shorter than this leans on what the agent said before it.
 _SELF_CONTAINED = 120
 _OUTPUT = 4000
-_MOST_FILES, _MOST_FIXES, _MOST_STEPS = 30, 4, 3
+_MOST_FILES, _MOST_FIXES, _MOST_STEPS = 30, 6, 3
 _FEWEST_TERMS = 4
 
 _CODE = re.compile(r"(?ms)^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```[ \t]*$|\Z)")
@@ -128,7 +130,7 @@ def episode(
     edited = [_relative(step.text, roots) for step in actions if step.kind == "edit"]
     files = list(dict.fromkeys(filter(None, [*edited, *_named_files(text, roots)])))
     spoken = " ".join(exchange.prompt + " " + exchange.answer for exchange in stretch[:3])
-    if not files and not fixes and len(set(terms.terms(spoken[:300]))) < _FEWEST_TERMS:
+    if not files and not fixes and len(terms.distinct(spoken[:300])) < _FEWEST_TERMS:
         return None
     is_reasoned = any(edited) and wording.gives_reason(stretch[-1].answer)
     return StoredEpisode(
@@ -161,28 +163,30 @@ def _named_files(text: str, roots: Sequence[str]) -> Iterator[str]:
 
 def _fixes(actions: Sequence[Step]) -> dict[int, list[str]]:
     """The lines on each failed command that something then mended, by the step's `id()`."""
-    ran = [step for step in actions if step.kind in ("worked", "failed")]
-    found: dict[int, list[str]] = {}
-    errors = set()
-    for number, step in enumerate(ran):
-        if step.kind != "failed" or _only_looks(step.text):
-            continue
-        error = _kept(" | ".join(shell.error_lines(step.output, failed=True)[-2:]), 2 * _COMMAND)
-        if error not in errors and (worked := _what_worked(step, ran[number + 1 : number + 21])):
+    if all(step.kind != "failed" for step in actions):
+        return {}
+    ran = [s for s in actions if s.kind in ("worked", "failed") and not _only_looks(s.text)]
+    mended = (
+        (step, worked)
+        for number, step in enumerate(ran)
+        if step.kind == "failed" and (worked := _what_worked(step, ran[number + 1 : number + 21]))
+    )
+    found, errors = dict[int, list[str]](), set[str]()
+    for step, worked in islice(mended, _MOST_FIXES):
+        printed = shell.error_lines(secrets.redact(step.output), failed=True)
+        error = _kept(" | ".join(printed), _ERROR)
+        if error not in errors:
             errors.add(error)
             commands = ", then ".join(f"`{_kept(each.text, _COMMAND)}`" for each in worked)
             failed = f"{FAILED}`{_kept(step.text, _COMMAND)}`"
             found[id(step)] = [failed, ERROR + error, WORKED + commands]
-            if len(found) == _MOST_FIXES:
-                break
     return found
 
 
 def _what_worked(failed: Step, later: Sequence[Step]) -> list[Step]:
     """The same command or one like it, after those that prepared it. Else the very next."""
-    tried = [step for step in later if not _only_looks(step.text)]
     words, between = set(failed.text.split()), list[Step]()
-    for step in tried:
+    for step in later:
         own = set(step.text.split())
         is_like = 2 * len(words & own) >= min(len(words), len(own)) > 0
         if step.kind == "worked":
@@ -191,8 +195,9 @@ def _what_worked(failed: Step, later: Sequence[Step]) -> list[Step]:
                 return between[-_MOST_STEPS:]
         elif is_like:
             between = []  # they did not help
-    return tried[:1] if between and between[0] is tried[0] else []
+    return between[:1] if between and between[0] is later[0] else []
 
 
+@lru_cache(maxsize=1000)  # agents run the same few commands over and over
 def _only_looks(script: str) -> bool:
     return all(_LOOKING.match(" ".join(words[:2])) for words in shell.commands(script))

@@ -174,8 +174,7 @@ def amends(episode: StoredEpisode) -> bool:
 
 
 def _terms(episode: StoredEpisode) -> set[str]:
-    memory = index.as_memory(episode)
-    return wording.telling(" ".join([memory.text, *memory.files]))
+    return index.terms_of(episode) - wording.COMMON
 
 
 def _may_follow(later: StoredEpisode, earlier: StoredEpisode) -> bool:

@@ -1,8 +1,8 @@
 """Switching learning on and off, keeping up with a project, and saying what is known of it."""
 
 from collections import Counter
-from contextlib import suppress
-from functools import partial
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,7 +12,7 @@ from byheart.errors import ByheartError, InvalidInput
 from byheart.features.history import commits, conversations
 from byheart.history_index.history import DECLINED
 from byheart.memory.call import Call
-from byheart.memory.core import Core, Progress
+from byheart.memory.core import Core, Progress, no_progress
 from byheart.model.arguments import Learn
 from byheart.model.caller import Caller
 from byheart.model.rows import Space
@@ -66,8 +66,15 @@ def learn(call: Call, args: Learn) -> Report:
             return Report(0, 0, 0, project=project.name)
         space = history.start(id)
     before = _count(call.core, space)
-    with history.store.background_turn():  # so that no server reads the same meanwhile
-        problems = _catch_up(call, space, project.checkout)
+    with ExitStack() as stack:
+        # Once there is work, so that no server reads the same meanwhile.
+        take_turn = cache(lambda: stack.enter_context(history.store.background_turn()))
+
+        def progress(step: str, done: int, total: int) -> None:
+            take_turn()
+            call.progress(step, done, total)
+
+        problems = _catch_up(call, space, project.checkout, progress)
     after = _count(call.core, space)
     report = Report(after.commits, after.conversations, after.episodes, project=project.name)
     report.pending, report.skipped = after.pending, after.skipped
@@ -104,18 +111,24 @@ def keep_up(call: Call, space: Space, but: str | None = None) -> None:
 
 
 def _catch_up(
-    call: Call, space: Space, checkout: Checkout, *, hurried: bool = False, but: str | None = None
+    call: Call,
+    space: Space,
+    checkout: Checkout,
+    progress: Progress = no_progress,
+    *,
+    hurried: bool = False,
+    but: str | None = None,
 ) -> list[str]:
     """Returns what went wrong."""
     history, seconds, problems = call.core.history, _MOMENT if hurried else _UNHURRIED, []
-    progress = partial(call.progress, "Reading commits")
-    if not commits.catch_up(history, space, checkout, Deadline(seconds), progress, hurried=hurried):
+    told = partial(progress, "Reading commits")
+    if not commits.catch_up(history, space, checkout, Deadline(seconds), told, hurried=hurried):
         problems.append(f"Git could not list the commits of {checkout.root}. Try `git log` there.")
     # Conversations in the project's other clones count too, once those have been worked in.
     roots = list(dict.fromkeys([*checkout.working_trees(), *commits.roots(history, space)]))
-    progress = partial(call.progress, "Reading conversations")
+    told = partial(progress, "Reading conversations")
     unreadable = conversations.catch_up(
-        history, space, roots, Deadline(seconds), progress, hurried=hurried, but=but
+        history, space, roots, Deadline(seconds), told, hurried=hurried, but=but
     )
     return problems + [f"A conversation could not be read: {cause}." for cause in unreadable]
 

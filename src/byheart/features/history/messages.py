@@ -45,8 +45,8 @@ def episode(commit: Message, *, is_first: bool) -> StoredEpisode | None:
     subject, _, body = text.partition("\n")
     if _MECHANICAL.match(subject):
         return None
-    reverts = _reverted(subject, body)
-    if not reverts and not _says_something(text):
+    reverts, weight = _reverted(subject, body), _weight(subject, _REVERT_LINE.sub("", body))
+    if weight == NAMES and not reverts and not _says_something(text):
         return None
     at = commit.seconds * times.SECOND
     files = [] if is_first or len(commit.files) > _MOST_FILES else commit.files
@@ -56,7 +56,7 @@ def episode(commit: Message, *, is_first: bool) -> StoredEpisode | None:
         origin=commit.hash,
         author=commit.author,
         at=min(at, times.LATEST),
-        weight=_weight(subject, _REVERT_LINE.sub("", body)),
+        weight=weight,
         reverts=reverts,
         files=files,
         text=text,
@@ -64,12 +64,12 @@ def episode(commit: Message, *, is_first: bool) -> StoredEpisode | None:
 
 
 def _says_something(text: str) -> bool:
-    telling = {term for term in terms.terms(text[:400]) if not term[0].isdigit()} - _FILLER
+    telling = {term for term in terms.distinct(text) if not term[0].isdigit()} - _FILLER
     return len(telling) >= 2 or (len(telling) == 1 and len(text.split()) > 2)
 
 
 def _weight(subject: str, body: str) -> int:
-    words = len(terms.tokens(body[:400])) if body.isascii() else len(body) // 4
+    words = max(len(body.split()), 0 if body.isascii() else len(body) // 4)  # Chinese has no spaces
     if words >= _BODY_WORDS:
         return DECIDES if wording.gives_reason(body) else DESCRIBES
     is_long = len(subject.split()) + words > _BODY_WORDS

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from byheart.search import terms
 
-_COMMON = frozenset(
+COMMON = frozenset(
     terms.terms(
         """add after again all already also always back bad before best better both bug call case
         change check code come cool current done each else error even every exactly fail file find
@@ -45,7 +45,7 @@ _AMENDMENT = (
 
 def telling(text: str) -> set[str]:
     """Its terms, less those of talk about any code, which tell no subject from another."""
-    return set(terms.terms(text)) - _COMMON
+    return terms.distinct(text) - COMMON
 
 
 def gives_reason(text: str) -> bool:
