@@ -91,7 +91,13 @@ def terms(text: str) -> list[str]:
 
 
 def distinct(text: str) -> set[str]:
-    return set().union(*map(terms_of, set(tokens(text))))
+    """Several times as fast as `terms`, by looking up what stands between spaces."""
+    words = text.split()
+    is_prose = len(text) < _LONGEST_CACHED // 2 * len(words)
+    return set().union(*map(_word_terms, set(words))) if is_prose else set(terms(text))
+
+
+_word_terms = lru_cache(maxsize=100_000)(terms)
 
 
 def tokens(text: str) -> list[str]:
