@@ -23,6 +23,11 @@ def main() -> None:
 
         if idle_sync.answer(as_json=bool(words)):
             return
+    if command == ["learn"] and words in ([], ["--json"]):
+        from byheart.cli import nothing_new
+
+        if nothing_new.answer(as_json=bool(words)):
+            os._exit(0)
     _mask_secrets()
     from byheart.cli.main import cli
 

@@ -11,13 +11,13 @@ import click
 import msgspec
 
 from byheart import times
+from byheart.cli import nothing_new
 from byheart.cli.context import printable
 from byheart.model import ids
 from byheart.quoting import label, visible
 from byheart.records import (
     Episode,
     Forgotten,
-    Learned,
     Machine,
     Memory,
     Rated,
@@ -98,14 +98,6 @@ def episode(item: Episode) -> str:
     facts = "  ".join([item.source, times.day(item.at), *map(label, item.files[:3])])
     head = f"{click.style(item.id, fg='cyan')}  {click.style(facts, dim=True)}"
     return f"{head}\n{textwrap.indent(_wrapped(printable(item.text)), '  ')}"
-
-
-def learned(known: Learned) -> str:
-    conversations = count(known.conversations, "conversation", "conversations")
-    text = f"{count(known.commits, 'commit', 'commits')} and {conversations}"
-    if known.skipped:
-        text += f", with {count(known.skipped, 'record', 'records')} of unknown shape skipped"
-    return text
 
 
 def remembered(reply: Remembered) -> str:
@@ -243,7 +235,7 @@ def status(reply: Status) -> str:
     rows = {
         "Memories": f"{reply.memories:,}" + (f" ({scopes})" if scopes else ""),
         "Pending": f"{reply.pending:,} found only by keywords so far" if reply.pending else "",
-        "History": reply.history and learned(reply.history),
+        "History": reply.history and nothing_new.counted(reply.history),
         "Project": label(reply.project or "") or "none: not in a git repository",
         "Projects": listed(reply.projects) or "none yet",
         "Search": reply.search + ("" if reply.search == "keyword" else f", with {reply.model}"),

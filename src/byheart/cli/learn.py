@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from byheart.api import operations
-from byheart.cli import context, display
+from byheart.cli import context, display, nothing_new
 from byheart.errors import ByheartError
 from byheart.model.arguments import Learn
 from byheart.model.client_names import TITLES
@@ -45,12 +45,9 @@ def run(args: Learn) -> "Report":
 
 
 def described(reply: "Report") -> str:
-    known = f"{label(reply.project)}: {display.learned(reply)}."
-    if not reply.episodes:
-        return f"{label(reply.project)} has nothing to learn from yet. What comes will be read."
     if not reply.new:
-        return f"Nothing new in {known}"
-    parts = [f"Learned from {known}"]
+        return nothing_new.sentence(reply)
+    parts = [f"Learned from {label(reply.project)}: {nothing_new.counted(reply)}."]
     if reply.found:
         parts[0] += " For example:"
     for episode in reply.found:

@@ -41,6 +41,11 @@ def _heads(trees: list[_Tree]) -> set[str]:
     return {hash for tree in trees for hash in (tree.read, tree.reading) if hash}
 
 
+def is_current(history: History, space: Space, checkout: Checkout) -> bool:
+    head = git.head(checkout.root)
+    return _trees(history, space).get(str(checkout.root)) == _Tree(head, head, checkout.shallow())
+
+
 def catch_up(
     history: History,
     space: Space,
@@ -51,10 +56,10 @@ def catch_up(
     hurried: bool,
 ) -> bool:
     """False if git could not tell. What is left at the deadline is read the next time."""
+    if is_current(history, space, checkout):
+        return True
     root, name, trees = checkout.root, str(checkout.root), _trees(history, space)
     head, shallow = git.head(root), checkout.shallow()
-    if trees.get(name) == _Tree(head, head, shallow):
-        return True
     whole = [tree.read for tree in trees.values() if tree.read and tree.shallow == shallow]
     hashes = git.ancestors(root, [head], whole, deadline.left()) if head else []
     if hashes is None:

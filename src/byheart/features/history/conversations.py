@@ -74,6 +74,9 @@ class Survey:
                 elif checkpoint.folder and name not in known:
                     self.others[name] = checkpoint
 
+    def due(self) -> list[Found]:
+        return [f for f in self.ours if f.transcript.signature != f.checkpoint.signature]
+
 
 def _is_within(folder: str, roots: Sequence[str]) -> bool:
     """A repository inside a working tree is a project of its own."""
@@ -108,12 +111,7 @@ def catch_up(
 ) -> list[str]:
     """Returns what could not be read. `but` is a session to leave for later."""
     survey = Survey(roots, checkpoints(history, space))
-    due = [
-        found
-        for found in survey.ours
-        if found.transcript.signature != found.checkpoint.signature
-        and not is_of(but, found.transcript.id)
-    ]
+    due = [found for found in survey.due() if not is_of(but, found.transcript.id)]
     # What is added last gets its vector first. In a hurry, the newest must be sure of its turn.
     due.sort(key=lambda found: found.transcript.modified, reverse=hurried)
     batch = _Batch(history, space, survey.others, hurried)

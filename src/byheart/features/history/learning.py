@@ -6,11 +6,12 @@ from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from byheart.access import projects
 from byheart.errors import ByheartError, InvalidInput
 from byheart.features.history import commits, conversations
-from byheart.history_index.history import DECLINED
+from byheart.history_index.history import DECLINED, History
 from byheart.memory.call import Call
 from byheart.memory.core import Core, Progress, no_progress
 from byheart.model.arguments import Learn
@@ -75,16 +76,29 @@ def learn(call: Call, args: Learn) -> Report:
             call.progress(step, done, total)
 
         problems = _catch_up(call, space, project.checkout, progress)
-    after = _count(call.core, space)
-    report = Report(after.commits, after.conversations, after.episodes, project=project.name)
-    report.pending, report.skipped = after.pending, after.skipped
-    report.new = max(after.episodes - before.episodes, 0)
+    report = Report(**asdict(_count(call.core, space)), project=project.name)
+    report.new = max(report.episodes - before.episodes, 0)
     report.note = " ".join(problems[:3]) or None
     if report.new:
         from byheart.features.history import finding
 
         report.found = finding.Finder(call, space).examples()
     return report
+
+
+def unchanged(call: Call) -> Report | None:
+    """What `learn` would report, if it has nothing to read or write."""
+    history, space = call.core.history, space_of(call)
+    if not space or not call.project or not (checkout := call.project.checkout):
+        return None
+    if not commits.is_current(history, space, checkout):
+        return None
+    survey = conversations.Survey(
+        _roots(history, space, checkout), conversations.checkpoints(history, space)
+    )
+    if survey.due() or survey.others or survey.unreadable:
+        return None
+    return Report(**asdict(_count(call.core, space)), project=call.project.name)
 
 
 def answer(call: Call) -> bool | None:
@@ -124,13 +138,17 @@ def _catch_up(
     told = partial(progress, "Reading commits")
     if not commits.catch_up(history, space, checkout, Deadline(seconds), told, hurried=hurried):
         problems.append(f"Git could not list the commits of {checkout.root}. Try `git log` there.")
-    # Conversations in the project's other clones count too, once those have been worked in.
-    roots = list(dict.fromkeys([*checkout.working_trees(), *commits.roots(history, space)]))
+    roots = _roots(history, space, checkout)
     told = partial(progress, "Reading conversations")
     unreadable = conversations.catch_up(
         history, space, roots, Deadline(seconds), told, hurried=hurried, but=but
     )
     return problems + [f"A conversation could not be read: {cause}." for cause in unreadable]
+
+
+def _roots(history: History, space: Space, checkout: Checkout) -> list[str]:
+    """Conversations in the project's other clones count too, once those have been worked in."""
+    return list(dict.fromkeys([*checkout.working_trees(), *commits.roots(history, space)]))
 
 
 def learned(call: Call) -> Learned | None:
