@@ -119,7 +119,8 @@ def test_a_forgotten_episode_does_not_come_back(repo, memory, home):
     cli("learn")
     [episode] = memory.recall(QUESTION).history
     kept = memory.remember("Prices are in cents").id
-    reply = memory.forget([episode.id, kept, "ep-unknown"])
+    assert memory.show(episode.id[:7]).id == episode.id
+    reply = memory.forget([episode.id[:7], kept, "ep-unknown"])
     assert (reply.forgotten, reply.missing) == ([episode.id, kept], ["ep-unknown"])
     assert b"eighth" not in every_byte(home)
     git(repo, "commit", "-q", "--amend", "--no-edit", "--author", "Pat <pat@example.com>")

@@ -103,8 +103,9 @@ def test_clones_are_joined_with_what_each_had_saved(tmp_path, home, at, remote, 
     at(make_repo(tmp_path / "long", "https://github.com/acme/shop")).remember("From long")
     make_repo(tmp_path / "new", "git@github.com:acme/shop.git")
     put(home.parent / ".ssh/config", SSH_CONFIG)
-    for prefix in ("gh:", "https://old.example/x/"):
-        git(tmp_path, "config", "--global", "--add", "url.git@github.com:acme/.insteadOf", prefix)
+    git(tmp_path, "config", "--global", "include.path", "urls")
+    urls = '[url "git@github.com:acme/"]\ninsteadOf = gh:\ninsteadOf = https://old.example/x/\n'
+    put(home.parent / "urls", urls)
     for name in (asked_first, "short", "long", "new"):
         assert known(at(tmp_path / name)) == {"From short", "From long"}
     assert len(at(tmp_path / "new").status().projects) == 1

@@ -232,9 +232,10 @@ def synced(reply: "Synced", *, with_key: bool) -> str:
 
 def status(reply: Status) -> str:
     scopes = ", ".join(f"{number:,} {label(scope)}" for scope, number in reply.scopes.items())
+    waiting = reply.pending and reply.search != "keyword"
     rows = {
         "Memories": f"{reply.memories:,}" + (f" ({scopes})" if scopes else ""),
-        "Pending": f"{reply.pending:,} found only by keywords so far" if reply.pending else "",
+        "Pending": f"{reply.pending:,} found only by keywords so far" if waiting else "",
         "History": reply.history and nothing_new.counted(reply.history),
         "Project": label(reply.project or "") or "none: not in a git repository",
         "Projects": listed(reply.projects) or "none yet",

@@ -53,6 +53,13 @@ class History:
         with self.store.read() as tx:
             return next(reversed(episodes.select(tx, "episodes_by_id", ids=[id])), None)
 
+    def ids_starting(self, prefix: str) -> list[str]:
+        if not prefix.startswith(ids.EPISODE) or not ids.is_prefix(prefix[len(ids.EPISODE) :]):
+            return []
+        first, last = (ids.EPISODE + end for end in ids.range_of(prefix[len(ids.EPISODE) :]))
+        with self.store.read() as tx:
+            return [id for (id,) in tx.all("episode_ids_between", first=first, last=last)]
+
     def start(self, project: str) -> Space:
         with self.store.write() as tx:
             return _open_space(tx, project, LEARNED)

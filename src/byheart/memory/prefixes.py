@@ -1,6 +1,6 @@
 """The start of an id stands for the whole, as in git, while only one memory's id starts so."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from msgspec import Struct
@@ -54,15 +54,20 @@ def expand(call: Call, args: A, elsewhere: Callable[[ById], Matches] | None = No
     stores = [match(call, asked), *([elsewhere(asked)] if elsewhere else [])]
 
     def whole(id: str) -> str:
-        found = sorted({other for store in stores for other in store.ids.get(id, ())})
-        if id in found or not found:
-            return id
-        if len(found) > 1:
-            listed = ", ".join(found[:_LISTED]) + " and more" * (len(found) > _LISTED)
-            raise InvalidInput(
-                f"{id!r} is ambiguous: it is the start of {listed}.", "Give more of the id."
-            )
-        return found[0]
+        return only(id, {other for store in stores for other in store.ids.get(id, ())})
 
     values = {n: whole(v) if isinstance(v, str) else list(map(whole, v)) for n, v in given.items()}
     return replace(args, **values)
+
+
+def only(prefix: str, matches: Collection[str]) -> str:
+    """The one id that it stands for, or itself if there is none."""
+    if prefix in matches or not matches:
+        return prefix
+    first, *others = found = sorted(matches)
+    if others:
+        listed = ", ".join(found[:_LISTED]) + " and more" * (len(found) > _LISTED)
+        raise InvalidInput(
+            f"{prefix!r} is ambiguous: it is the start of {listed}.", "Give more of the id."
+        )
+    return first

@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from byheart.repo import origins
 from byheart.repo.git import real_url
 
 _MARKER_FILE = "byheart-id"
+_PATH = r'(?m)^[ \t]*path[ \t]*=[ \t]*"?(.*[^"\s])'
 
 
 class Checkout(Struct, frozen=True):
@@ -87,16 +89,16 @@ class Checkout(Struct, frozen=True):
         return {self.origin(), self.upstream()._rewritten()} - {""}
 
     def _rewritten(self) -> str:
-        """The origin after git's `insteadOf`. Git is asked only if its config may have one."""
-        if not self.remote or not _may_rewrite(self.git):
+        """The origin after git's `insteadOf`, if its config has any."""
+        if not self.remote or "insteadof" not in (configs := _configs(self.git)).lower():
             return ""
-        return origins.of_remote(real_url(self.root, self.remote))
+        return origins.of_remote(_real_url(self.root, self.remote, configs))
 
     def superproject(self) -> "Checkout | None":
         """The checkout that has this one as a submodule."""
         if self.root.parent == self.root or not (outer := find(self.root.parent)):
             return None
-        paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*[^"\s])', _read(f"{outer.root}/.gitmodules"))
+        paths = re.findall(_PATH, _read(f"{outer.root}/.gitmodules"))
         return outer if any(outer.root / path == self.root for path in paths) else None
 
 
@@ -137,17 +139,29 @@ def _setting(config: str, section: str, key: str) -> str:
     return value[1].replace("\\\\", "\\") if value else ""
 
 
-def _may_rewrite(folder: Path) -> bool:
-    if os.environ.keys() & {"GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"}:
-        return True
-    configs = (
+def _configs(folder: Path) -> str:
+    """The text of all the config that git may read for this repository."""
+    paths = (
         f"{folder}/config",
         os.environ.get("GIT_CONFIG_GLOBAL") or "~/.gitconfig",
         f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/config",
         os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",
     )
-    text = "".join(_read(os.path.expanduser(path)) for path in configs).lower()
-    return "insteadof" in text or "[include" in text
+    variables = [value for name, value in os.environ.items() if name.startswith("GIT_CONFIG_")]
+    return "\n".join([*(_with_includes(os.path.expanduser(path)) for path in paths), *variables])
+
+
+def _with_includes(config: str, depth: int = 3) -> str:
+    text = _read(config)
+    included = re.findall(_PATH, text) if depth and "[include" in text.lower() else []
+    paths = (os.path.join(os.path.dirname(config), os.path.expanduser(path)) for path in included)
+    return "\n".join([text, *(_with_includes(path, depth - 1) for path in paths)])
+
+
+@lru_cache(maxsize=256)
+def _real_url(root: Path, remote: str, configs: str) -> str:
+    """Git is asked again only when its config has changed."""
+    return real_url(root, remote)
 
 
 def _local_path(checkout: Checkout) -> Path | None:

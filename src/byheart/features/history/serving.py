@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from byheart import times
 from byheart.features.history import learning, recalling
 from byheart.features.history.finding import Finder
-from byheart.memory import views
+from byheart.memory import prefixes, views
 from byheart.memory.call import Call
 from byheart.model import ids, limits
 from byheart.model.arguments import Forget, NoArguments, Recall, Show
@@ -37,7 +37,7 @@ def recall(call: Call, args: Recall, proceed: Callable[[Call, Recall], Recalled]
 
 def show(call: Call, args: Show, proceed: Callable[[Call, Show], Shown]) -> Shown:
     is_episode = args.id.startswith(ids.EPISODE)
-    if not is_episode or not (episode := call.core.history.get(args.id)):
+    if not is_episode or not (episode := call.core.history.get(_whole(call, args.id))):
         return proceed(call, args)
     from byheart.memory.show import page
 
@@ -59,6 +59,7 @@ def show(call: Call, args: Show, proceed: Callable[[Call, Show], Shown]) -> Show
 
 
 def forget(call: Call, args: Forget, proceed: Callable[[Call, Forget], Forgotten]) -> Forgotten:
+    args = replace(args, ids=[_whole(call, id) for id in args.ids])
     wanted = [id for id in args.ids if id.startswith(ids.EPISODE)]
     if not (gone := call.core.history.forget(wanted) if wanted else []):
         return proceed(call, args)
@@ -67,6 +68,10 @@ def forget(call: Call, args: Forget, proceed: Callable[[Call, Forget], Forgotten
     reply.forgotten = [id for id in args.ids if id in gone or id in reply.forgotten]
     reply.note = views.notes(reply.note, _GONE)
     return reply
+
+
+def _whole(call: Call, id: str) -> str:
+    return prefixes.only(id, call.core.history.ids_starting(id))
 
 
 def status(call: Call, args: NoArguments, proceed: Callable[[Call, NoArguments], Status]) -> Status:

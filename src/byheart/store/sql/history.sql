@@ -16,6 +16,9 @@ SELECT seq, id, space, source, origin, author, at, weight, reverts, files, text 
 -- name: episodes_by_id
 {select_episodes} WHERE id IN :ids ORDER BY seq
 
+-- name: episode_ids_between
+SELECT DISTINCT id FROM episodes WHERE id >= :first AND id <= :last
+
 -- name: episodes_by_origin
 {select_episodes} WHERE space = :space AND source = :source AND origin IN :origins
 
