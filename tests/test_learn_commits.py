@@ -188,3 +188,13 @@ def test_setup_says_what_it_would_read_and_asks(repo, memory, monkeypatch, flags
     assert ("An eighth attempt" in output) == learns == bool(found(memory))
     cli("setup", "--yes")  # as after an upgrade
     assert bool(found(memory)) == learns
+
+
+def test_what_was_learned_serves_while_git_distrusts_the_repository(repo, memory, monkeypatch):
+    change(repo, BUDGET)
+    cli("learn")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    assert "safe.directory" in cli("learn", code=1).stderr
+    [episode] = memory.recall(QUESTION).history
+    assert memory.show(episode.id).text == BUDGET

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -113,8 +114,10 @@ class Branch:
     """Tells the commits of this working tree from those that only others have, or it once had."""
 
     def __init__(self, history: History, space: Space, root: Path) -> None:
-        self._root, self._head = root, git.head(root)
-        self._alone = _heads(list(_trees(history, space).values())) <= {self._head}
+        self._root, self._head, self._alone = root, "", True
+        with suppress(git.Refused):  # which `status` reports. What was learned still serves.
+            self._head = git.head(root)
+            self._alone = _heads(list(_trees(history, space).values())) <= {self._head}
 
     def has(self, hash: str) -> bool:
         return self._alone or git.is_within(self._root, [hash], [self._head])
