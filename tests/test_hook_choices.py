@@ -251,3 +251,9 @@ def test_a_fix_after_a_struggle_is_suggested_once(memory):
     assert struggle(2) and not struggle(2)
     memory.remember("error: linker `cc` not found: install build-essential", kind="error")
     assert not struggle(2, session_id="two")
+
+
+def test_the_event_that_brings_the_briefing_after_compaction_is_answered_too(memory):
+    rule, fact = memory.remember(PUSH, pin=True).id, memory.remember(FACTS[1]).id
+    context("PreCompress", "gemini", trigger="manual")
+    assert ids(context("BeforeAgent", "gemini", prompt="prices in cents")) == [rule, fact]

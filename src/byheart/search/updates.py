@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import filterfalse, product
 
 from byheart import times
 from byheart.model.rows import Stored
@@ -24,8 +24,8 @@ _REREAD = 64  # each hit is compared with several others
 _EVENTS = ("log", "conversation", "summary", "outcome")
 _ARTICLES = frozenset(("a", "an", "the"))
 _DENIALS = frozenset(("not", "never", "do not", "don't", "no longer"))
-_DENYING = frozenset(word for denial in _DENIALS for word in denial.split())
-_FIGURE = r"v?\d"
+_PLAIN_WORD = re.compile(r"\b[^\W\d]{2,}\b")
+_CHANGEABLE = _ARTICLES.union(*map(_PLAIN_WORD.findall, _DENIALS))
 
 # Two are on one point if they are this similar, and by this lead over the next few neighbours.
 _SIMILAR, _LEAD, _NEIGHBOURS = 0.78, 0.21, 4
@@ -75,7 +75,7 @@ def outdates(older: Stored, newer: Stored) -> bool:
     if length - len(old) < 2:
         return False
     if len(old) == len(new) == 1:
-        return all(re.match(_FIGURE, word) for word in old + new)
+        return all(re.match(r"v?\d", word) for word in old + new)
     return not (old and new) and " ".join(old + new) in _DENIALS
 
 
@@ -83,9 +83,9 @@ def near_twins(memories: Iterable[Stored]) -> Iterator[tuple[Stored, Stored]]:
     """Each pair of an older memory and a newer one that outdates it, the latest last."""
     alike = defaultdict(list)
     for memory in sorted(filter(is_comparable, memories), key=_moment):
-        words = (word for word in _words(memory.text) if not re.match(_FIGURE, word))
-        alike[tuple(word for word in words if word not in _DENYING)].append(memory)
-    for group in alike.values():
+        words = _PLAIN_WORD.findall(memory.text.lower())
+        alike[tuple(filterfalse(_CHANGEABLE.__contains__, words))].append(memory)
+    for group in (group for group in alike.values() if len(group) > 1):
         for older, newer in product(group, group[-_COMPARED:]):
             if _moment(older) < _moment(newer) and outdates(older, newer):
                 yield older, newer

@@ -22,11 +22,10 @@ def respond(call: Call, event: HookEvent, second: SecondStore | None = None) -> 
     sources = Sources(call, second)
     if event.seen:
         _note_seen(sources, event)
-    if event.moment == "start" or COMPACTED in event.conversation.marks():
-        text = _briefing(sources, event)
-        if text or event.moment == "start":
-            return text
-    parts = _at_prompt(sources, event) if event.moment == "prompt" else _at_tool(sources, event)
+    if event.moment == "start":
+        return _briefing(sources, event)
+    parts = [_briefing(sources, event)] if COMPACTED in event.conversation.marks() else []
+    parts += _at_prompt(sources, event) if event.moment == "prompt" else _at_tool(sources, event)
     return "\n".join(filter(None, parts))
 
 
