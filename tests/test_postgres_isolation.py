@@ -78,7 +78,8 @@ def test_private_rows_are_hidden_from_teammates_admins_and_strangers(core, scope
     namesake = join(core, "globex/ann", admin=True)
     own, *others = changed_by(lambda: work(ann, scope), [ann, bob, ada, namesake])
     assert own >= WRITTEN | {"vault", "credentials", "activity"}
-    assert others == [{"organisations"}, {"organisations"}, set()]  # the bytes in use
+    assert others == [{"organisations", "audit"}] * 2 + [set()]  # the bytes in use, and the new key
+    assert [event.action for event in ada.audit(limit=2)] == ["key.created", "admin.added"]
 
 
 def test_team_rows_stay_in_their_organisation(core):
