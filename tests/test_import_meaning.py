@@ -159,9 +159,18 @@ def test_a_record_has_its_first_date(memory, tmp_path, head):
     assert has(stored()["## Decision\nUse it."], at="2024-06-01T00:00:00Z", state="active")
 
 
-def test_the_reason_under_a_status_is_text(tmp_path):
-    line = record(tmp_path, "# Cache\n## Status: REJECTED\n\nIt lost writes.")
-    assert has(line, text="It lost writes.", state="archived")
+def test_the_reason_under_a_status_is_text(memory, tmp_path):
+    cli("import", put(tmp_path / "cache.md", "# Cache\n## Status: REJECTED\n\nIt lost writes."))
+    assert has(stored()["It lost writes."], state="archived", kind="decision")
+    late = "# A\n## Status\nAccepted\n## Decision\nUse it.\n\n**Update:** Reverted by ADR-12"
+    assert has(record(tmp_path, late), state="archived")
+
+
+def test_a_file_of_decisions(memory, tmp_path):
+    text = "## Mongo\n**Status:** Rejected\n\nSlow.\n## SQL\n**Files:**\n- Create: a.sql"
+    cli("import", put(tmp_path / "DECISIONS.md", text))
+    states = {text: line["state"] for text, line in stored().items()}
+    assert states == {"Slow.": "archived", "**Files:**\n- Create: a.sql": "active"}
 
 
 def test_records_with_a_prefix_and_a_table_are_one_memory_each(memory, repo):

@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"((?:[a-z]{1,20}+[-_ ]?){0,4})(\d{1,5})(?!\d|-\d\d-\d\d)(?
 _NUMBER_IN_TITLE = re.compile(
     r"(?:(?:[a-z]+-)?a?dr[-_ ]?(?:[a-z]+-)?\d+[.:\s–—-]+|\d+\s*[.:–—-]\s+|0\d+ )", re.I
 )
+_RELATIONS = ("superseded-by", "superseded_by", "supersedes")
 _INDEXES = ("readme", "index", "toc")
 
 _Known = dict[str | tuple[str, int], Item]
@@ -27,12 +28,23 @@ def recognises(note: Note) -> bool:
     numbered = bool(number) and (not series or bool(re.search(r"\d{3}", note.path.stem)))
     if named or "decision outcome" in headings or ("decision" in headings and numbered):
         return True
-    argued = any(re.search(r"^decision$|^context$|problem statement", h) for h in headings)
-    return (numbered or argued) and _has_status(note)
+    if not (status := _status(note, adr_fields.split(note.body))):
+        return False
+    argued = any(re.search(r"^decision\b|^adr\b|^context$|problem statement", h) for h in headings)
+    filed = re.search(r"(?i)\badrs?\b|decision", note.path.parent.name)
+    return bool(numbered or argued or filed or adr_status.state(adr_status.word(status)))
+
+
+def _status(note: Note, parts: adr_fields.Parts) -> str:
+    said = [note.fields.get("status"), parts.fields.get("status")]
+    for name in _RELATIONS:
+        others = items.listed(note.fields.get(name))
+        said += (f"{re.sub('[-_]', ' ', name)} {o}" for o in others if not items.is_blank(o))
+    return "\n".join(line.strip() for line in said if isinstance(line, str) and line.strip())
 
 
 def _has_status(note: Note) -> bool:
-    return "status" in note.fields or "status" in adr_fields.split(note.body).fields
+    return bool(_status(note, adr_fields.split(note.body)))
 
 
 def _number(name: str) -> tuple[str, int] | None:
@@ -90,12 +102,10 @@ def _record(note: Note) -> tuple[Item, str]:
     """The memory, and the whole of the record's status."""
     parts = adr_fields.split(note.body)
     title = note.take("title") or parts.title or note.path.stem
-    said = [note.take("status"), parts.fields.pop("status", "")]
-    for name in ("superseded-by", "superseded_by", "supersedes"):
-        said += (f"{re.sub('[-_]', ' ', name)} {other}" for other in note.take_list(name))
-    status = "\n".join(filter(None, said))
+    status = _status(note, parts)
     word = adr_status.word(status)
     note.fields = parts.fields | note.fields
+    note.take("status")
     date = note.take("date", "created")
     found = dates.first(f"{date}\n" + adr_status.LINK.sub("", status)) or dates.first(
         note.path.stem

@@ -29,6 +29,9 @@ _VERDICT = re.compile(
     r"[*_ ]*+(?:$|[^\w ]|\d|(?:by|on)\b)",
     re.I,
 )
+# Added at the end of a record, whose status was then left as it was.
+_AFTERWORD = re.compile(r"[>*_( ]{0,9}(?:(?:Update|Note)\W{1,9})?(?:Reverted|Superseded) by\b")
+_LONGEST_VALUE = 2000
 _OPTIONS = re.compile(r"considered (options|alternatives)|pros and cons", re.I)
 
 
@@ -85,6 +88,8 @@ class _Reader:
         elif self._in_header and line.startswith("**") and (name := _name(line)):
             self._section = name
         else:
+            if self._part == "text" and _AFTERWORD.match(line):
+                self.fields["status"].append(line)
             self.parts[self._part].append(line)
 
     def _heading(self, line: str, level: int, words: str) -> None:
@@ -142,7 +147,11 @@ class _Reader:
 
 
 def _goes_on(line: str, value: str, following: str) -> bool:
-    return not _FIELD.match(following) and headers.wraps(line, value, following)
+    return (
+        len(value) < _LONGEST_VALUE
+        and not _FIELD.match(following)
+        and headers.wraps(line, value, following)
+    )
 
 
 def _uncommented(body: str) -> str:

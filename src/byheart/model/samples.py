@@ -37,8 +37,7 @@ _TERM = (
     r"|x?chacha|poly|pkcs#?|ntlmv)-?\d{1,5}[a-z]{0,2}|[23m]fa|e2ee?|1password"
     r"|\d{1,4}-?(?:char(?:acter)?|byte|bit|digit)s?"
 )
-_WORD = r"[a-z]+|\d{1,5}"
-_TECHNICAL = re.compile(rf"(?:[a-z]+[-/])*(?:{_TERM})(?:[-/+](?:{_TERM}|{_WORD}))*", re.I)
+_NAME = re.compile(rf"(?<![a-z\d])(?:{_TERM})(?![a-z\d])", re.I)
 _PROPERTY = re.compile(
     r"[- ](?:(?:en|de)crypted|hashed|encoded|protected|derived|salted|based|compliant)\b"
 )
@@ -48,7 +47,7 @@ def is_harmless(value: str, before: str, after: str) -> bool:
     """`before` and `after` are the text around it."""
     if any(part in value for part in _PUBLISHED) or re.search(r"(?i)x{8}", value):
         return True
-    if _TECHNICAL.fullmatch(value.rstrip(".*)")):
+    if _is_technical(value.rstrip(".*)")):
         return True
     if before.endswith(":") and after.startswith("@"):
         user = before[:-1].rpartition("/")[2]
@@ -61,6 +60,13 @@ def is_harmless(value: str, before: str, after: str) -> bool:
             user, _, password = base64.b64decode(value + "==").decode().partition(":")
             return _is_stock_login(user, password)
     return False
+
+
+def _is_technical(value: str) -> bool:
+    """Whether it is the name of a cipher or an encoding, perhaps joined with plain words."""
+    rest, names = _NAME.subn("", value)
+    parts = re.split(r"[-/+]", rest)
+    return bool(names) and all(re.fullmatch(r"[a-z]*|[A-Z]{1,6}|\d{1,4}", part) for part in parts)
 
 
 def _is_stock_login(user: str, password: str) -> bool:

@@ -130,8 +130,8 @@ class Editor:
             fields["id"] = entry.id  # or the section would count as empty
         added, removed = "", []
         for key, value in fields.items():
-            # An empty line stays where it overrules the front matter.
-            line = _field(key, value) if value or key in self.document.front_matter else ""
+            # An empty line stays where it overrules what the entry inherits.
+            line = _field(key, value) if value or key in entry.inherited else ""
             if (old := entry.fields.get(key)) is None:
                 added += line
             elif value != old.value and (line or careful or not old.alone):

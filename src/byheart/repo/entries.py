@@ -42,6 +42,8 @@ class Entry(Struct, kw_only=True):
     above: str = ""
     """The headings that a section stands under, as the start of a title."""
     has_subsections: bool = False
+    inherited: dict[str, str] = {}
+    """What holds for it unless it says otherwise: from the front matter, and the sections above."""
     fields: dict[str, Field] = {}
     asides: list[Field] = []
     """Bold names among the header lines that byheart does not know. The body opens with them."""
@@ -57,7 +59,6 @@ class Document(Struct, kw_only=True):
     title: str = ""
     """Of a file that is read by its headings."""
     front_matter: dict[str, str] = {}
-    """What holds for every entry that does not say otherwise."""
     faults: list[tuple[int, str]] = []
     editable: bool = True
 
@@ -90,6 +91,7 @@ def parse(name: str, text: str) -> Document:
         entry = Entry(
             id=marker[1], line=line, span=(marker.start(), stop), marked=True, heading=heading
         )
+        entry.inherited = document.front_matter
         entry.title = escapes.restore((title[1] or "").strip()) if title else ""
         document.entries.append(_read_rest(text, entry))
         line += _lines(text, *entry.span)
@@ -182,34 +184,40 @@ def _read_sections(document: Document, name: str, start: int, stop: int) -> None
     document.title = next((title for level, title, _ in headings if level < 2 and title), "")
     followers = [(level, span[0]) for level, _, span in headings[1:]] + [(0, stop)]
     seen: Counter[str] = Counter()
-    parents: dict[int, str] = {}
+    parents: dict[int, Entry] = {}
     line = 1 + _lines(text, 0, start)
     for (level, title, heading), (next_level, end) in zip(headings, followers, strict=True):
         entry = Entry(id="", line=line, span=(heading[0], end), marked=False, heading=heading)
-        parents = {depth: name for depth, name in parents.items() if depth < level}
         entry.title, entry.has_subsections = title, 0 < level < next_level
-        entry.above = "".join(f"{name[:200]} / " for name in parents.values())
-        if level and title and not (level == 1 and _PLAIN_TITLE.fullmatch(title)):
-            parents[level] = title
+        entry.inherited = dict(document.front_matter)
+        parents = {depth: parent for depth, parent in parents.items() if depth < level}
+        for depth, parent in parents.items():
+            _inherit(entry, parent, depth)
+        parents[level] = _read_rest(text, entry)
         line += _lines(text, *entry.span)
-        _read_rest(text, entry)
-        if level < 2 and stop < len(text):  # the introduction of a file that has markers
-            continue
-        if entry.body or (entry.fields and title and level and not entry.has_subsections):
+        introduction = level < 2 and stop < len(text)  # of a file that has markers
+        only_fields = entry.fields and title and level and not entry.has_subsections
+        if (entry.body or only_fields) and not introduction:
             seen[title] += 1
             own = entry.fields.get("id")
             entry.id = (own and own.value) or section_id(name, title, seen[title])
             if entry.fields or not markup.is_scrap(markup.without_pictures(entry.body)):
                 document.entries.append(entry)
-        elif level < 2 and not document.entries:  # header lines for the whole file
-            shared = {key: field.value for key, field in entry.fields.items() if key != "id"}
-            document.front_matter |= shared
+
+
+def _inherit(entry: Entry, parent: Entry, level: int) -> None:
+    """A parent with a body is a memory too, and a change to it must not reach its subsections."""
+    if level and parent.title and not (level == 1 and _PLAIN_TITLE.fullmatch(parent.title)):
+        entry.above += f"{parent.title[:200]} / "
+    for key, field in parent.fields.items():
+        if key == "date" or (key != "id" and not parent.body):
+            entry.inherited[key] = field.value
 
 
 def _headings(text: str, start: int, stop: int) -> Iterator[tuple[int, str, Span]]:
     from markdown_it import MarkdownIt
 
-    part = text[start:stop]
+    part = re.sub(r"(?m)^(#+)\xa0", r"\1 ", text[start:stop])  # as a pasted heading has it
     lines = [start, *(start + end.end() for end in re.finditer(r"\r\n?|\n", part)), stop]
     tokens = MarkdownIt().disable("inline").parse(part)
     for token, inline in pairwise(tokens):

@@ -13,12 +13,14 @@ KEYS = (
 """The header lines that mean something to byheart, in the order that it writes them."""
 EXPORT_KEYS = ("scope", "project", "session", "partition", "key")
 """What an export adds to them. A repository's file needs none of these."""
-SEPARATORS = " \t·•|,;–—-/"
+SEPARATORS = " \t\xa0·•|,;–—-/"
 """What stands between two fields on one line."""
 
 _NAME = r"\*\*([A-Za-z][\w -]{0,39})(?::\*\*|\*\*:)"
 NAME = re.compile(_NAME)
-_NEXT_NAME = re.compile(rf"(?<=[ \t]){_NAME}")
+_NEXT_NAME = re.compile(rf"(?<=[ \t\xa0]){_NAME}")
+# Such as "**Files:**" over a list.
+_LEAD_IN = re.compile(rf"(?:(?=\*\*Files){_NAME}\s++|{_NAME}[ \t]*+(?:\r\n?|\n))[-*+] ")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _NEW_BLOCK = re.compile(r"\s*+(?:$|[-*+] |\d+[.)] |[#>|<]|```|~~~|---|===|\*\*[^*]*+(?<=:)\*\*)")
 _UNFINISHED = re.compile(
@@ -43,7 +45,7 @@ class Field(Struct, frozen=True):
 
 def read(text: str, start: int, stop: int, number: int) -> Iterator[tuple[list[Field], int]]:
     """The fields of each line that opens with a bold name, and where that line ends."""
-    while name := NAME.match(text, start, stop):
+    while (name := NAME.match(text, start, stop)) and not _LEAD_IN.match(text, start, stop):
         lines = _wrapped_lines(text, name, stop)
         end, following = lines[-1].end(1), lines[-1].end()
         names = [name]

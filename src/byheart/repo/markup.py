@@ -43,5 +43,7 @@ def plain(text: str) -> str:
 
 def is_scrap(text: str) -> bool:
     """Whether it is markup and nothing else. In a block of code, a tag says something."""
+    if text[:1].isalpha():
+        return False
     shown = text if text.lstrip().startswith(("```", "~~~")) else plain(text)
     return not re.search(r"[^\W_]", re.sub(r"(?m)(?:^| )\d+\.(?= |$)", "", shown))

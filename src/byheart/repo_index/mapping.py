@@ -157,7 +157,7 @@ def to_memory(name: str, document: Document, entry: Entry, faults: list[tuple[in
     memory.kind = _kind(name, entry.id)
     if not entry.marked and document.title not in ("", entry.title):
         memory.concepts = [document.title[:200]]
-    given = {key: (value, 1) for key, value in document.front_matter.items() if key in _LINES}
+    given = {key: (value, 1) for key, value in entry.inherited.items() if key in _LINES}
     given |= {key: (field.value, field.line) for key, field in entry.fields.items()}
     if given.get("superseded-by", ("",))[0]:
         memory.state = "superseded"

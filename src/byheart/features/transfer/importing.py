@@ -16,7 +16,7 @@ from byheart.errors import InvalidInput, ModelError, NotAllowed, NotFound
 from byheart.features import upkeep
 from byheart.features.transfer import matching
 from byheart.features.transfer.matching import Address, Incoming, Matcher, Placer
-from byheart.formats import items, lines, notes, reading
+from byheart.formats import adr_status, items, lines, notes, reading
 from byheart.formats.items import FORMAT_VERSION, Item, Items, Skipped
 from byheart.memory import links, writing
 from byheart.memory.call import Call
@@ -302,6 +302,9 @@ def _entries(name: str, document: entries.Document) -> Items:
     for entry in document.entries:
         faults: list[tuple[int, str]] = []
         memory = mapping.to_memory(name, document, entry, faults)
+        if memory.kind == "decision" and not entry.marked and memory.state == "active":
+            ended = adr_status.state(adr_status.word(memory.status))
+            memory.state = "archived" if ended else "active"
         more = {"scope": "repo"}  # so that an entry which this repository has is not copied
         if given := entry.fields.keys() & headers.EXPORT_KEYS:
             more = {key: escapes.restore(entry.fields[key].value) for key in given}
