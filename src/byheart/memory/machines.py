@@ -87,7 +87,7 @@ def erase_note(call: Call) -> str | None:
     """Where a memory that was just erased here still is."""
     if not (machines := listed(call)):
         return None
-    note = "It leaves this machine's files in the sync folder at the next sync."
+    note = "Each machine, when it next syncs, erases it from its store and its files in the folder."
     if behind := [label(machine.name) for machine in machines if machine.behind]:
         note += f" These machines have not caught up, and keep it until then: {', '.join(behind)}."
     return note

@@ -1,5 +1,6 @@
 """What shows only when memories meet: one saved on two machines, and replacements in a circle."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from byheart.access import scopes
@@ -9,50 +10,46 @@ from byheart.features.sync.replica import Held, Replica
 from byheart.memory.writing import Writer
 from byheart.model import fields
 from byheart.model.rows import Stored
-from byheart.store import memories
 from byheart.store.sync_state import State
 
 
 def settle(replica: Replica, state: State, ids: Sequence[str], *, all_read: bool) -> None:
     """While files are missing, what is here may mislead. Those memories wait for a later sync."""
-    waiting, pairs = set(), []
-    for one in replica.record(ids).values():
-        if not (one.memory and one.body and one.travels):
-            continue
-        born = documents.decode(one.body).born
-        for twin in _twins(replica, one, one.memory):
-            if born.keys() & twin.born.keys():  # one machine had both, and kept them apart
-                continue
-            if _knows_past(state, born) and _knows_past(state, twin.born):
-                pairs.append(Document(sorted([one.id, twin.ids[0]])))
-            else:
-                waiting.add(one.id)
-        if circle := _circle(replica.writer, one.memory):
+    arrived = [one for one in replica.record(ids).values() if one.body and one.travels]
+    waiting, pairs = set[str](), []
+    for first, second in _twins(replica, arrived):
+        both = sorted([first.ids[0], second.ids[0]])
+        if _knows_past(state, first.born) and _knows_past(state, second.born):
+            pairs.append(Document(both))
+        else:
+            waiting.update(both)
+    for one in arrived:
+        if one.memory and (circle := _circle(replica.writer, one.memory)):
             if all_read:
-                first = min(circle, key=lambda memory: memory.id)
-                replica.writer.change(first, state="active", superseded_by=None, ended_at=None)
+                kept = min(circle, key=lambda memory: memory.id)
+                replica.writer.change(kept, state="active", superseded_by=None, ended_at=None)
             else:
                 waiting.add(one.id)
     replica.merge(pairs)
     replica.tx.run("delete_arrivals", ids=list(set(ids) - waiting))
 
 
-def _twins(replica: Replica, one: Held, memory: Stored) -> Iterator[Document]:
-    if memory.state != "active" or not one.space or one.space.holds_original:
-        return
-    tx, caller = replica.tx, replica.writer.caller
-    spaces = [s.id for s in scopes.find_space(tx, caller, one.space.scope, one.space.project, "")]
-    same = [
-        other.id
-        for other in memories.select(
-            tx, "memories_by_digest", digests=[memory.digest], spaces=spaces
-        )
-        if other.id != memory.id
-        and (other.state, other.foreign_id) == ("active", memory.foreign_id)
-        and fields.identity(other) == fields.identity(memory)
-    ]
-    if same:
-        yield from (documents.decode(h.body) for h in replica.held(same).values() if h.body)
+def _twins(replica: Replica, arrived: Sequence[Held]) -> Iterator[tuple[Document, Document]]:
+    """Repeats that one machine had side by side were meant, and stay apart."""
+    tx, ids = replica.tx, {one.id for one in arrived}
+    digests = list({one.memory.digest for one in arrived if one.memory})
+    alike = [id for (id,) in tx.all("active_ids_by_digest", digests=digests)]
+    groups = defaultdict(list)
+    for one in replica.held(alike).values():
+        memory, space = one.memory, one.space
+        if memory and space and one.body and one.travels and not space.holds_original:
+            said = space.scope, space.project, memory.foreign_id, fields.identity(memory)
+            groups[said].append(documents.decode(one.body))
+    for group in groups.values():
+        first_of = {frozenset(document.born): document for document in reversed(group)}
+        for document in (document for document in group if document.ids[0] in ids):
+            apart = (other for born, other in first_of.items() if born.isdisjoint(document.born))
+            yield from ((document, other) for other in apart)
 
 
 def _knows_past(state: State, born: dict[str, int]) -> bool:

@@ -97,7 +97,7 @@ class Folder:
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as entries:
-        return [entry for entry in entries if _SUFFIX in entry.name]
+        return [entry for entry in entries if _SUFFIX in entry.name and entry.is_file()]
     return []
 
 

@@ -148,13 +148,15 @@ class Replica:
         held = self.record([*ids, *sync_state.kept_ids(self.tx, ids).values()])
         ours = [documents.decode(one.body) for one in held.values() if one.body]
         held |= self.held({id for document in ours for id in document.ids} - held.keys())
-        live, erased = [], list[str]()
+        live, erased, absorbed = [], list[str](), list[Stored]()
         for document in _joined([*arrived, *ours]):
             if document.erased:
                 erased += document.ids
             elif documents.encode(document) != held[document.ids[0]].body:
                 live.append((held[document.ids[0]], document))
-                self._absorb([held[id] for id in document.ids])
+                absorbed += self._absorb([held[id] for id in document.ids])
+        if absorbed:
+            self.writer.discard(absorbed)
         self._write(live)
         self._erase(erased)
 
@@ -163,8 +165,8 @@ class Replica:
         found = [one for one in self.record(ids).values() if one.body and one.travels]
         self._link([(one.memory, documents.decode(one.body or b"")) for one in found if one.memory])
 
-    def _absorb(self, parts: Sequence[Held]) -> None:
-        """One row stays for a memory with several ids, under the first of them."""
+    def _absorb(self, parts: Sequence[Held]) -> Iterator[Stored]:
+        """One row stays for a memory with several ids, under the first. Yields the others."""
         kept, *others = parts
         for other in others:
             self.tx.run("set_merged_id", id=other.id, kept=kept.id)
@@ -174,7 +176,7 @@ class Replica:
                 continue
             if kept.memory:
                 linking.hand_over(self.tx, other.memory, kept.memory)
-                self.writer.discard([other.memory])
+                yield other.memory
             else:
                 kept.memory, kept.space = other.memory, other.space
             self._tally.received.add(kept.id)

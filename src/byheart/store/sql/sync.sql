@@ -122,6 +122,9 @@ DELETE FROM sync_arrivals WHERE NOT EXISTS (
     )
 )
 
+-- name: active_ids_by_digest
+SELECT id FROM memories WHERE digest IN :digests AND state = 'active' ORDER BY id
+
 -- name: arrivals
 SELECT id FROM sync_arrivals ORDER BY id
 
