@@ -48,7 +48,9 @@ _TYPE_WORDS = {
     "error": "error problem",
     "task": "task todo",
 }
-_GENERAL_WORDS = "user name detail information greeting recent previous current all any my the"
+_GENERAL_WORDS = (
+    "user name detail information greeting recent previous current all any my the about for of with"
+)
 _COMPUTED = ("content_hash", "state", "decay_score", "last_decay_update", "preservedUntil")
 
 
