@@ -20,7 +20,7 @@ from byheart.model.arguments import Import
 from byheart.team import credentials, grants, members, passwords
 from byheart.web import app
 from tests.browsing import MARKUP, chromium, local_dashboard, serious_findings, tab
-from tests.support import cli, make_repo, texts, write_lines
+from tests.support import cli, make_repo, put, texts, write_lines
 from tests.teams import join
 from tests.test_hooks import context
 
@@ -501,3 +501,29 @@ def require_markup_as_text(page):
     assert MARKUP in page.locator("main").text_content(), page.url
     planted = "main :is(img, script, [onerror], [href^='javascript'])"
     assert page.locator(planted).count() == 0, page.url
+
+
+def test_pin_and_undo_leave_a_hand_written_file_as_it_was(page, memory, repo):
+    written = b"# Ops\n## Releases\nWe release on Tuesdays.\n"
+    path = put(repo / "docs/memory/process.md", written)
+    page.visit(f"/memory?id={memory.recall().memories[0].id}")
+    page.get_by_role("button", name="Pin", exact=True).click()
+    told(page, "Pinned")
+    assert b"**Pinned:** yes" in path.read_bytes()
+    page.keyboard.press("u")
+    told(page, "Undone")
+    assert path.read_bytes() == written
+
+
+def test_the_csv_export_imports_whole_into_a_new_store(page, memory, tmp_path):
+    blog = make_repo(tmp_path / "blog")
+    memory.remember("The blog is static.", project=str(blog))
+    memory.remember("Prices are cents.", scope="repo")
+    page.visit("/transfer")
+    page.get_by_label("Everything of yours").check()
+    with page.expect_download() as download:
+        button(page, "CSV").click()
+    download.value.save_as(tmp_path / "memory.csv")
+    other = {"BYHEART_HOME": str(tmp_path / "other")}
+    assert "Imported 2" in cli("import", "memory.csv", env=other, cwd=tmp_path).stdout
+    assert "The blog is static." in cli("recall", env=other, cwd=blog).stdout

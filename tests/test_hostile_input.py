@@ -6,7 +6,7 @@ import pytest
 
 from byheart import unicode
 from byheart.clients import jsonc
-from byheart.formats import notes
+from byheart.formats import notes, statements
 from byheart.repo import checkout, code, entries
 from byheart.repo.editing import Content, Editor
 from byheart.repo.files import FileTransaction
@@ -45,7 +45,7 @@ def test_a_name_that_is_defined_again_and_again_has_a_bounded_text(path, line):
 
 
 def test_a_comment_that_never_closes_is_text():
-    found = notes.statements("<!-- gone -->\n\nRun:\n\n    make\n\n# T\n" + "<!-- a " * 50)
+    found = statements.split("<!-- gone -->\n\nRun:\n\n    make\n\n# T\n" + "<!-- a " * 50)
     assert [(s.title, s.text) for s in found] == [
         ("", "Run:\n\n    make"),
         ("T", ("<!-- a " * 50).strip()),

@@ -7,6 +7,7 @@ import pytest
 from byheart.formats import adr, instructions, reading
 from tests.importing import bring, has, links, stored, write
 from tests.support import cli, cli_json, make_repo, put, texts
+from tests.test_hooks import context
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -71,6 +72,12 @@ def test_every_item_keeps_its_lead_in(tmp_path, lead, others):
 )
 def test_a_lead_in_ends_where_a_reader_would_end_it(tmp_path, text, expected):
     assert statements(tmp_path, text) == expected
+
+
+def test_a_hook_sends_a_rule_with_its_lead_in(memory, repo):
+    cli("import", put(repo / "CLAUDE.md", "**Do not**\n- Rebase shared branches\n- Commit logs"))
+    sent = context("UserPromptSubmit", prompt="rebase the shared branches")
+    assert "Do not: Rebase shared branches" in sent
 
 
 NOTES = f"""\
@@ -167,7 +174,10 @@ def test_the_reason_under_a_status_is_text(memory, tmp_path):
 
 
 def test_a_file_of_decisions(memory, tmp_path):
-    text = "## Mongo\n**Status:** Rejected\n\nSlow.\n## SQL\n**Files:**\n- Create: a.sql"
+    text = (
+        "# Decision log\n**Status:** active\n## Decision 1\n**Status:** Rejected\n\nSlow.\n"
+        "## Decision 2\n**Superseded by:** none\n**Files:**\n- Create: a.sql"
+    )
     cli("import", put(tmp_path / "DECISIONS.md", text))
     states = {text: line["state"] for text, line in stored().items()}
     assert states == {"Slow.": "archived", "**Files:**\n- Create: a.sql": "active"}
@@ -199,15 +209,18 @@ def test_records_with_a_prefix_and_a_table_are_one_memory_each(memory, repo):
 
 def test_a_bad_optional_field_costs_only_itself(memory, tmp_path):
     rows = [
-        "text,date,confidence,pinned,state,scope",
-        "Blank,n/a,N/A,-,unknown,none",
+        "text,date,confidence,pinned,state,scope,project,superseded_by,tags",
+        "Blank,n/a,N/A,-,unknown,none,n/a,n/a,n/a",
         'Worded,"2021-04-02, updated 2023-01-09",,,,',
         "Odd,soon,high,maybe,done,global",
+        f"Moved,,,,,,{tmp_path / 'gone/blog'}",
     ]
-    reply = bring(put(tmp_path / "a.csv", "\n".join(rows)), "csv")
+    reply = cli_json("import", put(tmp_path / "a.csv", "\n".join(rows)))
     assert reply["skipped"] == [] and [w["place"] for w in reply["warnings"]] == ["a.csv:4"] * 5
     found = stored()
-    assert has(found["Blank"], metadata=None) and found["Worded"]["at"] == "2021-04-02T00:00:00Z"
+    assert has(found["Blank"], metadata=None, state="active", tags=None)
+    assert texts(memory.recall(project="blog")) == ["Moved"]
+    assert found["Worded"]["at"] == "2021-04-02T00:00:00Z"
     assert sorted(found["Odd"]["metadata"].values()) == ["done", "global", "high", "maybe", "soon"]
 
 

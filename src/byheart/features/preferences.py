@@ -218,16 +218,15 @@ def _restates(learned: Preference, source: Stored, stated: Preference, row: Stor
 def _settle(ordered: Sequence[Stored]) -> list[Preference]:
     """One preference for each setting and each topic. Those that agree become its sources."""
     kept: dict[object, Preference] = {}
+    # Those that are set under a key which can also be learned.
     keyed: list[tuple[Preference, Stored]] = []
     for memory in ordered:
         for new in held_in(memory):
+            twin = next((other for other, row in keyed if _restates(new, memory, other, row)), None)
             single = new.stated or new.key in SETTINGS
-            if twin := next((p for p, row in keyed if _restates(new, memory, p, row)), None):
-                first = twin
-                if new.value.startswith(f"{twin.value},"):  # another tool cut it short
-                    twin.value = new.value
-            else:
-                first = kept.setdefault(new.key if single else topic(new.value), new)
+            first = twin or kept.setdefault(new.key if single else topic(new.value), new)
+            if twin and new.value.startswith(f"{twin.value},"):  # another tool cut it short
+                twin.value = new.value
             if first is new and new.stated and new.key.removeprefix("correction/") in _LEARNED_KEYS:
                 keyed.append((new, memory))
             same = (first.key, first.value.casefold()) == (new.key, new.value.casefold())

@@ -30,9 +30,12 @@ def recognises(note: Note) -> bool:
         return True
     if not (status := _status(note, adr_fields.split(note.body))):
         return False
-    argued = any(re.search(r"^decision\b|^adr\b|^context$|problem statement", h) for h in headings)
+    if sum(bool(re.match(r"(decision|adr)\W{0,3}\d", heading)) for heading in headings) > 1:
+        return False  # a log of many
+    argued = any(re.search(r"^decision(:|$)|^adr\b|^context$|problem statement", h) for h in headings)
     filed = re.search(r"(?i)\badrs?\b|decision", note.path.parent.name)
-    return bool(numbered or argued or filed or adr_status.state(adr_status.word(status)))
+    ended = re.match(rf"(?i)\W*{adr_status.ENDED}[*_ ]*($|[^\w ]|\d|(by|on|for|as)\b)", status)
+    return bool(numbered or argued or filed or ended)
 
 
 def _status(note: Note, parts: adr_fields.Parts) -> str:
@@ -102,14 +105,12 @@ def _record(note: Note) -> tuple[Item, str]:
     """The memory, and the whole of the record's status."""
     parts = adr_fields.split(note.body)
     title = note.take("title") or parts.title or note.path.stem
-    status = _status(note, parts)
+    status = f"{_status(note, parts)}\n{parts.afterword}".strip()
     word = adr_status.word(status)
     note.fields = parts.fields | note.fields
     note.take("status")
     date = note.take("date", "created")
-    found = dates.first(f"{date}\n" + adr_status.LINK.sub("", status)) or dates.first(
-        note.path.stem
-    )
+    found = dates.first("\n".join([date, adr_status.LINK.sub("", status), note.path.stem]))
     numbered = _NUMBER_IN_TITLE.match(title)
     item = items.memory(
         note.name,

@@ -30,7 +30,7 @@ _VERDICT = re.compile(
     re.I,
 )
 # Added at the end of a record, whose status was then left as it was.
-_AFTERWORD = re.compile(r"[>*_( ]{0,9}(?:(?:Update|Note)\W{1,9})?(?:Reverted|Superseded) by\b")
+_AFTERWORD = re.compile(r"[>*_( ]{0,9}(?:(?:Update|Note)\W{1,9})?(?:Reverted|Superseded) by [^\s:]")
 _LONGEST_VALUE = 2000
 _OPTIONS = re.compile(r"considered (options|alternatives)|pros and cons", re.I)
 
@@ -40,6 +40,8 @@ class Parts(Struct):
     fields: dict[str, str]
     text: str
     options: str
+    afterword: str
+    """Lines of the text that say that it was reverted or superseded."""
 
 
 def split(body: str) -> Parts:
@@ -47,9 +49,10 @@ def split(body: str) -> Parts:
     for line, in_code in _untabled(_uncommented(body)):
         reader.take(line, in_code)
     fields = {name: "\n".join(lines).strip() for name, lines in reader.fields.items()}
-    text, options = ("\n".join(reader.parts[name]).strip() for name in ("text", "options"))
+    names = ("text", "options", "afterword")
+    text, options, afterword = ("\n".join(reader.parts[name]).strip() for name in names)
     text = re.sub(r"\A(?:-{3,}\s*+)+", "", text)
-    return Parts(reader.title, items.filled(fields), text, options)
+    return Parts(reader.title, items.filled(fields), text, options, afterword)
 
 
 def _name(written: str) -> str | None:
@@ -89,7 +92,7 @@ class _Reader:
             self._section = name
         else:
             if self._part == "text" and _AFTERWORD.match(line):
-                self.fields["status"].append(line)
+                self.parts["afterword"].append(line)
             self.parts[self._part].append(line)
 
     def _heading(self, line: str, level: int, words: str) -> None:

@@ -12,6 +12,7 @@ import msgspec
 from byheart import times
 from byheart.formats import items, records
 from byheart.formats.items import Item, Items
+from byheart.model import ids
 
 _COLUMNS = (
     *("id", "text", "title", "kind", "scope", "project", "state", "status", "at", "tags", "files"),
@@ -19,6 +20,7 @@ _COLUMNS = (
     *("importance", "session", "partition", "foreign_id", "key", "format", "concepts", "metadata"),
     *("ended_at", "expires_at", "checkouts"),
 )
+_OPTIONAL = ("id", "kind", "project", "tags", "files", "superseded_by")
 _TIMES = ("at", "created_at", "updated_at", "ended_at", "expires_at")
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(
@@ -38,6 +40,9 @@ def convert(found: Iterable[Item]) -> Items:
     for item in found:
         item.line = {"text": None} | records.renamed({n: _read(c) for n, c in item.line.items()})
         line = item.line
+        if not ids.is_native(line.get("id", "")):  # in an export, "none" is what someone saved
+            for name in [name for name in _OPTIONAL if items.is_blank(line.get(name))]:
+                del line[name]
         yield from _project(item, projects)
         if ";" in line.get("tags", "") and not re.search(r"[,\[]", line["tags"]):
             line["tags"] = line["tags"].split(";")

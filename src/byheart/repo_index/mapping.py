@@ -159,7 +159,9 @@ def to_memory(name: str, document: Document, entry: Entry, faults: list[tuple[in
         memory.concepts = [document.title[:200]]
     given = {key: (value, 1) for key, value in entry.inherited.items() if key in _LINES}
     given |= {key: (field.value, field.line) for key, field in entry.fields.items()}
-    if given.get("superseded-by", ("",))[0]:
+    if items.is_blank(given.get("superseded-by", ("",))[0]):
+        given.pop("superseded-by", None)
+    else:
         memory.state = "superseded"
     others = {key: value for key, (value, _) in given.items() if key not in headers.KEYS}
     for key, (value, number) in given.items():

@@ -128,13 +128,16 @@ class Placer:
 
     def _add(self, name: str) -> str:
         """The first clone that has its name becomes this project."""
-        if not name or os.path.isabs(name):
+        if not (short := os.path.basename(name) if os.path.isabs(name) else name):
             raise NotFound(
                 f"The project {name!r} is neither a known name nor a git repository.",
                 "Import with --project or --scope to say where it belongs.",
             )
-        self.declare(lines.parse(lines.ProjectLine, {"name": name}))
-        self.added.append(name)
+        if short != name:
+            self._projects[name] = self._project(short)
+        else:
+            self.declare(lines.parse(lines.ProjectLine, {"name": name}))
+            self.added.append(name)
         return self._projects[name]
 
     def spaces(self, tx: Transaction, address: Address) -> list[int]:

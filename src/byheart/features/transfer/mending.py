@@ -19,15 +19,17 @@ def mended(item: Item, check: Callable[[dict[str, Any]], object]) -> Item:
     line = secrets.redact_all(item.line, kinds)
     warnings = [f"What looks like {kind} is masked." for kind in dict.fromkeys(kinds)]
     refused = {}
-    for name in [name for name in line if name not in ("text", "history")]:
+    for name in [name for name in line if name != "text"]:
         if name in lines.TIMES and isinstance(line[name], str):
             with suppress(InvalidInput):
                 line[name] = times.iso(dates.parse(line[name], name))
         try:
-            check({"text": "-", name: line[name]})
+            needed = {"version": line.get("version")} if name == "history" else {}
+            check({"text": "-", name: line[name]} | needed)
         except InvalidInput as error:
             if not items.is_blank(value := line.pop(name)):
                 refused[f"original_{name}" if name == "metadata" else name] = value
                 warnings.append(f"{error} It is imported with that value in its metadata instead.")
-    line["metadata"] = refused | dict(items.decoded(line.get("metadata")) or {})
+    own = items.decoded(line.get("metadata"))
+    line["metadata"] = refused | (own if isinstance(own, dict) else {})
     return replace(item, line=line, warnings=(*item.warnings, *warnings))
