@@ -6,8 +6,8 @@ import pytest
 
 from byheart import unicode
 from byheart.clients import jsonc
-from byheart.formats import notes, statements
-from byheart.repo import checkout, code, entries
+from byheart.formats import statements
+from byheart.repo import checkout, code, entries, origins
 from byheart.repo.editing import Content, Editor
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
@@ -94,4 +94,4 @@ def test_the_origin_in_a_padded_git_config(repo):
     gap, url = "\n" * 300, "https://a@b@Host.example:8/Shop.git"
     put(repo / ".git/config", f'{gap}[remote "origin"]{gap}\tURL = "{url}" \r\n[x]\nurl = b\n')
     assert checkout.find(repo).remote == url
-    assert checkout.normalise_origin(url) == "host.example/shop"
+    assert origins.of_remote(url) == "host.example/shop"

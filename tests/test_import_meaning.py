@@ -173,6 +173,11 @@ def test_the_reason_under_a_status_is_text(memory, tmp_path):
     assert has(record(tmp_path, late), state="archived")
 
 
+def test_words_of_standing_in_a_records_text_are_text(tmp_path):
+    text = "Decided on Postgres.\n\n- Rejected: MySQL\n- `deprecated/` holds the rest"
+    assert has(record(tmp_path, f"# Database\n{text}"), text=text, state=None)
+
+
 def test_a_file_of_decisions(memory, tmp_path):
     text = (
         "# Decision log\n**Status:** active\n## Decision 1\n**Status:** Rejected\n\nSlow.\n"

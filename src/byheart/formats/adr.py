@@ -32,7 +32,9 @@ def recognises(note: Note) -> bool:
         return False
     if sum(bool(re.match(r"(decision|adr)\W{0,3}\d", heading)) for heading in headings) > 1:
         return False  # a log of many
-    argued = any(re.search(r"^decision(:|$)|^adr\b|^context$|problem statement", h) for h in headings)
+    argued = any(
+        re.search(r"^decision(:|$)|^adr\b|^consequences$|problem statement", h) for h in headings
+    )
     filed = re.search(r"(?i)\badrs?\b|decision", note.path.parent.name)
     ended = re.match(rf"(?i)\W*{adr_status.ENDED}[*_ ]*($|[^\w ]|\d|(by|on|for|as)\b)", status)
     return bool(numbered or argued or filed or ended)

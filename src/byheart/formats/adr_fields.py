@@ -25,8 +25,8 @@ _HEADING = re.compile(r"(#{1,6}) ++(.*[^\s#]|)")
 _FIELD = re.compile(r"[\s>]*+(?:[-*+] ++)?[*_]*+([A-Za-z][A-Za-z -]{0,39}+)[*_]*+ ?:[*_]*+(.*)")
 _NEXT_FIELD = re.compile(r"(?<=\s)(?=\*\*[A-Z][\w -]{0,39}(?::\*\*|\*\*:)|(?:Status|Date):)")
 _VERDICT = re.compile(
-    rf"[^\w#|]*+(?:{adr_status.ADOPTED}|{adr_status.SUPERSEDED}|{adr_status.ENDED}|proposed)"
-    r"[*_ ]*+(?:$|[^\w ]|\d|(?:by|on)\b)",
+    rf"[^\w#|`]*+(?:{adr_status.ADOPTED}|{adr_status.SUPERSEDED}|{adr_status.ENDED}|proposed)"
+    r"[*_ ]*+(?:$|[^\w :/]|\d|by\b|on (?:\d|\w+ \d))",
     re.I,
 )
 # Added at the end of a record, whose status was then left as it was.
@@ -88,6 +88,9 @@ class _Reader:
             self._in_section(self._section, line)
         elif self._in_header and _VERDICT.match(line) and len(line) < 300:
             self._add("status", line, line)
+            if len(adr_status.LINK.sub("", line).split()) > 8:  # it gives a reason too
+                self.parts[self._part].append(line)
+                self._wrapping = None
         elif self._in_header and line.startswith("**") and (name := _name(line)):
             self._section = name
         else:
