@@ -3,11 +3,14 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 
+import psycopg
 import pytest
 
 from byheart.repo import origins
 from byheart.store import migrating
+from byheart.store.postgres import schema
 from tests import teams
 from tests.support import git, make_repo, put, texts
 
@@ -134,19 +137,26 @@ def test_origins_that_an_earlier_release_kept_apart_are_joined(tmp_path, home, a
     assert known(at(tmp_path / "ssh")) == {"Over SSH", "Over HTTPS"}
 
 
-@pytest.mark.sqlite_only
-def test_a_team_server_joins_them_when_it_upgrades(home, monkeypatch):
-    with teams.open_core() as core:
-        ada = teams.join(core, "acme/ada")
-        with monkeypatch.context() as earlier:
-            earlier.setattr(origins, "_SPELLINGS", ())
-            for url in SAME[3][::2]:
-                ada.save(f"From {url[:3]}", "team", project=url)
-        [step] = [path for path in migrating.migrations() if (path / "join_origins.py").exists()]
+def test_a_team_server_joins_them_when_it_upgrades(core, database, monkeypatch):
+    ada = teams.join(core, "acme/ada")
+    ada.create_room(name="launch")
+    ada.save("In the room", "room:launch")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(origins, "_SPELLINGS", ())
+        for url in SAME[3][:2]:
+            ada.attach_room(room="launch", project=url)
+        ada.save("Over HTTPS", "team", project=SAME[3][0])
+        ada.save("Over SSH", "team", project=SAME[3][2])
+    [step] = [path for path in migrating.migrations() if (path / "join_origins.py").exists()]
+    if database:
+        options = "-c byheart.server=on -c search_path=byheart"
+        with psycopg.connect(database, options=options) as db:
+            migrating.run_python(step, partial(schema._execute, db))
+    else:
         with closing(sqlite3.connect(core.store.location)) as db, db:
             migrating.run_python(step, lambda sql, **given: db.execute(sql, given).fetchall())
-        for url in (*SAME[3], "code.example.com/scm/acme/shop"):
-            assert ada.texts(project=url) == {"From htt", "From ssh"}
+    for url in (*SAME[3], "code.example.com/scm/acme/shop"):
+        assert ada.texts(project=url) == {"Over HTTPS", "Over SSH", "In the room"}
 
 
 @pytest.mark.parametrize(
