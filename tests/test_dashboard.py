@@ -14,7 +14,9 @@ from tests.browsing import Visitor, listed, local_dashboard, pages_from, shown_a
 from tests.support import BYHEART, cli, eventually, every_byte, make_repo, memory_files, put
 
 PAGES = ("/", "/memory", "/memory/edit", "/review", "/graph", "/activity", "/transfer", "/export")
+PAGES += ("/history",)
 FORMS = ("/memory/save", "/change", "/undo", "/review/settle", "/import")
+FORMS += ("/history/forget", "/review/rule")
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from tests.browsing import MARKUP, chromium, local_dashboard, serious_findings, 
 from tests.support import cli, make_repo, put, texts, write_lines
 from tests.teams import join
 from tests.test_hooks import context
+from tests.test_learn_surfaces import say
 
 pytestmark = [
     pytest.mark.sqlite_only,
@@ -167,6 +168,17 @@ def test_one_key_says_that_a_sent_memory_did_not_help(page, memory):
     page.keyboard.press("n")
     expect(page.get_by_text("rated unhelpful 1")).to_be_visible()
     assert memory.show(id).unhelpful == 1
+
+
+def test_one_key_saves_a_rule_that_was_said_twice(page, memory, repo):
+    say(repo, "Use pnpm, not npm.", "Never use npm, only pnpm.")
+    cli("learn")
+    page.visit("/history")
+    assert serious_findings(page) == []
+    page.visit("/review")
+    page.keyboard.press("y")
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    assert texts(memory.recall(kind="preference")) == ["Never use npm, only pnpm."]
 
 
 def test_clicking_through_the_graph(page, memory):

@@ -143,7 +143,7 @@ class Trial:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
         self.run("git", "init", "-q")
-        output = self.byheart("setup", "--yes")
+        output = self.byheart("setup", "--yes", "--no-learn")
         self.check("setup ends with its check", "Saved and recalled" in output, output)
         self.byheart("remember", BRIEFED, "--kind", "preference")
         self.byheart("remember", MATCHED)

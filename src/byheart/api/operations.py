@@ -16,6 +16,7 @@ from byheart.records import Batch, ItemResult, Remembered
 if TYPE_CHECKING:  # each is imported when a lambda below first names it
     import byheart.features.entities
     import byheart.features.history.learning
+    import byheart.features.history.rules
     import byheart.features.history.serving
     import byheart.features.hooks.context
     import byheart.features.opening
@@ -493,6 +494,9 @@ SYNC = Operation(
     "sync", arguments.Sync, lambda: features.sync.commands.sync, "changes", counts_as=None
 )
 SETTLE = Operation("settle", arguments.Settle, lambda: features.sync.conflicts.settle, "changes")
+DISMISS_RULE = Operation(
+    "dismiss_rule", arguments.ById, lambda: features.history.rules.dismiss, "changes"
+)
 DECIDE = Operation("decide", arguments.Decide, lambda: team.proposals.decide, "changes")
 VAULT_ADD = Operation("vault_add", arguments.Secret, lambda: team.vault.add, "adds")
 VAULT_REMOVE = Operation("vault_remove", arguments.SecretName, lambda: team.vault.remove, "deletes")

@@ -9,7 +9,7 @@ import msgspec
 
 from byheart import dialects, features, remote
 from byheart.api.pipeline import Api, logged_in
-from byheart.cli import context, display
+from byheart.cli import context, display, nothing_new
 from byheart.errors import ByheartError
 from byheart.memory import machines
 from byheart.model.client_names import TITLES
@@ -69,6 +69,7 @@ def setup(print_rules: bool, **options: Any) -> None:
 def doctor() -> None:
     """Name whatever keeps memory from working, with its fix. Exits with 1 if there is any."""
     from byheart.clients.doctor import Doctor
+    from byheart.features.history import learning
 
     core, caller = context.open_core(), context.caller()
     clients = Doctor(core, caller)
@@ -78,16 +79,21 @@ def doctor() -> None:
     )
     findings += [*(remote.joining.examine(core) if server else ()), *clients.findings()]
     synced: list[Machine] = []
+    learned = None
     with suppress(ByheartError):  # it is among the findings
         synced = Api(core, caller).read(machines.listed)
+        learned = Api(core, caller).read(learning.learned)
     if context.wants_json():
         reply = {"clients": clients.examined, "findings": findings}
-        click.echo(msgspec.json.encode(reply | ({"machines": synced} if synced else {})))
+        more = {name: part for name, part in (("machines", synced), ("history", learned)) if part}
+        click.echo(msgspec.json.encode(reply | more))
     else:
         for subject in dict.fromkeys(["store", "search", *server, *clients.examined]):
             unknown = subject == "search" and findings and findings[0].check == "damaged-store"
             if not unknown and all(finding.subject != subject for finding in findings):
                 click.echo(f"{click.style('ok', fg='green')}       {subject}")
+        if learned:
+            click.echo(f"history  {nothing_new.counted(learned)}")
         for machine in synced:
             click.echo(f"sync     {display.machine(machine)}")
         for finding in findings:

@@ -167,6 +167,12 @@ def _syncing(core: Core, caller: Caller) -> Iterator[Finding]:
     return (Finding("sync", *fault) for fault in checks.faults(Call(core, caller)))
 
 
+def _learning(core: Core, caller: Caller) -> Iterator[Finding]:
+    from byheart.features.history import browsing
+
+    return (Finding("history", *fault) for fault in browsing.faults(Call(core, caller)))
+
+
 CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _placed,
     _intact,
@@ -179,6 +185,7 @@ CHECKS: tuple[Callable[[Core, Caller], Iterator[Finding]], ...] = (
     _failing_hooks,
     _syncing,
     _too_many_rules,
+    _learning,
 )
 
 

@@ -4,6 +4,7 @@ It is a SQLite file apart from the memories, wherever those are. So no export, b
 server has a way to an episode, and a long reading holds up no save.
 """
 
+import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ from byheart.model.rows import DESCRIBES, Space, StoredEpisode
 from byheart.search import indexing, terms
 from byheart.store import episodes
 from byheart.store.base import Transaction
+from byheart.store.sqlite import database
 from byheart.store.sqlite.store import SqliteStore
 
 if TYPE_CHECKING:
@@ -30,10 +32,21 @@ LEARNED, DECLINED = "history", "declined"
 _BATCH = 1000
 
 
+class _Store(SqliteStore):
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with super().connection() as connection:
+                yield connection
+        except database.Damaged as error:  # no backup has it
+            fix = f"Delete the folder {self.path.parent}, and run `byheart learn` in each project."
+            raise StoreError(error.cause, fix) from error
+
+
 class History:
     def __init__(self, path: Path, memories: Callable[[], "Engine"]) -> None:
         """`memories` gives the engine whose models this shares."""
-        self.store, self._memories = SqliteStore(path), memories
+        self.store, self._memories = _Store(path), memories
 
     @cached_property
     def index(self) -> index.Index:
@@ -63,6 +76,11 @@ class History:
     def start(self, project: str) -> Space:
         with self.store.write() as tx:
             return _open_space(tx, project, LEARNED)
+
+    def move(self, space: Space, project: str) -> Space:
+        with self.store.write() as tx:
+            tx.run("move_history", space=space.id, project=project)
+        return replace(space, project=project)
 
     def stop(self, project: str) -> None:
         """Deletes all that was derived. What was forgotten stays so, should learning resume."""
@@ -94,6 +112,15 @@ class History:
         self.scrub()
         return list(dict.fromkeys(episode.id for episode in found))
 
+    def dismissed(self) -> set[str]:
+        """The ids of the suggested rules that the user does not want."""
+        with self.store.read() as tx:
+            return {id for (id,) in tx.all("tombstones", kind="id")}
+
+    def dismiss(self, rules: Iterable[str]) -> None:
+        with self.store.write() as tx:
+            tx.run_many("add_tombstone", ({"kind": "id", "value": id} for id in rules))
+
     def erase_words(self, texts: Iterable[str]) -> None:
         """Of memories that are being erased. `scrub` then removes the traces."""
         sentences = [sentence for text in texts for sentence in erased.sentences(text) if sentence]
@@ -109,15 +136,16 @@ class History:
 
     def scrub(self) -> bool:
         """Removes what deleted text left in the file. False if that must be tried again."""
-        with self.store.read() as tx:
-            meta: dict[str, str] = dict(tx.all("all_meta"))
-        if (due := meta.get("scrub")) is None:
+        with suppress(StoreError):
+            with self.store.read() as tx:
+                meta: dict[str, str] = dict(tx.all("all_meta"))
+            if due := meta.get("scrub"):
+                if not self.store.scrub():
+                    return False
+                with self.store.write(optional=True) as tx:
+                    tx.run("delete_meta", key="scrub", value=due)
             return True
-        if not self.store.scrub():
-            return False
-        with suppress(StoreError), self.store.write(optional=True) as tx:
-            tx.run("delete_meta", key="scrub", value=due)
-        return True
+        return False
 
     def reindex(self) -> None:
         """As the index needs when `terms.VERSION` has risen. The vectors are made again."""

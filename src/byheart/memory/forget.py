@@ -119,8 +119,11 @@ def _finish(call: Call, reply: Forgotten, erase: bool, remaining: Sequence[str])
 
 def scrub(core: Core) -> bool:
     """Finish any erase, this process's or one that was cut short. True when none is left."""
-    if core.has_history() and not core.history.scrub():
-        return False
+    episodes_done = not core.has_history() or core.history.scrub()
+    return _scrub_memories(core) and episodes_done
+
+
+def _scrub_memories(core: Core) -> bool:
     with core.store.read() as tx:
         meta: dict[str, str] = dict(tx.all("all_meta"))
     if (due := meta.get("scrub")) is None:

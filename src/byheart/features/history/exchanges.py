@@ -53,10 +53,12 @@ def read(steps: Iterable[Step], transcript: Transcript) -> Iterator[Exchange]:
     exchange, said, closing = None, list[str](), 0
     for step in steps:
         if step.kind == "prompt":
-            if not (prompt := _kept(_typed(step.text), _PROMPT)):
-                continue
-            if exchange:
+            prompt = _kept(_typed(step.text), _PROMPT)
+            if exchange and (prompt or _is_aside(step.text)):
                 yield _answered(exchange, said, closing)
+                exchange = None
+            if not prompt:
+                continue
             # A forked conversation repeats its start, with the same ids.
             id = ids.of_episode(step.id or transcript.id, step.at or step.position, prompt)
             at = step.at or transcript.modified
@@ -81,6 +83,12 @@ def _typed(prompt: str) -> str:
     if added := re.search(agent_rules.OWN_WORDING, text):
         return text[: text.rfind("\n", 0, added.start()) + 1]
     return text
+
+
+def _is_aside(prompt: str) -> bool:
+    """Whether the agent now answers a slash command or byheart, and no longer the person."""
+    is_own = not prompt.startswith("<") and re.search(agent_rules.OWN_WORDING, prompt)
+    return bool(is_own) or "<command-name>" in prompt
 
 
 def _both_ends(output: str) -> str:

@@ -47,6 +47,8 @@ class Result(Struct, eq=False):
     """How unlikely it is to hold those by chance. A word that only it has gives about 7."""
     meaning: float | None = None
     """As in a `Hit`, if it has its vector."""
+    strong: bool = False
+    """Whether its meaning makes it a strong match, as it would a memory."""
     earlier: StoredEpisode | None = None
     """What was found, if this one was put in its place."""
 
@@ -74,12 +76,15 @@ class Finder:
                 query = engine.query(tx, spaces, text, embedder, self._call.now)[0]
             found = engine.find(tx, spaces, query) if wanted else Found([])
             rows = episodes.by_seq(tx, [hit.seq for hit in found.hits[:RERANK_DEPTH]])
+        found.judge()
         whole, results = self.weigh(wanted), []
         vectors = () if found.vectors is None else found.vectors
         for hit, vector in zip(found.hits, vectors, strict=False):
             own = _terms(episode := rows[hit.seq])
             share, evidence = self.weigh(wanted & own) / whole, self._evidence(wanted, own)
-            results.append(Result(episode, share, evidence, hit.meaning if vector.any() else None))
+            results.append(result := Result(episode, share, evidence))
+            if vector.any():
+                result.meaning, result.strong = hit.meaning, hit.strong
         return sorted(results, key=lambda result: (-result.score, -result.episode.at))
 
     def _evidence(self, wanted: set[str], own: set[str]) -> float:

@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import ExitStack, suppress
 from functools import cache, partial
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -47,9 +46,30 @@ class Offer(Struct):
 
 def space_of(call: Call) -> Space | None:
     """None unless the caller is this machine's user, in a project that is learned."""
-    if not call.has_history:
+    if not call.has_history or not (project := call.project) or not project.id:
         return None
-    return call.core.history.space_of(call.project.id) if call.project else None
+    history = call.core.history
+    spaces = {space.project: space for space in history.spaces()}
+    if project.id in spaces or not project.checkout:
+        return spaces.get(project.id)
+    # A project gets another's id when the two turn out to be one.
+    with call.read() as tx:
+        known = projects.names(tx, call.caller)
+    for space in (space for id, space in spaces.items() if id not in known):
+        if str(project.checkout.root) in commits.roots(history, space):
+            return history.move(space, project.id)
+    return None
+
+
+def places(call: Call, *, everywhere: bool) -> list[tuple[Call, Space]]:
+    """The call's own project or all, as far as they are learned, each with a call from there."""
+    calls = [call]
+    if everywhere and call.has_history:
+        with call.read() as tx:
+            names = projects.names(tx, call.caller)
+        ids = [space.project for space in call.core.history.spaces()]
+        calls = [call.at(names[id]) for id in ids if id in names]
+    return [(there, space) for there in calls if (space := space_of(there))]
 
 
 def learn(call: Call, args: Learn) -> Report:
@@ -166,14 +186,12 @@ def _count(core: Core, space: Space) -> Learned:
 
 def read_all(core: Core) -> None:
     """A server's idle work. Clients delete old conversations, so it covers every project."""
-    for space in core.history.spaces():
-        for root in commits.roots(core.history, space):
-            call = Call(core, Caller(folder=Path(root)))
-            with call.caller.acting():
-                project = call.project
-                if project and project.checkout and project.id == space.project:
-                    _catch_up(call, space, project.checkout)
-                    break
+    caller = Caller(folder=core.settings.home)
+    with caller.acting():
+        for call, space in places(Call(core, caller), everywhere=True):
+            if call.project and call.project.checkout:
+                with suppress(git.Refused):
+                    _catch_up(call, space, call.project.checkout)
 
 
 def embed(core: Core, progress: Progress, seconds: float = _UNHURRIED, *, urgent: bool) -> None:

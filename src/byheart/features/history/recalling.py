@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from byheart import times
-from byheart.features.history import wording
-from byheart.features.history.finding import Finder, Result, amends
-from byheart.model.rows import StoredEpisode
+from byheart.features.history import outcome, wording
+from byheart.features.history.finding import TEXT, Finder, Result, amends
+from byheart.model.arguments import Find
+from byheart.model.rows import EVERY_STATE, StoredEpisode
 from byheart.records import Episode, Recalled
 
 _MOST = 3
 # An episode answers with this score, or with this share of a short query, or by its meaning.
-_SCORE, _SHARE, _MEANING = 4.5, 0.6, 0.6
+_SCORE, _SHARE = 4.5, 0.6
 _BEHIND = 0.5
 # Beside a strong memory it needs this much more of the query's words.
 _MARGIN = 0.15
@@ -34,14 +35,16 @@ def answers(finder: Finder, query: str, reply: Recalled) -> list[Episode]:
     return found
 
 
-def ranked(finder: Finder, query: str, least_share: float = 0) -> Iterator[StoredEpisode]:
-    """The best first. One that a later one has changed gives its place to that."""
+def ranked(
+    finder: Finder, query: str, least_share: float = 0, behind: float = _BEHIND
+) -> Iterator[StoredEpisode]:
+    """The best first, down to `behind` times its rank. Each is the last word on its subject."""
     results = finder.search(query)
     answering = [r for r in results if _answers(r) and r.share >= least_share]
     answering.sort(key=_rank, reverse=True)
     seen = set()
     for result in answering:
-        if _rank(result) >= _BEHIND * _rank(answering[0]) and finder.is_here(result.episode):
+        if _rank(result) >= behind * _rank(answering[0]) and finder.is_here(result.episode):
             episode = finder.latest(result, results).episode
             if episode.id not in seen:
                 seen.add(episode.id)
@@ -49,14 +52,21 @@ def ranked(finder: Finder, query: str, least_share: float = 0) -> Iterator[Store
 
 
 def _answers(result: Result) -> bool:
-    by_words = result.score >= _SCORE or result.share >= _SHARE
-    return by_words or (result.meaning or 0) + result.share / 2 >= _MEANING
+    return result.score >= _SCORE or result.share >= _SHARE or result.strong
 
 
 def _rank(result: Result) -> float:
     """A commit that explains counts for more than one that only names its change."""
     match = result.share * min(result.evidence / _SCORE, 1) + max(result.meaning or 0, 0)
     return match * (1 + 0.25 * result.episode.weight)
+
+
+def alike(episode: StoredEpisode) -> Find:
+    """Finds the memories that may say the same, also retired ones.
+
+    It goes by words, since an episode's text must not reach an embeddings endpoint.
+    """
+    return Find(query=outcome.of(episode, TEXT), by_words=True, states=list(EVERY_STATE), limit=5)
 
 
 def is_said_by(memory: str, saved_at: int, episode: StoredEpisode, query: str = "") -> bool:

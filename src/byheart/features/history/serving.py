@@ -8,6 +8,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from byheart import times
+from byheart.errors import ByheartError
 from byheart.features.history import learning, recalling
 from byheart.features.history.finding import Finder
 from byheart.memory import prefixes, views
@@ -27,11 +28,14 @@ def recall(call: Call, args: Recall, proceed: Callable[[Call, Recall], Recalled]
     if not args.query or not unfiltered:
         return reply
     call = call.at(args.project)
-    if space := learning.space_of(call):
-        learning.keep_up(call, space)
-        for episode in recalling.answers(Finder(call, space), args.query, reply):
-            if views.size(reply) + views.size(episode) < limits.REPLY - 20:
-                reply.history = [*reply.history, episode]
+    try:
+        if space := learning.space_of(call):
+            learning.keep_up(call, space)
+            for episode in recalling.answers(Finder(call, space), args.query, reply):
+                if views.size(reply) + views.size(episode) < limits.REPLY - 20:
+                    reply.history = [*reply.history, episode]
+    except ByheartError as error:
+        reply.note = views.notes(reply.note, f"History is left out. {error}")
     return reply
 
 
@@ -76,5 +80,8 @@ def _whole(call: Call, id: str) -> str:
 
 def status(call: Call, args: NoArguments, proceed: Callable[[Call, NoArguments], Status]) -> Status:
     reply = proceed(call, args)
-    reply.history = learning.learned(call)
+    try:
+        reply.history = learning.learned(call)
+    except ByheartError as error:
+        reply.note = views.notes(reply.note, f"History is left out. {error}")
     return reply

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from byheart.model import prompts
 from byheart.search import terms
 
 COMMON = frozenset(
@@ -33,6 +34,16 @@ _AGREEMENT = (
     r"|do (?:it|that)|go ahead|ship it|lgtm|(?:sounds|looks) good"
     r"|that'?s (?:it|right|the))(?!.*\bbut\b)"
 )
+_INSTRUCTION = (
+    r"(?i)(?:(?:no|and|also|again|please|remember|reminder|note)\b[ ,:—–-]+)*"
+    r"(?:use|prefer|avoid|don't|do not|stop \w+ing|make sure|we (?:use|don't|do not)|i told you)\b"
+)
+_LONGEST_INSTRUCTION = 200
+INSTRUCTING = frozenset(
+    terms.terms(
+        "remember reminder note prefer avoid stop told said repo project ever rather instead"
+    )
+)
 _THANKS = r"(?i)\bthank|good to know|makes sense"
 _AMENDMENT = (
     r"(?i)\b(?:amend|supersed|overrul|revers(?:e|ing|al)\b|revis(?:e|it|ing)|reconsider|scrap\b"
@@ -61,15 +72,22 @@ def amends(texts: Sequence[str]) -> bool:
     return any(re.search(_AMENDMENT, statement) for statement in _statements(texts))
 
 
+def instructions(prompt: str) -> list[str]:
+    """Rules, and orders that may be meant for once. It takes a repeat to tell."""
+    orders = (each for each in _statements([prompt]) if re.match(_INSTRUCTION, each))
+    short = (each for each in orders if len(each) <= _LONGEST_INSTRUCTION)
+    return list(dict.fromkeys([*prompts.stated_rules(prompt), *short]))
+
+
 def _statements(texts: Sequence[str]) -> Iterator[str]:
     sentences = (each for text in texts for each in re.split(r"(?<=[.!?]) ", text))
     return (each.replace("’", "'") for each in sentences if not each.endswith("?"))
 
 
-def directs(prompts: Sequence[str]) -> bool:
+def directs(said: Sequence[str]) -> bool:
     """Whether the person laid something down, as against asking and being told."""
-    if any(re.search(_DIRECTION, statement) for statement in _statements(prompts)):
+    if any(re.search(_DIRECTION, statement) for statement in _statements(said)):
         return True
-    asking = sum("?" in prompt for prompt in prompts[1:])
-    stating = sum("?" not in prompt and not re.search(_THANKS, prompt) for prompt in prompts[1:])
+    asking = sum("?" in prompt for prompt in said[1:])
+    stating = sum("?" not in prompt and not re.search(_THANKS, prompt) for prompt in said[1:])
     return stating > 2 * asking

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from itertools import islice
 
 from byheart import times
+from byheart.errors import ByheartError
 from byheart.features.history import conversations, learning, lines, outcome, recalling
 from byheart.features.history.finding import TEXT, Finder, Result
 from byheart.features.history.wording import telling
@@ -14,9 +16,8 @@ from byheart.features.hooks.lines import Match
 from byheart.features.hooks.sources import Sources
 from byheart.memory import anchors
 from byheart.model import secrets, shell
-from byheart.model.arguments import Find
 from byheart.model.client_names import TITLES
-from byheart.model.rows import DECIDES, EVERY_STATE, NAMES, Space, StoredEpisode
+from byheart.model.rows import DECIDES, NAMES, Space, StoredEpisode
 from byheart.quoting import label, quoted
 from byheart.search import terms
 
@@ -41,14 +42,11 @@ _SAME_ERROR = 0.8
 
 def choose(sources: Sources, event: HookEvent) -> tuple[str, list[Match]]:
     """An episode's lines, or in their place the memory that says the same."""
-    if not (space := learning.space_of(sources.call)):
-        return "", []
-    chooser = _Chooser(sources, space, event)
-    if event.moment == "prompt":
-        text = chooser.at_prompt()
-    else:
-        text = chooser.at_failure(event.error, failed=True) if event.failed else chooser.at_file()
-    return text, chooser.saved
+    with suppress(ByheartError):  # memories must still come. `doctor` names the fault
+        if space := learning.space_of(sources.call):
+            chooser = _Chooser(sources, space, event)
+            return chooser.choose(), chooser.saved
+    return "", []
 
 
 def hand_over(sources: Sources, event: HookEvent, room: int) -> str:
@@ -56,8 +54,10 @@ def hand_over(sources: Sources, event: HookEvent, room: int) -> str:
     for name in event.conversation.marks():
         if name.startswith(_SENT):
             event.conversation.unmark(name)
-    space = None if event.subagent else learning.space_of(sources.call)
-    return _Chooser(sources, space, event).hand_over(room) if space else ""
+    with suppress(ByheartError):
+        if not event.subagent and (space := learning.space_of(sources.call)):
+            return _Chooser(sources, space, event).hand_over(room)
+    return ""
 
 
 class _Chooser:
@@ -67,6 +67,13 @@ class _Chooser:
         self._space, self._event, self._conversation = space, event, event.conversation
         self._finder = Finder(sources.call, space)
         self.saved: list[Match] = []
+
+    def choose(self) -> str:
+        if self._event.moment == "prompt":
+            return self.at_prompt()
+        if self._event.failed:
+            return self.at_failure(self._event.error, failed=True)
+        return self.at_file()
 
     def hand_over(self, room: int) -> str:
         """Where the last conversation stopped. One that is resumed has its own thread."""
@@ -164,9 +171,7 @@ class _Chooser:
 
     def _is_saved(self, episode: StoredEpisode) -> bool:
         """A memory that was retired counts too: what it said no longer holds."""
-        said = outcome.of(episode, TEXT)
-        args = Find(query=said, by_words=True, states=list(EVERY_STATE), limit=5)
-        for match in self._sources.find(args):
+        for match in self._sources.find(recalling.alike(episode)):
             memory, prompt = match.memory, self._event.prompt
             if recalling.is_said_by(f"{memory.title} {memory.text}", memory.at, episode, prompt):
                 if memory.state == "active":
@@ -206,5 +211,5 @@ def _is_same(known: str, error: str) -> bool:
 
 def _quotes(episode: StoredEpisode, error: str) -> bool:
     words = _words(error)
-    is_telling = len(words) >= 4 and len(telling(error)) >= 3 and episode.weight == DECIDES
+    is_telling = len(words) >= 4 and len(telling(error)) >= 3 and episode.weight > NAMES
     return is_telling and " ".join(words) in " ".join(_words(episode.text))

@@ -7,6 +7,9 @@ SELECT {space_columns} FROM spaces ORDER BY id
 -- name: decline_space
 UPDATE spaces SET scope = 'declined' WHERE id = :space
 
+-- name: move_history
+UPDATE spaces SET project = :project WHERE id = :space
+
 -- name: select_episodes
 SELECT seq, id, space, source, origin, author, at, weight, reverts, files, text FROM episodes
 

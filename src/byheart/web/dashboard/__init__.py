@@ -21,7 +21,7 @@ from byheart.features import upkeep
 from byheart.memory.core import Core
 from byheart.model.caller import Caller
 from byheart.web import pages
-from byheart.web.dashboard import activity, editing, graph, memories, review, why
+from byheart.web.dashboard import activity, editing, graph, history, memories, review, why
 from byheart.web.dashboard.visit import Identify, Router
 
 _HOST = "127.0.0.1"
@@ -51,7 +51,13 @@ def routes(core: Core, identify: Identify, *, team: bool) -> list[BaseRoute]:
 
 
 def _local_routes(router: Router) -> list[BaseRoute]:
-    return [router.get("/why", why.page), router.post("/why/unhelpful", why.did_not_help)]
+    return [
+        router.get("/why", why.page),
+        router.post("/why/unhelpful", why.did_not_help),
+        router.get("/history", history.page),
+        router.post("/history/forget", history.forget),
+        router.post("/review/rule", history.settle_rule),
+    ]
 
 
 def _team_routes(router: Router) -> list[BaseRoute]:

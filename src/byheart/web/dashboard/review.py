@@ -7,6 +7,7 @@ from starlette.responses import Response
 from byheart.api import operations
 from byheart.errors import InvalidInput
 from byheart.features import inspect, review
+from byheart.features.history import rules
 from byheart.features.sync import conflicts
 from byheart.memory import proposing
 from byheart.model.rows import Space
@@ -30,6 +31,7 @@ def inbox(visit: Visit) -> Response:
         erased=visit.api.read(proposing.erased),
         piles=visit.api.read(review.piles, spaces, found) if found else [],
         edited=visit.api.read(conflicts.listed, spaces),
+        said=visit.api.read(rules.repeated, everywhere=not visit.project),
         running=running,
         problem=survey.error,
     )
