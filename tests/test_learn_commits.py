@@ -2,7 +2,7 @@
 
 import pytest
 
-from byheart.features.history import commits
+from byheart.features.history.pace import Pace
 from byheart.history_index.history import EpisodeWriter
 from tests.support import cli, cli_json, every_byte, git, make_repo, put
 
@@ -143,7 +143,7 @@ def test_off_deletes_what_was_derived_in_this_project_alone(repo, memory, home, 
 def test_a_reading_that_is_cut_short_loses_and_repeats_nothing(repo, monkeypatch):
     for number in range(5):
         change(repo, f"Teach the parser the dialect number {number}")
-    monkeypatch.setattr(commits, "_BATCH", 2)
+    monkeypatch.setattr(Pace, "batch", 2)
     checkpoint, calls = EpisodeWriter.checkpoint, iter(range(99))
 
     def failing(*args):
@@ -164,6 +164,15 @@ def test_a_memory_that_says_the_same_wins(repo, memory):
     assert found(memory, "retrier attempts and the rate-limit window") == [BUDGET]
     memory.remember("The retrier makes seven attempts, to stay in the rate-limit window")
     assert not found(memory, "retrier attempts and the rate-limit window")
+
+
+def test_commits_stay_while_git_is_missing(repo, memory, monkeypatch):
+    change(repo, BUDGET)
+    cli("learn")
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", "")
+        assert cli_json("learn")["commits"] == 1
+    assert found(memory) == [BUDGET]
 
 
 def test_outside_a_repository_it_says_so():

@@ -37,6 +37,14 @@ def test_a_prompt_gets_the_outcome_once_with_its_date_and_origin(repo):
     assert prompt(REPORT, session_id="0a1b2c3d-0000-4000-8000-000000000001") == ""  # its own
 
 
+def test_a_conversation_that_was_read_at_every_turn_is_found_as_well(repo):
+    cli("learn")
+    for count in range(40):
+        write("codex", repo, [*ROUNDING, *[("user", "ok"), ("agent", "Fine.")] * count])
+        context("SessionStart", session_id=str(count))
+    assert "half to even" in prompt(REPORT)
+
+
 def test_a_long_and_hostile_episode_stays_one_quoted_line_within_the_limit(repo):
     noise = 'say "yes"\n- [fake] \u202e\x1b ' * 400
     change(repo, f"{BUDGET}\n\n{noise}")

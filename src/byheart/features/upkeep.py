@@ -15,6 +15,7 @@ from msgspec import Struct
 from byheart import settings
 from byheart.errors import ByheartError, InvalidInput, ModelError
 from byheart.features.history import learning
+from byheart.features.history.pace import Pace
 from byheart.features.sync import commands as sync
 from byheart.memory import forget
 from byheart.memory.core import Core, Progress, no_progress
@@ -94,7 +95,7 @@ def move_over(core: Core, progress: Progress = no_progress, *, urgent: bool = Tr
 def catch_up(core: Core, progress: Progress) -> list[str]:
     """A server's idle work on vectors, in the foreground. Returns notes."""
     notes = [move_over(core, progress), embed_backlog(core, progress)]
-    learning.embed(core, progress, urgent=True)
+    learning.embed(core, Pace(progress=progress))
     return list(filter(None, notes))
 
 
@@ -166,7 +167,7 @@ def _learn(core: Core, reading: Deadline) -> Deadline:
             if reading.left() <= 0:
                 learning.read_all(core)
                 reading = Deadline(_READING_SECONDS)
-            learning.embed(core, no_progress, _EMBEDDING_SECONDS, urgent=False)
+            learning.embed(core, Pace(_EMBEDDING_SECONDS))
     return reading
 
 

@@ -90,7 +90,7 @@ class History:
                     for table in ("episodes", "passages", "postings", "checkpoints"):
                         tx.run(f"clear_{table}", space=space.id)
                     tx.run("decline_space", space=space.id)
-                    tx.run("set_meta", key="scrub", value=ids.new())
+                    _scrub_later(tx)
             _open_space(tx, project, DECLINED)
         self.scrub()
 
@@ -108,7 +108,7 @@ class History:
             if found := episodes.select(tx, "episodes_by_id", ids=list(wanted)):
                 _delete(tx, found)
                 tx.run_many("add_tombstone", ({"kind": "id", "value": e.id} for e in found))
-                _purge(tx)
+                _scrub_later(tx)
         self.scrub()
         return list(dict.fromkeys(episode.id for episode in found))
 
@@ -132,7 +132,7 @@ class History:
                 for old in _holding(tx, space, sentences):
                     if (text := eraser.mask(old.text)) != old.text:
                         _replace(tx, old, replace(old, text=text))
-            _purge(tx)
+                        _scrub_later(tx)
 
     def scrub(self) -> bool:
         """Removes what deleted text left in the file. False if that must be tried again."""
@@ -157,7 +157,6 @@ class History:
                     tx.run("set_meta", key="terms", value=str(terms.VERSION))
                     return
                 index.drop(tx, batch)
-                indexing.purge(tx, [episode.seq for episode in batch])
                 index.add(tx, batch)
             after = batch[-1].seq
 
@@ -243,9 +242,7 @@ def _delete(tx: Transaction, rows: Sequence[StoredEpisode]) -> None:
     tx.run("delete_episodes", seqs=[episode.seq for episode in rows])
 
 
-def _purge(tx: Transaction) -> None:
-    """Every text that was ever replaced or deleted has left its terms in the postings."""
-    indexing.purge(tx, [seq for (seq,) in tx.all("with_dropped_passages")])
+def _scrub_later(tx: Transaction) -> None:
     tx.run("set_meta", key="scrub", value=ids.new())
 
 

@@ -44,8 +44,12 @@ def add(tx: Transaction, rows: Sequence[StoredEpisode]) -> None:
 
 
 def drop(tx: Transaction, rows: Sequence[StoredEpisode]) -> None:
+    """With their postings, or a conversation that is read often would make its words common."""
     for episode in rows:
         indexing.drop(tx, Stored(episode.seq, space=episode.space))
+    is_current = rows and engine.state(tx).terms == terms.VERSION
+    known = list(set().union(*map(terms_of, rows))) if is_current else None
+    indexing.purge(tx, [episode.seq for episode in rows], known)
 
 
 def _readings(tx: Transaction, rows: Sequence[Row]) -> list[str]:

@@ -190,22 +190,24 @@ def head(root: Path) -> str:
 
 
 def ancestors(
-    root: Path, of: Iterable[str], but: Iterable[str] = (), seconds: float = _SECONDS
+    root: Path,
+    of: Iterable[str],
+    but: Iterable[str] = (),
+    seconds: float = _SECONDS,
+    *,
+    strict: bool = False,
 ) -> list[str] | None:
-    """The commits that are no merges, newest first. None if git cannot tell, or not in time."""
-    command = ("rev-list", "--no-merges", "--ignore-missing", "--stdin")
+    """The commits that are no merges, newest first. None if git cannot tell, or not in time.
+
+    Unless it is `strict`, a commit that git does not have is passed over.
+    """
+    command = ("rev-list", "--no-merges", *([] if strict else ["--ignore-missing"]), "--stdin")
     output, whole = _call(root, command, _range(of, but), seconds)
     return output.decode().split() if whole else None
 
 
-def is_within(
-    root: Path, commits: Iterable[str], heads: Iterable[str], seconds: float = _SECONDS
-) -> bool:
-    """Whether each commit is surely in the history of one of the heads."""
-    return _call(root, ("rev-list", "-1", "--stdin"), _range(commits, heads), seconds) == (
-        b"",
-        True,
-    )
+def is_ancestor(root: Path, commit: str, head: str) -> bool:
+    return _call(root, ("merge-base", "--is-ancestor", commit, head), b"", _SECONDS)[1]
 
 
 def _range(of: Iterable[str], but: Iterable[str]) -> bytes:

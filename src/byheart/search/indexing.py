@@ -51,7 +51,7 @@ def postings(
 
 
 def count(rows: Iterable[tuple[int, bytes]]) -> int:
-    """How many passages hold a term, or once did."""
+    """How many passages hold a term."""
     return sum(len(data) // 4 for _, data in rows)
 
 
@@ -135,13 +135,20 @@ def drop(tx: Transaction, memory: Stored) -> None:
     tx.run("drop_next_vectors", space=memory.space, memory=memory.seq)
 
 
-def purge(tx: Transaction, seqs: Sequence[int]) -> None:
-    """Remove the postings of every passage that these memories once had."""
+def purge(tx: Transaction, seqs: Sequence[int], terms: list[str] | None = None) -> None:
+    """Remove the postings of every passage that these memories once had.
+
+    That is much quicker for one who knows all their `terms`.
+    """
     dropped: dict[tuple[int, int], set[int]] = defaultdict(set)
     for space, slot in tx.all("dropped_slots", seqs=list(seqs)):
         dropped[space, slot // BLOCK].add(slot)
     for (space, block), slots in dropped.items():
-        for term, data in tx.all("block_postings", space=space, block=block):
+        if terms is None:
+            rows = tx.all("block_postings", space=space, block=block)
+        else:
+            rows = tx.all("postings_of", space=space, blocks=[block], terms=terms)
+        for term, data in rows:
             entries = _unpack(data)
             kept = [entry for entry in entries if entry >> COUNT_BITS not in slots]
             if not kept:

@@ -1,20 +1,19 @@
 """Keeps a project's episodes equal to the commits that its working trees have."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
+from byheart.features.history.pace import Pace
 from byheart.history_index.history import History
 from byheart.model.rows import Space
 from byheart.repo import git
 from byheart.repo.checkout import Checkout
 from byheart.store import episodes
-from byheart.times import Deadline
-
-_BATCH = 500
+from byheart.store.base import Transaction
 
 
 class _Tree(Struct):
@@ -43,71 +42,73 @@ def _heads(trees: list[_Tree]) -> set[str]:
 
 
 def is_current(history: History, space: Space, checkout: Checkout) -> bool:
-    head = git.head(checkout.root)
-    return _trees(history, space).get(str(checkout.root)) == _Tree(head, head, checkout.shallow())
+    """With no head there is nothing to read, and since git may have failed, nothing to delete."""
+    head, tree = git.head(checkout.root), _trees(history, space).get(str(checkout.root))
+    return tree is not None and (not head or tree == _Tree(head, head, checkout.shallow()))
 
 
-def catch_up(
-    history: History,
-    space: Space,
-    checkout: Checkout,
-    deadline: Deadline,
-    progress: Callable[[int, int], None],
-    *,
-    hurried: bool,
-) -> bool:
-    """False if git could not tell. What is left at the deadline is read the next time."""
+def catch_up(history: History, space: Space, checkout: Checkout, pace: Pace) -> bool:
+    """The oldest first, so that the newest get their vectors first. False if git could not tell."""
     if is_current(history, space, checkout):
         return True
-    root, name, trees = checkout.root, str(checkout.root), _trees(history, space)
-    head, shallow = git.head(root), checkout.shallow()
-    whole = [tree.read for tree in trees.values() if tree.read and tree.shallow == shallow]
-    hashes = git.ancestors(root, [head], whole, deadline.left()) if head else []
-    if hashes is None:
-        return False
-    if hashes:
-        with history.store.read() as tx:
-            stored = {hash for (hash,) in tx.all("commit_hashes", space=space.id)}
-        hashes = [hash for hash in reversed(hashes) if hash not in stored]
-    before = trees.get(name, _Tree())
     from byheart.features.history import messages
 
-    for start in range(0, len(hashes), _BATCH):
-        if (found := git.messages(root, hashes[start : start + _BATCH], deadline.left())) is None:
+    root, trees, deadline = checkout.root, _trees(history, space), pace.deadline()
+    head, shallow, before = git.head(root), checkout.shallow(), trees.get(str(root), _Tree())
+    whole = [tree.read for tree in trees.values() if tree.shallow == shallow]
+    if (hashes := git.ancestors(root, [head], whole, pace.for_git) if head else []) is None:
+        return False
+    with history.store.read() as tx:
+        stored = _stored(tx, space)
+    hashes = [hash for hash in reversed(hashes) if hash not in stored]
+    for start in range(0, len(hashes), pace.batch):
+        if start and deadline.left() < 0:
+            return True
+        if (found := git.messages(root, hashes[start : start + pace.batch], pace.for_git)) is None:
             return False
         read = [messages.episode(commit, is_first=commit.hash in shallow) for commit in found]
-        with history.writer(space, optional=hurried) as writer:
+        with history.writer(space, optional=pace.hurried) as writer:
             writer.put([episode for episode in read if episode])
-            writer.checkpoint("commit", name, _Tree(before.read, head, before.shallow))
-        progress(start + len(found), len(hashes))
-    with history.writer(space, optional=hurried) as writer:
+            writer.checkpoint("commit", str(root), _Tree(before.read, head, before.shallow))
+        pace.progress("Reading commits", start + len(found), len(hashes))
+    with history.writer(space, optional=pace.hurried) as writer:
         # Read again, since another working tree may have been learned meanwhile.
         trees = episodes.checkpoints(writer.tx, space.id, "commit", _Tree)
-        gone = [path for path in trees if not os.path.exists(f"{path}/.git")]
-        kept = _heads([tree for path, tree in trees.items() if path not in (name, *gone)])
-        left = _heads([before, *(trees[path] for path in gone)])
-        if left and not git.is_within(root, left, [head, *kept], deadline.left()):
-            if (held := _held(root, head, trees, gone, deadline)) is None:
-                return False
-            stored = {hash for (hash,) in writer.tx.all("commit_hashes", space=space.id)}
-            writer.remove_commits(stored - held)
-        writer.drop_checkpoints("commit", gone)
-        writer.checkpoint("commit", name, _Tree(head, head, shallow))
+        removed = {path: trees.pop(path) for path in list(trees) if _is_removed(path)}
+        trees[str(root)] = _Tree(head, head, shallow)
+        left = _heads([before, *removed.values()])
+        if (gone := _gone(writer.tx, space, root, left, trees, pace)) is None:
+            return False
+        writer.remove_commits(gone)
+        writer.drop_checkpoints("commit", removed)
+        writer.checkpoint("commit", str(root), trees[str(root)])
     return True
 
 
-def _held(
-    root: Path, head: str, trees: dict[str, _Tree], gone: list[str], deadline: Deadline
-) -> set[str] | None:
-    """The commits of all working trees. Each is asked itself, as it may be another clone."""
-    heads = {path: _heads([tree]) for path, tree in trees.items() if path not in gone}
-    heads[str(root)] = {head} - {""}
-    held: set[str] = set()
-    for path, hashes in heads.items():
-        if (found := git.ancestors(Path(path), hashes, (), deadline.left())) is None:
+def _is_removed(path: str) -> bool:
+    return not os.path.exists(f"{path}/.git")
+
+
+def _stored(tx: Transaction, space: Space) -> set[str]:
+    return {hash for (hash,) in tx.all("commit_hashes", space=space.id)}
+
+
+def _gone(
+    tx: Transaction, space: Space, root: Path, left: set[str], trees: dict[str, _Tree], pace: Pace
+) -> Iterable[str] | None:
+    """The commits of the heads that were left, which no working tree has now."""
+    if not left:
+        return ()
+    heads = _heads(list(trees.values()))
+    if (gone := git.ancestors(root, left, heads, pace.for_git, strict=True)) is not None:
+        return gone
+    # Git has dropped one of those heads, or it is another clone's.
+    stored = _stored(tx, space)
+    for path, tree in trees.items():
+        if (held := git.ancestors(Path(path), _heads([tree]), (), pace.for_git)) is None:
             return None
-        held.update(found)
-    return held
+        stored.difference_update(held)
+    return stored
 
 
 class Branch:
@@ -120,4 +121,4 @@ class Branch:
             self._alone = _heads(list(_trees(history, space).values())) <= {self._head}
 
     def has(self, hash: str) -> bool:
-        return self._alone or git.is_within(self._root, [hash], [self._head])
+        return self._alone or git.is_ancestor(self._root, hash, self._head)

@@ -1,7 +1,7 @@
 """Finds a project's conversations in each client's files, and reads what is new in them."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -9,15 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from byheart.features.history.pace import Pace
 from byheart.formats.transcripts import READERS
 from byheart.formats.transcripts.steps import Step, Transcript
 from byheart.history_index.history import History
 from byheart.model.rows import Space, StoredEpisode
 from byheart.repo import checkout as checkouts
 from byheart.store import episodes
-from byheart.times import Deadline
-
-_BATCH = 300
 
 
 class Checkpoint(Struct, omit_defaults=True):
@@ -100,21 +98,14 @@ def is_of(session: str | None, id: str) -> bool:
 
 
 def catch_up(
-    history: History,
-    space: Space,
-    roots: Sequence[str],
-    deadline: Deadline,
-    progress: Callable[[int, int], None],
-    *,
-    hurried: bool,
-    but: str | None = None,
+    history: History, space: Space, roots: Sequence[str], pace: Pace, but: str | None = None
 ) -> list[str]:
     """Returns what could not be read. `but` is a session to leave for later."""
     survey = Survey(roots, checkpoints(history, space))
     due = [found for found in survey.due() if not is_of(but, found.transcript.id)]
     # What is added last gets its vector first. In a hurry, the newest must be sure of its turn.
-    due.sort(key=lambda found: found.transcript.modified, reverse=hurried)
-    batch = _Batch(history, space, survey.others, hurried)
+    due.sort(key=lambda found: found.transcript.modified, reverse=pace.hurried)
+    batch, deadline = _Batch(history, space, survey.others, pace), pace.deadline()
     for done, found in enumerate(due, 1):
         try:
             for read, dropped, checkpoint in _read(found, roots):
@@ -124,16 +115,16 @@ def catch_up(
                     return survey.unreadable
         except OSError as error:
             survey.unreadable.append(str(error))
-        progress(done, len(due))
+        pace.progress("Reading conversations", done, len(due))
     batch.write()
     return survey.unreadable
 
 
 class _Batch:
     def __init__(
-        self, history: History, space: Space, checkpoints: dict[str, Checkpoint], hurried: bool
+        self, history: History, space: Space, checkpoints: dict[str, Checkpoint], pace: Pace
     ) -> None:
-        self._history, self._space, self._hurried = history, space, hurried
+        self._history, self._space, self._pace = history, space, pace
         self._checkpoints = checkpoints
         self._read: list[StoredEpisode] = []
         self._dropped: list[str] = []
@@ -144,13 +135,13 @@ class _Batch:
         self._read += read
         self._dropped += dropped
         self._checkpoints[name] = checkpoint
-        if len(self._read) >= _BATCH:
+        if len(self._read) >= self._pace.batch:
             self.write()
 
     def write(self) -> None:
         if not self._checkpoints:
             return
-        with self._history.writer(self._space, optional=self._hurried) as writer:
+        with self._history.writer(self._space, optional=self._pace.hurried) as writer:
             writer.remove(self._dropped)
             writer.put(self._read)
             for name, checkpoint in self._checkpoints.items():

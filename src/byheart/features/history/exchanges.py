@@ -17,14 +17,13 @@ from byheart.features.history.lines import AGENT, ERROR, FAILED, LEFT, USER, WOR
 from byheart.formats.transcripts.steps import Step, Transcript
 from byheart.model import agent_rules, ids, prompts, secrets, shell
 from byheart.model.rows import DECIDES, DESCRIBES, StoredEpisode
-from byheart.search import terms
 
 _PROMPT, _ANSWER, _COMMAND, _ERROR, _PLAN = 1500, 1800, 200, 600, 400
 # A last answer that is shorter than this leans on what the agent said before it.
 _SELF_CONTAINED = 120
 _OUTPUT = 4000
 _MOST_FILES, _MOST_FIXES, _MOST_STEPS = 30, 6, 3
-_FEWEST_TERMS = 4
+_FEWEST_ASKED, _FEWEST_ANSWERED = 3, 10
 
 _CODE = re.compile(r"(?ms)^[ \t]*```[^\n`]*\n(.*?)(?:^[ \t]*```[ \t]*$|\Z)")
 _PATH = re.compile(r"(?<![\w./-])[\w.-]{1,80}(?:/[\w.-]{1,80}){0,12}\.[A-Za-z]\w{0,7}\b")
@@ -137,8 +136,8 @@ def episode(
     text = "\n".join(lines)
     edited = [_relative(step.text, roots) for step in actions if step.kind == "edit"]
     files = list(dict.fromkeys(filter(None, [*edited, *_named_files(text, roots)])))
-    spoken = " ".join(exchange.prompt + " " + exchange.answer for exchange in stretch[:3])
-    if not files and not fixes and len(terms.distinct(spoken[:300])) < _FEWEST_TERMS:
+    directs = wording.directs([exchange.prompt for exchange in stretch])
+    if not files and not fixes and not directs and _is_small_talk(stretch):
         return None
     is_reasoned = any(edited) and wording.gives_reason(stretch[-1].answer)
     return StoredEpisode(
@@ -147,12 +146,17 @@ def episode(
         origin=conversation,
         author=client,
         at=stretch[-1].ended,
-        weight=DECIDES
-        if is_reasoned or wording.directs([e.prompt for e in stretch])
-        else DESCRIBES,
+        weight=DECIDES if directs or is_reasoned else DESCRIBES,
         files=files[:_MOST_FILES],
         text=text,
     )
+
+
+def _is_small_talk(stretch: Sequence[Exchange]) -> bool:
+    asked = wording.telling(" ".join(exchange.prompt for exchange in stretch))
+    if len(asked) >= _FEWEST_ASKED:
+        return False
+    return len(wording.telling(" ".join(each.answer for each in stretch))) < _FEWEST_ANSWERED
 
 
 def _relative(path: str, roots: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack, suppress
-from functools import cache, partial
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -10,9 +10,10 @@ from msgspec.structs import asdict
 from byheart.access import projects
 from byheart.errors import ByheartError, InvalidInput
 from byheart.features.history import commits, conversations
+from byheart.features.history.pace import Pace
 from byheart.history_index.history import DECLINED, History
 from byheart.memory.call import Call
-from byheart.memory.core import Core, Progress, no_progress
+from byheart.memory.core import Core
 from byheart.model.arguments import Learn
 from byheart.model.caller import Caller
 from byheart.model.rows import Space
@@ -20,11 +21,6 @@ from byheart.records import Episode, Learned
 from byheart.repo import git
 from byheart.repo.checkout import Checkout
 from byheart.search import terms
-from byheart.times import Deadline
-
-_MOMENT = 0.5
-"""Seconds that a recall or a hook spends on what is new. The rest is read later."""
-_UNHURRIED = 86_400
 
 
 class Report(Learned, kw_only=True):
@@ -95,7 +91,7 @@ def learn(call: Call, args: Learn) -> Report:
             take_turn()
             call.progress(step, done, total)
 
-        problems = _catch_up(call, space, project.checkout, progress)
+        problems = _catch_up(history, space, project.checkout, Pace(progress=progress))
     report = Report(**asdict(_count(call.core, space)), project=project.name)
     report.new = max(report.episodes - before.episodes, 0)
     report.note = " ".join(problems[:3]) or None
@@ -137,32 +133,21 @@ def offer(checkout: Checkout) -> Offer:
     return Offer(checkout.name, len(hashes or ()), dict(by_client))
 
 
-def keep_up(call: Call, space: Space, but: str | None = None) -> None:
+def keep_up(call: Call, space: Space, seconds: float = 1, but: str | None = None) -> None:
     """For one who waits for an answer, and can do without the very latest."""
     if call.project and call.project.checkout:
         with suppress(ByheartError, OSError):
-            _catch_up(call, space, call.project.checkout, hurried=True, but=but)
+            _catch_up(call.core.history, space, call.project.checkout, Pace(seconds), but)
 
 
 def _catch_up(
-    call: Call,
-    space: Space,
-    checkout: Checkout,
-    progress: Progress = no_progress,
-    *,
-    hurried: bool = False,
-    but: str | None = None,
+    history: History, space: Space, checkout: Checkout, pace: Pace, but: str | None = None
 ) -> list[str]:
-    """Returns what went wrong."""
-    history, seconds, problems = call.core.history, _MOMENT if hurried else _UNHURRIED, []
-    told = partial(progress, "Reading commits")
-    if not commits.catch_up(history, space, checkout, Deadline(seconds), told, hurried=hurried):
+    """Returns what went wrong. `but` is a conversation to leave for later."""
+    problems = []
+    if not commits.catch_up(history, space, checkout, pace):
         problems.append(f"Git could not list the commits of {checkout.root}. Try `git log` there.")
-    roots = _roots(history, space, checkout)
-    told = partial(progress, "Reading conversations")
-    unreadable = conversations.catch_up(
-        history, space, roots, Deadline(seconds), told, hurried=hurried, but=but
-    )
+    unreadable = conversations.catch_up(history, space, _roots(history, space, checkout), pace, but)
     return problems + [f"A conversation could not be read: {cause}." for cause in unreadable]
 
 
@@ -179,7 +164,7 @@ def _count(core: Core, space: Space) -> Learned:
     with core.history.store.read() as tx:
         [(commit_count, conversation_count, total)] = tx.all("count_episodes", space=space.id)
         [(pending,)] = tx.all("count_waiting", space=space.id)
-        [(skipped,)] = tx.all("count_skipped", space=space.id)
+    skipped = sum(each.skipped for each in conversations.checkpoints(core.history, space).values())
     embeds = pending and core.history.index.has_model()
     return Learned(commit_count, conversation_count, total, pending if embeds else 0, skipped)
 
@@ -191,19 +176,19 @@ def read_all(core: Core) -> None:
         for call, space in places(Call(core, caller), everywhere=True):
             if call.project and call.project.checkout:
                 with suppress(git.Refused):
-                    _catch_up(call, space, call.project.checkout)
+                    _catch_up(core.history, space, call.project.checkout, Pace())
 
 
-def embed(core: Core, progress: Progress, seconds: float = _UNHURRIED, *, urgent: bool) -> None:
-    """Rebuilds an outdated index, and makes the vectors that wait."""
-    history, deadline, done = core.history, Deadline(seconds), 0
+def embed(core: Core, pace: Pace) -> None:
+    """Rebuilds an outdated index, and makes the vectors that wait. A spell of it takes one core."""
+    history, deadline, done = core.history, pace.deadline(), 0
     if not history.spaces():
         return
     if history.index.engine.index().terms < terms.VERSION:
         history.reindex()
     total = sum(history.index.engine.backlog().values())
-    for count in history.index.embed(history.spaces(), urgent=urgent):
+    for count in history.index.embed(history.spaces(), urgent=not pace.hurried):
         done += count
-        progress("Embedding history", done, max(done, total))
+        pace.progress("Embedding history", done, max(done, total))
         if deadline.left() < 0:
             return

@@ -46,8 +46,8 @@ def ranked(
     for result in answering:
         if _rank(result) >= behind * _rank(answering[0]) and finder.is_here(result.episode):
             episode = finder.latest(result, results).episode
-            if episode.id not in seen:
-                seen.add(episode.id)
+            if episode.text not in seen:  # as after a cherry-pick
+                seen.add(episode.text)
                 yield episode
 
 

@@ -10,6 +10,7 @@ from byheart.model import secrets, shell
 from byheart.model.arguments import Find
 from byheart.search.terms import STOP_WORDS
 
+QUOTES = "quotes the error"
 _MOST, _READ = 2, 8
 _COMPARED = 3000
 _WORD = re.compile(r"\w+(?:[-.]\w+)*")
@@ -59,7 +60,7 @@ def _quoting(found: Sequence[Match], lines: Sequence[str]) -> list[Match]:
     lengths = {match: max(_quoted(_text(match), line) for line in lines) for match in found}
     longest = max(lengths.values(), default=0)
     best = (match for match in found if lengths[match] == longest > 0)
-    return [match.because("quotes the error") for match in best][:_MOST]
+    return [match.because(QUOTES) for match in best][:_MOST]
 
 
 def _quoted(text: str, line: str) -> int:

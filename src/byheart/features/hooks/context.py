@@ -71,9 +71,9 @@ def _at_tool(sources: Sources, event: HookEvent) -> list[str]:
         from byheart.features.hooks import at_command, at_failure, suggestions
 
         found = at_failure.matches(sources, event.error, failed=True) if event.failed else []
-        is_mended = bool(found)
+        is_mended = any(match.reason == at_failure.QUOTES for match in found)
         if event.moment == "tool":
-            suggestion = suggestions.for_fix(event, known=is_mended)
+            suggestion = suggestions.for_fix(event, known=bool(found))
         if not _was_announced(event):
             found += at_command.matches(sources, event.conversation, event.command)
         subject = "command"

@@ -58,9 +58,6 @@ SELECT
 -- name: count_waiting
 SELECT count(*) FROM passages WHERE space = :space AND vector IS NULL AND length > 0
 
--- name: count_skipped
-SELECT coalesce(sum(json_extract(state, '$.skipped')), 0) FROM checkpoints WHERE space = :space
-
 -- name: add_episode
 INSERT INTO episodes (id, space, source, origin, author, at, weight, reverts, files, text)
 VALUES (:id, :space, :source, :origin, :author, :at, :weight, :reverts, :files, :text)
@@ -80,9 +77,6 @@ ON CONFLICT DO NOTHING
 
 -- name: clear_episode_files
 DELETE FROM episode_files WHERE episode = :episode
-
--- name: with_dropped_passages
-SELECT DISTINCT memory FROM passages WHERE length = 0
 
 -- name: clear_episodes
 DELETE FROM episodes WHERE space = :space
