@@ -27,7 +27,7 @@ def main() -> None:
         from byheart.cli import nothing_new
 
         if nothing_new.answer(as_json=bool(words)):
-            os._exit(0)
+            return
     _mask_secrets()
     from byheart.cli.main import cli
 
