@@ -1,7 +1,6 @@
 """Keeps this store's memories and their documents equal, in one transaction."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -12,7 +11,6 @@ from byheart.access import scopes
 from byheart.features.sync import documents, linking, merging, pairing, recording
 from byheart.features.sync.documents import Document, Project, Register
 from byheart.memory import anchors, writing
-from byheart.memory.call import Call
 from byheart.model import fields
 from byheart.model.rows import Space, Stored
 from byheart.records import Change
@@ -45,13 +43,6 @@ class Tally(Struct):
 
     sent: set[str] = set()
     received: set[str] = set()
-
-
-@contextmanager
-def opened(call: Call, state: State, tally: Tally) -> Iterator["Replica"]:
-    with writing.writer(call) as writer:
-        yield Replica(writer, state, tally)
-        sync_state.save(writer.tx, state)
 
 
 class Replica:
