@@ -47,9 +47,8 @@ class Machine:
     def load(self, path, **given):
         return self.api.run(operations.IMPORT, Import(path=path, **given))
 
-    def texts(self, query=None, **given):
-        found = self.browse(query=query, limit=100, breadth="everywhere", **given)
-        return sorted(memory.text for memory in found.memories)
+    def texts(self):
+        return sorted(memory.text for memory in self.recall(scope="all", limit=100).memories)
 
     def content(self):
         """All that travels. A project has its own id on each machine, so that is left out."""

@@ -38,7 +38,7 @@ def test_it_holds_when_a_machine_and_its_old_files_return_after_months(fleet, cl
     old = files(fleet.folder)
     [_, absent] = desk.status().machines
     assert not absent.behind
-    assert desk.erase(id).note.endswith(f"keep it until then: {absent.name}.")
+    assert desk.erase(id).note.endswith(f"have it until then: {absent.name}.")
     desk.sync()
     clock.advance(days=200)
     [finding] = health.examine(desk.core, desk.api.caller)

@@ -1,15 +1,20 @@
 """The shared folder, the key, and machines that are copied or restored."""
 
+import json
 import shutil
 import stat
+from pathlib import Path
 
 import pytest
 
 from byheart import InvalidInput, SecretRefused, StoreError
 from byheart.features import health, upkeep
 from tests.browsing import Visitor, local_dashboard
+from tests.release.comparing import losses
 from tests.support import cli, cli_json, eventually, every_byte, posix_only, write_lines
 from tests.sync.machines import KEY, files, settle
+
+FORMAT_1 = Path(__file__).parent / "format1"
 
 
 def checks(machine):
@@ -207,3 +212,15 @@ def test_a_running_server_sends_and_receives_by_itself(pair, serve):
     laptop.save("From the laptop.")
     eventually(lambda: laptop.sync() and len(laptop.texts()) == 2)
     eventually(lambda: len(server.call("recall")["memories"]) == 2)
+
+
+def test_a_folder_in_the_first_format_stays_readable(fleet):
+    """Two machines wrote it. Mend the code if this fails, and leave the fixture as it is."""
+    shutil.copytree(FORMAT_1 / "folder", fleet.folder)
+    new = fleet.add("new")
+    assert new.join().skipped == []
+    memories, links = json.loads((FORMAT_1 / "content.json").read_text("utf-8"))
+    assert losses([memories, links], json.loads(json.dumps(new.content()))) == []
+    assert new.content()[0].keys() == memories.keys()
+    assert (len(new.status().machines), new.status().projects) == (3, ["shop"])
+    assert len(new.tidy().conflicts) == 1

@@ -150,6 +150,10 @@ def test_two_texts_are_both_kept_and_review_asks(pair, keep, kept):
         assert "Tuesdays" in json.dumps([change.was for change in shown.history])
         assert "two machines" in shown.note
         assert "two machines" in machine.status().note
+        assert [one.text for one in machine.tidy().conflicts[0].memories] == [
+            "Deploy on Tuesdays.",
+            shown.text,
+        ]
     with local_dashboard() as url, Visitor(url) as ui:
         ui.read(url)
         page = ui.read("/review")

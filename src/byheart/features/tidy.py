@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from byheart.access import scopes
 from byheart.errors import InvalidInput, NotFound
 from byheart.features.survey import Survey, survey
+from byheart.features.sync import conflicts
 from byheart.memory import fading, revise, views, writing
 from byheart.memory.call import Call
 from byheart.memory.writing import Writer
@@ -72,6 +73,7 @@ def tidy(call: Call, args: Tidy) -> Tidied:
     restored = _undo(call, args.undo) if args.undo else 0
     found = survey(call.core, spaces, args.threshold, call.progress)
     groups = findings(found, call.now)
+    groups["conflicts"] = conflicts.versions(call, spaces) + groups["conflicts"]
     reply = Tidied(
         scope=scope,
         memories=len(found.memories),
@@ -93,7 +95,7 @@ def tidy(call: Call, args: Tidy) -> Tidied:
         reply.run = ids.new()
         reply.merged = _merge(call, found.repeats, reply.run)
         reply.note = f"Merged by superseding. To undo it, run tidy with undo: {reply.run}."
-    elif found.conflicts or found.clusters:
+    elif groups["conflicts"] or found.clusters:
         reply.note = (
             "To settle a conflict or a cluster, remember the right text with their ids in "
             "`replaces`."

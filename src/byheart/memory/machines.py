@@ -88,6 +88,6 @@ def erase_note(call: Call) -> str | None:
     if not (machines := listed(call)):
         return None
     note = "Each machine, when it next syncs, erases it from its store and its files in the folder."
-    if behind := [label(machine.name) for machine in machines if machine.behind]:
-        note += f" These machines have not caught up, and keep it until then: {', '.join(behind)}."
+    if behind := ", ".join(label(machine.name) for machine in machines if machine.behind):
+        note += f" These machines have not caught up, and may have it until then: {behind}."
     return note

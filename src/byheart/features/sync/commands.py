@@ -1,4 +1,4 @@
-"""Switching sync on and off, and running it: on request, and in a server's background."""
+"""Runs a sync: on request, and in a server's background. An idle one imports little."""
 
 import os
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 
 from msgspec import Struct
 
-from byheart import settings, times
+from byheart import times
 from byheart.errors import ByheartError, InvalidInput, NotFound, StoreError
 from byheart.features.sync import config as configs
-from byheart.features.sync import folder, pairing, pending
+from byheart.features.sync import pairing, pending
 from byheart.features.sync.config import Config
 from byheart.features.sync.folder import Folder
 from byheart.memory import machines, views
@@ -39,7 +39,9 @@ def sync(call: Call, args: Sync) -> Synced:
         return reply
     with _locked(call.core):
         if args.folder is not None or args.key is not None:
-            _switch_on(call, args)
+            from byheart.features.sync import joining
+
+            joining.switch_on(call, args)
         return _exchange(call, configs.require(call.core.settings), args)
 
 
@@ -118,55 +120,6 @@ def _other_machine(state: sync_state.State, name: str) -> str:
         listed = ", ".join(map(label, others)) or "none"
         raise NotFound(f"There is no other machine {name!r}.", f"Other machines: {listed}.")
     return others[name]
-
-
-def _switch_on(call: Call, args: Sync) -> None:
-    core, before = call.core, None
-    with suppress(InvalidInput):  # a damaged file is replaced
-        before = configs.load(core.settings)
-    if args.folder == "":
-        raise InvalidInput("The folder's name is empty.", "Name one that your machines share.")
-    root = settings.expand(args.folder or configs.require(core.settings).folder)
-    key = args.key if args.key is not None else before.key if before else configs.new_key()
-    config = Config(folder=str(root), key=configs.check_key(key))
-    config.machine = before.machine if before else ""
-    if core.settings.home.resolve().is_relative_to(root.resolve()):
-        raise InvalidInput(
-            f"{root} holds byheart's own folder, with the database and the key.",
-            "Name a folder that is shared with your other machines, and keep BYHEART_HOME out.",
-        )
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InvalidInput(
-            f"{root} cannot be the sync folder ({error.strerror}).", "Name a writable folder."
-        ) from error
-    _require_same_key(call, config, given=bool(args.key))
-    configs.save(core.settings, config)
-
-
-def _require_same_key(call: Call, config: Config, *, given: bool) -> None:
-    """A machine with a key of its own would fill the folder with files that no other can read."""
-    from byheart.features.sync.envelope import Envelope, OtherKey, Unreadable
-
-    with call.read() as tx:
-        state = sync_state.load(tx)
-    shared, envelope, foreign = Folder(config.folder), Envelope(config), None
-    for path in shared.listing():
-        try:
-            envelope.open(shared.read(path))
-            return
-        except OtherKey:
-            foreign = foreign if state and folder.owner(path) == state.machine else path
-        except (Unreadable, OSError):
-            continue
-    if foreign:
-        cause = "That is the wrong key" if given else "This folder is in use, so it needs its key"
-        raise InvalidInput(
-            f"{cause}: {shared.root / foreign} was written with another. Nothing was changed.",
-            "`byheart sync --show-key` prints it on a machine that syncs there. Give it with "
-            "`--key -`.",
-        )
 
 
 def _switch_off(call: Call, args: Sync) -> Synced:

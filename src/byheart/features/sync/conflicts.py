@@ -36,20 +36,32 @@ class Conflicts(Struct):
 
 def listed(call: Call, spaces: Sequence[Space]) -> Conflicts:
     with call.read() as tx:
-        own = [space.id for space in spaces if call.caller.owns_machine]
-        seqs = [seq for (seq,) in tx.all("conflicted_documents", spaces=own)]
-        viewer = views.Viewer(tx, call, spaces)
+        seqs, viewer = _conflicted(tx, call, spaces), views.Viewer(tx, call, spaces)
         rows = memories.by_seq(tx, seqs[:_SHOWN]).values()
         first = [Conflict(viewer.brief(row), row.version, _texts(tx, row)) for row in rows]
     return Conflicts(len(seqs), first)
+
+
+def versions(call: Call, spaces: Sequence[Space]) -> list[list[Stored]]:
+    """Each such memory with each of its texts, the one in force last."""
+    with call.read() as tx:
+        rows = memories.by_seq(tx, _conflicted(tx, call, spaces)).values()
+        return [[replace(row, text=text) for text in _texts(tx, row)[::-1]] for row in rows]
+
+
+def _conflicted(tx: Transaction, call: Call, spaces: Sequence[Space]) -> list[int]:
+    if not call.caller.owns_machine:
+        return []
+    return [seq for (seq,) in tx.all("conflicted_documents", spaces=[s.id for s in spaces])]
 
 
 def settle(call: Call, args: Settle) -> Revised:
     with writing.writer(call) as writer:
         memory = scopes.require(writer.tx, call.caller, args.id)
         revise.require_version(memory, args.if_version)
-        texts = _texts(writer.tx, memory) if call.caller.owns_machine else []
-        if len(texts) <= max(args.keep or 0, 1):
+        is_open = call.caller.owns_machine and writer.tx.all("is_conflicted", id=memory.id)
+        texts = _texts(writer.tx, memory) if is_open else []
+        if len(texts) <= (args.keep or 0):
             raise VersionConflict(f"{label(memory.id)} is settled already.", "Load the page again.")
         for text in texts[1:] if args.keep is None else ():
             copy = replace(memory, id=ids.new(), text=text, version=1, foreign_id=None)

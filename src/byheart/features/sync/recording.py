@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from byheart import times
 from byheart.features.sync import merging
 from byheart.features.sync.documents import Document, Edit, Register
 from byheart.features.sync.merging import DEFAULTS, Outcome
@@ -47,12 +48,15 @@ def _add_unlisted(
     document.edits.append(Edit(version, step, was, now))
 
 
-def departure(document: Document, outcome: Outcome, at: str) -> None:
-    """The memory has moved to a scope that does not travel. The other machines archive theirs."""
+def departure(document: Document, memory: Stored) -> int:
+    """It has moved to a session, so the other machines archive it. Returns its version before."""
+    outcome = merging.read(document)
     if outcome.values["state"] == "active":
-        was, now = {"state": "active"}, {"state": "archived"}
-        reason = "Moved to a session on another machine."
-        document.edits.append(Edit(outcome.version + 1, 0, was, now, "archived", at, reason=reason))
+        edit = Edit(outcome.version + 1, was={"state": "active"}, now={"state": "archived"})
+        edit.action, edit.at = "archived", times.iso(memory.updated_at)
+        edit.reason = "Moved to a session on another machine."
+        document.edits.append(edit)
+    return outcome.version
 
 
 def registers(

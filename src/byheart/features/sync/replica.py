@@ -6,20 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from byheart import times
 from byheart.access import scopes
-from byheart.features.sync import documents, linking, merging, pairing, recording
-from byheart.features.sync.documents import Document, Project, Register
-from byheart.memory import anchors, writing
+from byheart.features.sync import documents, linking, merging, pairing, recording, values
+from byheart.features.sync.documents import Document, Project
+from byheart.memory import writing
 from byheart.model import fields
 from byheart.model.rows import Space, Stored
 from byheart.records import Change
 from byheart.store import memories, sync_state
 from byheart.store.sync_state import State
-
-_ANCHOR = "anchor "
-_ANCHORS_PROJECT = _ANCHOR + anchors.PROJECT
-_UNSET = fields.values(Stored(), fields.SYNCED)
 
 
 class Held(Struct, gc=False):
@@ -31,6 +26,7 @@ class Held(Struct, gc=False):
     listed: bool = False
     """Whether it has a row among the documents."""
     left_at: int | None = None
+    """While it is in a scope that does not travel: its version before it moved there."""
     body: bytes | None = None
 
     @property
@@ -50,7 +46,7 @@ class Replica:
         self.writer, self.tx, self._state, self._tally = writer, writer.tx, state, tally
         self._caller = writer.caller
         self._projects = pairing.Directory(self.tx, self._caller)
-        self._spaces: dict[tuple[str, ...], list[Space]] = {}
+        self._spaces: dict[values.Place, list[Space]] = {}
 
     def meet(self, projects: Iterable[Project], *, latest: bool) -> None:
         pairing.meet(self.tx, self._caller, projects, latest=latest)
@@ -76,25 +72,24 @@ class Replica:
         links = linking.Links(tx, self._caller, rows)
         returned = []
         for one in held.values():
-            left_at = one.left_at
+            before = one.body, one.left_at
             if one.id in erased:
                 document, conflicted = Document([one.id], erased=True), False
-            elif one.memory and one.travels:
-                if not one.body or left_at is not None:  # links to it could not travel till now
-                    sync_state.note_changes(tx, set(links.sources[one.memory.seq]) - held.keys())
-                document = self._recorded(one, one.memory, history[one.memory.seq])
+            elif one.memory and one.space and one.travels:
+                document = self._recorded(one, one.memory, one.space, history[one.memory.seq])
                 links.record(document, one.memory)
+                if not one.body or one.left_at is not None:  # links to it could not travel before
+                    sync_state.note_changes(tx, set(links.sources[one.memory.seq]) - held.keys())
+                if one.left_at is not None:  # the others may have changed it meanwhile
+                    returned.append((one, document))
                 conflicted, one.left_at = bool(one.body and merging.read(document).rivals), None
-                returned += [(one, document)] * (left_at is not None)
-            elif one.memory and one.body and left_at is None:
+            elif one.memory and one.body and one.left_at is None:
                 document, conflicted = documents.decode(one.body), False
-                outcome = merging.read(document)
-                recording.departure(document, outcome, times.iso(one.memory.updated_at))
-                one.left_at = outcome.version
+                one.left_at = recording.departure(document, one.memory)
             else:
                 continue
             body = documents.encode(document)
-            if (body, one.left_at) != (one.body, left_at):
+            if (body, one.left_at) != before:
                 self._keep(one, body, conflicted)
                 if one.id in changed_here:
                     self._tally.sent.add(one.id)
@@ -102,7 +97,9 @@ class Replica:
         self._write(returned)
         return held
 
-    def _recorded(self, one: Held, memory: Stored, history: Sequence[Change]) -> Document:
+    def _recorded(
+        self, one: Held, memory: Stored, space: Space, history: Sequence[Change]
+    ) -> Document:
         state = self._state
         if one.body:
             document = documents.decode(one.body)
@@ -112,26 +109,10 @@ class Replica:
         since = outcome.version if one.left_at is None else one.left_at
         recording.edits(document, outcome, memory, [c for c in history if c.version > since])
         recording.ratings(document, memory, state.machine if one.body else one.id)
-        now = {n: v for n, v in fields.values(memory, fields.SYNCED).items() if v != _UNSET[n]}
-        now |= {_ANCHOR + path: hash for path, hash in memory.anchors.items()}
-        if space := one.space:
-            now["place"] = [space.scope, space.project, space.place]
-            self._projects.share(anchors.home(space, memory.anchors))
-        if _ANCHORS_PROJECT in now:  # which may since have become one with another
-            now[_ANCHORS_PROJECT] = self._projects.local(now[_ANCHORS_PROJECT])
-        document.values = recording.registers(document.values, self._values(document), now)
+        now = values.of_memory(memory, space, self._projects)
+        before = values.of_document(document, self._projects)
+        document.values = recording.registers(document.values, before, now)
         return document
-
-    def _values(self, document: Document) -> dict[str, Register]:
-        """With this store's ids for projects."""
-        values, local = dict(document.values), self._projects.local
-        if "place" in values:
-            count, (scope, project, place) = values["place"]
-            values["place"] = count, [scope, local(project), place]
-        if _ANCHORS_PROJECT in values:
-            count, project = values[_ANCHORS_PROJECT]
-            values[_ANCHORS_PROJECT] = count, local(project)
-        return values
 
     def merge(self, arrived: Sequence[Document]) -> None:
         """What was done here is recorded first, so that the result can replace the memory."""
@@ -153,8 +134,8 @@ class Replica:
 
     def link_up(self, ids: Iterable[str]) -> None:
         """Make the links from these memories whose targets have come since."""
-        found = [one for one in self.record(ids).values() if one.body and one.travels]
-        self._link([(one.memory, documents.decode(one.body or b"")) for one in found if one.memory])
+        held = (one for one in self.record(ids).values() if one.travels)
+        self._link([(h.memory, documents.decode(h.body)) for h in held if h.memory and h.body])
 
     def _absorb(self, parts: Sequence[Held]) -> Iterator[Stored]:
         """One row stays for a memory with several ids, under the first. Yields the others."""
@@ -180,7 +161,8 @@ class Replica:
             self._keep(one, documents.encode(document), bool(outcome.rivals))
             if old and not one.travels:
                 continue
-            one.memory, one.space = new, _ = self._memory(document, outcome, old)
+            new, one.space = self._memory(document, outcome, old)
+            one.memory = new
             linked.append((new, document))
             if not old or (new, outcome.history) != (old, history[old.seq]):
                 copies.append((old, new, outcome.history))
@@ -199,11 +181,10 @@ class Replica:
     def _memory(
         self, document: Document, outcome: merging.Outcome, old: Stored | None
     ) -> tuple[Stored, Space]:
-        given = {n: value for n, (_, value) in self._values(document).items() if value is not None}
-        address = tuple(given.pop("place"))
-        if address not in self._spaces:
-            self._spaces[address] = scopes.open_space(self.tx, self._caller, *address)
-        spaces = self._spaces[address]
+        others, place = values.as_fields(document, self._projects)
+        if place not in self._spaces:
+            self._spaces[place] = scopes.open_space(self.tx, self._caller, *place)
+        spaces = self._spaces[place]
         space = next((space for space in spaces if old and space.id == old.space), spaces[0])
         helpful, unhelpful = merging.ratings(document)
         memory = Stored(
@@ -213,8 +194,7 @@ class Replica:
             version=outcome.version,
             helpful=helpful,
             unhelpful=unhelpful,
-            anchors={n.removeprefix(_ANCHOR): given[n] for n in given if n.startswith(_ANCHOR)},
-            **{name: value for name, value in given.items() if name in _UNSET},
+            **others,
             **outcome.values,
         )
         memory.digest = fields.digest(memory)
