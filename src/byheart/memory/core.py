@@ -161,6 +161,8 @@ class Core:
     def for_hooks(self) -> "Core":
         """Searches as a hook's own core would, with the store and the model that this one holds."""
         settings = self.settings.without_reranker()
+        if known := self._for_hooks.get(settings.search):  # checking a model's files is slow
+            return known
         # A hook downloads nothing, and asking for a missing model would start that.
         at_hand = settings.search != "keyword" and self.search.models.has(self.search.model())
         mode = settings.search if at_hand else "keyword"
