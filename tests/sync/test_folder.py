@@ -60,6 +60,7 @@ def test_the_command_from_the_first_call_to_switching_off(tmp_path, home):
     assert files(folder) == before and "machines" not in cli_json("status")
     assert cli_json("sync", folder, "--key", key)["sent"] == 1
     assert len(cli_json("status")["machines"]) == 2
+    assert "No other machine" in cli("sync", tmp_path / "mistyped", "--key", key).stderr
 
 
 def test_the_key_and_the_database_cannot_get_into_the_folder(pair):
@@ -220,7 +221,7 @@ def test_a_folder_in_the_first_format_stays_readable(fleet):
     new = fleet.add("new")
     assert new.join().skipped == []
     memories, links = json.loads((FORMAT_1 / "content.json").read_text("utf-8"))
-    assert losses([memories, links], json.loads(json.dumps(new.content()))) == []
+    assert list(losses([memories, links], json.loads(json.dumps(new.content())))) == []
     assert new.content()[0].keys() == memories.keys()
     assert (len(new.status().machines), new.status().projects) == (3, ["shop"])
     assert len(new.tidy().conflicts) == 1

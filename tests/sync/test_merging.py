@@ -167,13 +167,14 @@ def test_two_texts_are_both_kept_and_review_asks(pair, keep, kept):
     assert (len(laptop.texts()), laptop.status().note) == (len(kept), None)
 
 
-def test_a_new_text_settles_a_conflict_and_another_change_does_not(pair):
+@pytest.mark.parametrize("text", ["Deploy on Tuesdays and Fridays.", "Deploy on <b>Fridays</b>."])
+def test_giving_a_text_settles_a_conflict_and_another_change_does_not(pair, text):
     desk, laptop = pair
     id = edited_apart(desk, laptop)
     laptop.revise(id=id, pin=True)
     settle(desk, laptop)
     assert "two machines" in desk.status().note
-    laptop.revise(id=id, text="Deploy on Tuesdays and Fridays.")
+    laptop.revise(id=id, text=text)
     settle(desk, laptop)
     assert desk.status().note is None
 

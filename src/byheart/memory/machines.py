@@ -74,8 +74,13 @@ def conflict_note(call: Call, *, everywhere: bool = False) -> str | None:
     )
 
 
+def is_conflicted(tx: Transaction, caller: Caller, memory: Stored) -> bool:
+    """Whether its text was edited on two machines, and no one has chosen yet."""
+    return caller.owns_machine and bool(tx.all("is_conflicted", id=memory.id))
+
+
 def conflict_advice(tx: Transaction, caller: Caller, memory: Stored) -> str | None:
-    if not (caller.owns_machine and tx.all("is_conflicted", id=memory.id)):
+    if not is_conflicted(tx, caller, memory):
         return None
     return (
         "Its text was edited on two machines, and the history has the other version. `revise` "

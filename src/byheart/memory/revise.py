@@ -10,7 +10,7 @@ from byheart import times
 from byheart.access import projects, scopes
 from byheart.access.projects import Project
 from byheart.errors import InvalidInput, VersionConflict
-from byheart.memory import anchors, fading, moving, proposing, views, writing
+from byheart.memory import anchors, fading, machines, moving, proposing, views, writing
 from byheart.memory.call import Call
 from byheart.memory.writing import Writer
 from byheart.model import fields
@@ -21,6 +21,7 @@ from byheart.quoting import label
 from byheart.records import Forgotten, Revised
 from byheart.store import memories
 from byheart.store.base import Transaction
+from byheart.store.sync_state import SETTLED
 
 
 class Preserved(Struct):
@@ -62,7 +63,9 @@ def revise(call: Call, args: Revise) -> Revised:
             return Revised(moved.id, "revised", moved.version, note=note)
         if isinstance(args, Edit) and args.keep_time and writer.may_change(memory):
             values["updated_at"] = memory.updated_at
-        reply = _change(writer, memory, None, values)
+        # Of two machines' texts, the one in force can be chosen too, though nothing then differs.
+        keeps = args.text == memory.text and machines.is_conflicted(tx, caller, memory)
+        reply = _change(writer, memory, SETTLED if keeps else None, values)
     reply.note = views.notes(reply.note, note)
     reply.id = args.id if args.id.endswith(f":{reply.id}") else reply.id
     return reply

@@ -101,7 +101,8 @@ def _exchange(call: Call, config: Config, args: Sync) -> Synced:
 
     exchange, done = Exchange(call, config), []
     steps.run(exchange)
-    if args.key and len(machines.names(exchange.state)) == 1:  # the path may be mistyped
+    alone = pending.own_files(exchange.state, exchange.listing) == exchange.listing.keys()
+    if args.key and alone:  # the path may be mistyped
         done.append(f"No other machine's files are in {config.folder} yet.")
     if args.pair:
         done.append(f"Paired. The project is called {label(pairing.pair(call, args.pair))} here.")

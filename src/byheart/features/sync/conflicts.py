@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from byheart.access import scopes
 from byheart.errors import VersionConflict
 from byheart.features.sync import documents, merging
-from byheart.memory import revise, views, writing
+from byheart.memory import machines, revise, views, writing
 from byheart.memory.call import Call
 from byheart.model import fields, ids
 from byheart.model.arguments import Settle
@@ -59,7 +59,7 @@ def settle(call: Call, args: Settle) -> Revised:
     with writing.writer(call) as writer:
         memory = scopes.require(writer.tx, call.caller, args.id)
         revise.require_version(memory, args.if_version)
-        is_open = call.caller.owns_machine and writer.tx.all("is_conflicted", id=memory.id)
+        is_open = machines.is_conflicted(writer.tx, call.caller, memory)
         texts = _texts(writer.tx, memory) if is_open else []
         if len(texts) <= (args.keep or 0):
             raise VersionConflict(f"{label(memory.id)} is settled already.", "Load the page again.")
