@@ -7,6 +7,9 @@ from pathlib import Path
 from byheart import settings
 from byheart.api import operations
 from byheart.api.pipeline import Api, Operation
+from byheart.features.sync.config import Config
+from byheart.features.sync.documents import encode
+from byheart.features.sync.envelope import Envelope
 from byheart.memory.core import Core
 from byheart.model.arguments import Import, Sync
 from byheart.model.caller import Caller
@@ -87,6 +90,11 @@ class Fleet(ExitStack):
 
 def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def decrypted(folder):
+    envelope = Envelope(Config(folder=str(folder), key=KEY))
+    return b"".join(encode(envelope.open(data)) for data in files(folder).values())
 
 
 def settle(*machines):

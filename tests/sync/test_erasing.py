@@ -5,16 +5,8 @@ import json
 import pytest
 
 from byheart.features import health, upkeep
-from byheart.features.sync.config import Config
-from byheart.features.sync.documents import encode
-from byheart.features.sync.envelope import Envelope
 from tests.support import cli, cli_json, commit, every_byte, git, put, write_lines
-from tests.sync.machines import KEY, files, settle
-
-
-def decrypted(folder):
-    envelope = Envelope(Config(folder=str(folder), key=KEY))
-    return b"".join(encode(envelope.open(data)) for data in files(folder).values())
+from tests.sync.machines import decrypted, files, settle
 
 
 @pytest.mark.both_databases
@@ -74,6 +66,17 @@ def test_an_erase_from_before_the_first_sync_counts(fleet, tmp_path):
     laptop.load(write_lines(tmp_path / "export.jsonl", desk.export()))
     assert "sync" not in desk.erase(id).note
     laptop.join(), desk.join()
+    settle(desk, laptop)
+    assert laptop.texts() == []
+
+
+def test_an_erase_while_sync_is_off_says_so_and_follows_later(pair):
+    desk, laptop = pair
+    id = desk.save("The zebra is secret.")
+    settle(desk, laptop)
+    desk.sync(off=True)
+    assert "Sync is off" in desk.erase(id).note
+    desk.join()
     settle(desk, laptop)
     assert laptop.texts() == []
 

@@ -25,7 +25,7 @@ from byheart.memory.writing import Writer
 from byheart.model.arguments import Find
 from byheart.store import sync_state
 from tests.support import every_byte, write_lines
-from tests.sync.machines import Fleet, files
+from tests.sync.machines import Fleet, decrypted, files
 
 WHO = st.integers(0, 2)
 PICK = st.integers(0, 3)
@@ -273,13 +273,18 @@ class ThreeMachines(RuleBasedStateMachine):
     def check(self):
         exports = [list(machine.export()) for machine in self.machines]
         in_session = {line["id"] for lines in exports for line in lines if "session" in line}
+        late = self.new_machine(3)  # it gets the first machine's files, and no others
+        self.machines.append(late)
+        self.deliver_all(0, 3)
+        assert late.sync().skipped == []
         first, *others = (self.comparable(machine, in_session) for machine in self.machines)
-        assert others == [first, first]
+        assert others == [first] * 3
 
         def exists(id):
             return any(machine.get(ids=[id]).memories for machine in self.machines)
 
         kept, stored = json.dumps(exports), [every_byte(m.home) for m in self.machines]
+        stored.append(decrypted(late.folder))
         assert not any(map(exists, self.erased))
         for text, ids in self.texts.items():
             if any(map(exists, ids)):

@@ -91,7 +91,9 @@ def conflict_advice(tx: Transaction, caller: Caller, memory: Stored) -> str | No
 def erase_note(call: Call) -> str | None:
     """Where a memory that was just erased here still is."""
     if not (machines := listed(call)):
-        return None
+        with call.read() as tx:
+            has_synced = call.caller.owns_machine and sync_state.load(tx)
+        return "Sync is off, so its folder and other machines may have it." if has_synced else None
     note = "Each machine, when it next syncs, erases it from its store and its files in the folder."
     if behind := ", ".join(label(machine.name) for machine in machines if machine.behind):
         note += f" These machines have not caught up, and may have it until then: {behind}."
