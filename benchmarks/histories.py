@@ -17,7 +17,16 @@ Turns = list[dict[str, str]]
 Commit = dict[str, Any]
 """`at`, `message` and `files`."""
 
-TUNED_ON = ("budget", "csvquote", "deploywave", "drainplan", "findhashtags", "listmerge", "overage")
+_TUNED_ON = (
+    "budget",
+    "csvquote",
+    "deploywave",
+    "drainplan",
+    "findhashtags",
+    "listmerge",
+    "overage",
+)
+_ALSO_TUNED_ON = ("retryjitter", "conversation-amended")
 _FIRST_DAY = datetime(2026, 1, 5, tzinfo=UTC)
 _DELIVERED = 0.8
 
@@ -31,6 +40,10 @@ class Task:
     policy: str
     messages: tuple[str, ...]
     conversations: list[Turns]
+
+    @property
+    def tuned_on(self) -> bool:
+        return self.family in _TUNED_ON or (self.family, self.source) == _ALSO_TUNED_ON
 
     def is_delivered(self, output: str) -> bool:
         """The method of the data's README, with the last conversation as the source."""

@@ -6,7 +6,7 @@ from itertools import count
 from statistics import fmean
 
 from benchmarks import histories, report
-from benchmarks.histories import TUNED_ON, Task
+from benchmarks.histories import Task
 from benchmarks.options import Options, environment
 from benchmarks.report import Target
 from benchmarks.systems.product import Home, new_home, pull_models
@@ -35,7 +35,7 @@ def run(options: Options) -> Iterator[str]:
         for mode, home in _learned(options, held, wandering=name != _CONVERSATIONS):
             for task in held:
                 delivered = task.is_delivered(_work_on(home, mode, task))
-                found[name, mode, task.family in TUNED_ON].append(delivered)
+                found[name, mode, task.tuned_on].append(delivered)
     # Each half of the reports is sent where all the other half's decisions are.
     reports = list({task.family: task for task in tasks}.values())
     for asked in (reports[::2], reports[1::2]):
@@ -43,7 +43,7 @@ def run(options: Options) -> Iterator[str]:
         for mode, home in _learned(options, held, wandering=True):
             for task in asked:
                 sent = home.hook(mode, str(next(_SESSIONS)), "UserPromptSubmit", prompt=task.report)
-                found[_QUIET, mode, task.family in TUNED_ON].append(not sent)
+                found[_QUIET, mode, task.tuned_on].append(not sent)
     columns = [(mode, tuned) for tuned in (False, True) for mode in _MODES]
     yield report.table(
         ["Measure", *(f"{'Tuned on' if t else 'Held out'}, {_MODES[m]}" for m, t in columns)],

@@ -29,6 +29,10 @@ def content(episode: StoredEpisode) -> str:
     return _LABEL.sub("", episode.text) if episode.source == "conversation" else episode.text
 
 
+def opening(episode: StoredEpisode) -> str:
+    return content(episode)[:_EMBEDDED]
+
+
 def terms_of(episode: StoredEpisode) -> set[str]:
     return terms.distinct(" ".join([content(episode), *episode.files[:_NAMED_FILES]]))
 
@@ -54,7 +58,7 @@ def drop(tx: Transaction, rows: Sequence[StoredEpisode]) -> None:
 
 def _readings(tx: Transaction, rows: Sequence[Row]) -> list[str]:
     found = episodes.by_seq(tx, [row[2] for row in rows])
-    return [content(found[seq])[start:stop] for _, _, seq, start, stop in rows]
+    return [opening(found[row[2]]) for row in rows]
 
 
 class Index:

@@ -27,6 +27,7 @@ TEXT = 1650
 """The most of an episode that a recall or a hook gives."""
 
 _MOST_TERMS = 200
+_FIELD = slice(2, 8)
 # Rarity is counted as if there were this many more episodes, so that it holds in a short history.
 _UNSEEN = 1000
 # An episode with more terms than this holds any one of them more easily.
@@ -49,6 +50,8 @@ class Result(Struct, eq=False):
     """As in a `Hit`, if it has its vector."""
     strong: bool = False
     """Whether its meaning makes it a strong match, as it would a memory."""
+    field: float = 0
+    """The evidence that the search's runners-up have, by chance or by a shared subject."""
     earlier: StoredEpisode | None = None
     """What was found, if this one was put in its place."""
 
@@ -85,7 +88,20 @@ class Finder:
             results.append(result := Result(episode, share, evidence))
             if vector.any():
                 result.meaning, result.strong = hit.meaning, hit.strong
+        runners_up = sorted((result.evidence for result in results), reverse=True)[_FIELD]
+        for result in results:
+            result.field = sum(runners_up) / (_FIELD.stop - _FIELD.start)
         return sorted(results, key=lambda result: (-result.score, -result.episode.at))
+
+    def add_meaning(self, text: str, results: Sequence[Result]) -> None:
+        """For a few that must be judged now, although they still wait for their vectors."""
+        waiting = [result for result in results if result.meaning is None]
+        if waiting and (embedder := self._history.index.embedder()) and embedder.reads(text):
+            query = embedder.query(text)
+            vectors = embedder.passages([index.opening(result.episode) for result in waiting])
+            for result, vector in zip(waiting, vectors, strict=True):
+                if vector:
+                    result.meaning = float(embedder.similarity(embedder.restore(vector) @ query))
 
     def _evidence(self, wanted: set[str], own: set[str]) -> float:
         chance = math.log(max(len(own) / _USUAL_TERMS, 1))

@@ -18,18 +18,22 @@ _RECENT = 4
 _PAUSE = 3 * times.HOUR
 # A prompt with fewer words of its own than this answers or steers, and opens nothing.
 _FEWEST = 3
-# An exchange goes on with the subject if this share of its words was in the last few. One that
-# opens as a reply needs less.
-_SHARED, _SHARED_BY_REPLY = 0.17, 0.11
+# An exchange goes on with the subject if this share of its words was in the last few. It needs less
+# after a question or a proposal, and least if it opens as a reply. A wrong cut costs more than a
+# missed one: it parts a problem from its decision.
+_SHARED, _SHARED_WHEN_OPEN, _SHARED_BY_REPLY = 0.17, 0.1, 0.03
 _ANNOUNCES = re.compile(
     r"(?i)\b(?:(?:different|new|another|other|separate|unrelated|next) "
     r"(?:topic|subject|question|thing|task|issue|note|matter)|unrelated[,:]|separately[,:]"
-    r"|switching (?:gears|topics)|moving on|something else|by the way|btw\b)"
+    r"|switching (?:gears|topics)|moving on|something else|by the way|btw\b"
+    r"|now (?:let's|for|on ?to|about|can you|please)\b|next[,:])"
 )
 _REPLIES = re.compile(
-    r"(?i)\W*(?:no|nope|not|yes|yeah|yep|right|exactly|correct|but|wait|actually|careful|hmm+"
-    r"|that|that's|this|it|it's|those|they|then|so|still|why|close|almost|agreed|don't|do not)\b"
+    r"(?i)\W*(?:no|nope|not|neither|both|yes|yeah|yep|right|exactly|correct|wrong|but|except|wait"
+    r"|hold on|actually|careful|hmm+|close|almost|nearly|partly|mostly|agreed|still|then|why not"
+    r"|that|it|those|they|we (?:already )?tried|(?:don't|do not) do)\b"
 )
+_PROPOSES = re.compile(r"(?i)\?|\bI(?:['’]d|['’]ll| would| will| could| suggest| propose)\b")
 
 
 def cut(exchanges: Iterable[Exchange]) -> Iterator[tuple[list[Stretch], bool]]:
@@ -63,5 +67,6 @@ def _opens(
     shared = (len(asked & known) / len(asked) + len(own & known) / len(own)) / 2
     if _ANNOUNCES.search(exchange.prompt[:120]) or exchange.at - stretch[-1].ended > _PAUSE:
         return shared < 2 * _SHARED
-    is_reply = _REPLIES.match(exchange.prompt) or "?" in stretch[-1].answer[-200:]
-    return shared < (_SHARED_BY_REPLY if is_reply else _SHARED)
+    if _REPLIES.match(exchange.prompt):
+        return shared < _SHARED_BY_REPLY
+    return shared < (_SHARED_WHEN_OPEN if _PROPOSES.search(stretch[-1].answer[-300:]) else _SHARED)

@@ -30,9 +30,11 @@ _SENT, _NEAR = "episode-sent-", "episode-near-"
 # The score that an episode needs at a prompt. Talk that decided nothing helps only when the same
 # is asked again.
 _DECISION, _DESCRIPTION, _TALK = 7, 11, 24
-_LEAST_SHARE, _LEAST_EVIDENCE = 0.25, 11
-# Where there is a vector, it settles the cases that the words leave close.
-_UNRELATED, _RELATED = 0.45, 0.7
+_USUAL_SHARE, _LEAST_SHARE, _LEAST_EVIDENCE = 0.25, 0.15, 11
+# Of a long prompt, a smaller share will do with this much evidence, and twice the runners-up's.
+_CLEAR_EVIDENCE = 24
+# Meaning settles the cases that the words leave close. So many get a vector at once for that.
+_UNRELATED, _RELATED, _CLOSE_CASES = 0.48, 0.7, 2
 # With this score it is sent once the agent opens its file.
 _NEAR_SCORE = 2.5
 _MOST_NEAR = 3
@@ -104,7 +106,10 @@ class _Chooser:
         near = (r for r in results if r.score >= _NEAR_SCORE and r.episode.weight == DECIDES)
         for place, result in enumerate(islice(near, _MOST_NEAR)):
             self._conversation.mark(f"{_NEAR}{place}-{result.episode.id}")
-        for result in filter(_stands_out, results):
+        candidates = list(filter(_is_candidate, results))
+        if candidates and not _is_certain(candidates[0]):
+            self._finder.add_meaning(prompt, candidates[:_CLOSE_CASES])
+        for result in filter(_stands_out, candidates):
             if self._finder.is_here(result.episode):
                 latest = self._finder.latest(result, results)
                 return self._send(latest, "stands out for the prompt")
@@ -118,8 +123,7 @@ class _Chooser:
             return ""
         ids = (name.removeprefix(_NEAR).partition("-")[2] for name in marks if _NEAR in name)
         for episode in filter(None, map(self._call.core.history.get, ids)):
-            named = any(posixpath.basename(path) in episode.text for path in paths)
-            if (named or set(paths) & set(episode.files)) and self._finder.is_here(episode):
+            if any(_concerns(episode, path) for path in paths) and self._finder.is_here(episode):
                 return self._send(
                     self._finder.latest(Result(episode)), "suits the prompt and the file"
                 )
@@ -182,16 +186,34 @@ class _Chooser:
         return False
 
 
+def _bar(episode: StoredEpisode) -> int:
+    if episode.weight == DECIDES:
+        return _DECISION
+    return _DESCRIPTION if episode.source == "commit" else _TALK
+
+
+def _is_candidate(result: Result) -> bool:
+    enough = result.share >= _LEAST_SHARE and result.evidence >= _LEAST_EVIDENCE
+    return enough and result.episode.weight > NAMES and result.score >= _bar(result.episode) / 2
+
+
+def _is_certain(result: Result) -> bool:
+    return result.score >= 2 * _bar(result.episode) and result.share >= _USUAL_SHARE
+
+
 def _stands_out(result: Result) -> bool:
-    episode, meaning = result.episode, result.meaning
-    if episode.weight == NAMES or result.share < _LEAST_SHARE or result.evidence < _LEAST_EVIDENCE:
-        return False
-    bar: float = _DECISION
-    if episode.weight < DECIDES:
-        bar = _DESCRIPTION if episode.source == "commit" else _TALK
-    if meaning is not None and not _UNRELATED <= meaning < _RELATED:
-        bar *= 2 if meaning < _UNRELATED else 0.7
-    return result.score >= bar
+    if _is_certain(result) or (result.meaning is not None and result.meaning < _UNRELATED):
+        return _is_certain(result)
+    by_meaning = (result.meaning or 0) >= _RELATED and result.score >= 0.7 * _bar(result.episode)
+    by_lead = result.evidence >= max(_CLEAR_EVIDENCE, 2 * result.field)
+    by_words = result.score >= _bar(result.episode) and result.share >= _USUAL_SHARE
+    return by_words or by_meaning or (by_lead and result.episode.weight == DECIDES)
+
+
+def _concerns(episode: StoredEpisode, path: str) -> bool:
+    """People seldom give a file's whole path. They say "the retry policy" for `policy.py`."""
+    name = telling(posixpath.splitext(posixpath.basename(path))[0])
+    return path in episode.files or (bool(name) and name <= telling(episode.text))
 
 
 def _origin(episode: StoredEpisode) -> str:
