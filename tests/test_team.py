@@ -155,6 +155,8 @@ def test_a_proposal_is_rejected_outdated_withdrawn_or_lapses(ann, bob, clock):
     clock.advance(days=1)
     states = {p.id: p.state for p in bob.list_proposals(closed=True).proposals}
     assert states == {made[0]: "rejected", made[1]: "outdated", made[3]: "lapsed"}
+    assert {p.id: p.state for p in bob.status().closed_proposals} == states
+    assert ann.status().closed_proposals == []
     for id, state in states.items():
         with pytest.raises(VersionConflict, match=state):
             merge(ann, id)

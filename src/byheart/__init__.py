@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from byheart.library import AsyncByheart, Byheart, open, open_async
     from byheart.records import (
         Change,
+        ClosedProposal,
         Episode,
         Forgotten,
         Learned,
@@ -52,6 +53,7 @@ __all__ = [
     "Byheart",
     "ByheartError",
     "Change",
+    "ClosedProposal",
     "Episode",
     "Forgotten",
     "InvalidInput",

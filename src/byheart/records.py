@@ -186,6 +186,17 @@ class Waiting(Struct):
     may_decide: bool
 
 
+class ClosedProposal(Struct):
+    """A proposal that no longer waits."""
+
+    id: str
+    memory: str
+    action: str
+    state: str
+    """merged, rejected, outdated or lapsed."""
+    decided_by: str | None
+
+
 class Machine(Struct, kw_only=True):
     """One of those that share this memory through `byheart sync`."""
 
@@ -221,6 +232,8 @@ class Status(Struct, kw_only=True, omit_defaults=True):
     rooms: list[str] = []
     proposals: list[Waiting] = []
     """The waiting ones that the caller made or may decide."""
+    closed_proposals: list[ClosedProposal] = []
+    """What became of the caller's own recent ones, newest first."""
     history: Learned | None = None
     """After `byheart learn` in this project."""
     machines: list[Machine] = []

@@ -117,6 +117,8 @@ def test_a_teammates_memory_gets_proposals(mine, relay, ben):
     assert {p.action for p in waiting} == {"replace", "revise", "forget"}
     run("withdraw-proposal", waiting[0].id)
     assert len(run_json("list-proposals")["proposals"]) == 2
+    ben.call("revise", id=id, text="CI uses Node 24")
+    assert [p.state for p in mine.status().closed_proposals] == ["outdated"] * 2
 
 
 def test_sharing_taking_back_and_erasing(mine, ben, home):

@@ -14,7 +14,7 @@ from byheart.memory.call import Call
 from byheart.model import ids
 from byheart.model.caller import Caller
 from byheart.model.rows import Space, Stored, StoredProposal
-from byheart.records import Remembered, Revised, Waiting
+from byheart.records import ClosedProposal, Remembered, Revised, Waiting
 from byheart.store import memories
 from byheart.store.base import Transaction
 
@@ -22,7 +22,10 @@ if TYPE_CHECKING:  # every start lists the proposals, and must not load what wri
     from byheart.memory.writing import Writer
 
 LIFE = 30 * times.DAY
-NOTE = "Nothing has changed yet. Its author or an admin decides, on the team server's dashboard."
+NOTE = (
+    "Nothing has changed yet. Its author or an admin decides, on the team server's dashboard, and "
+    "`status` then gives the outcome."
+)
 _MOST_WAITING = 1000
 _CLOSED_KEPT = 1000
 
@@ -196,6 +199,10 @@ def erased(call: Call) -> int:
 
 def waiting(call: Call) -> list[Waiting]:
     return [Waiting(p.id, p.memory, p.action, p.proposer, p.may_decide) for p in list_all(call)]
+
+
+def closed(call: Call) -> list[ClosedProposal]:
+    return [ClosedProposal(p.id, p.memory, p.action, p.state, p.decided_by) for p in outcomes(call)]
 
 
 def corrections(tx: Transaction, spaces: Iterable[Space], now: int) -> dict[int, str]:

@@ -20,6 +20,7 @@ from byheart.times import DAY
 from byheart.version import VERSION
 
 _LISTED = 30
+_OUTCOMES = 10
 _LOST = (
     "The recoverable memories lost their file before it was committed. `revise` with scope: repo "
     "writes one into this checkout, and `forget` with `erase` drops it."
@@ -73,6 +74,7 @@ def status(call: Call, args: NoArguments) -> Status:
         member=caller.full_name if caller.in_team else None,
         rooms=few("rooms", rooms),
         proposals=few("proposals", waiting),
+        closed_proposals=proposing.closed(call)[:_OUTCOMES],
         machines=few("machines", machines.listed(call)),
         version=VERSION,
     )

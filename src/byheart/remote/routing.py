@@ -139,7 +139,7 @@ def status(both: Both[NoArguments, Status], args: NoArguments) -> Status:
         theirs = both.there(args, merge.SECONDS)
     except ByheartError as error:
         return _noted(reply, merge.left_out(error))
-    for name in ("memories", "pending", "scopes", "rooms", "proposals"):
+    for name in ("memories", "pending", "scopes", "rooms", "proposals", "closed_proposals"):
         setattr(reply, name, _sum(getattr(reply, name), getattr(theirs, name)))
     if reply.project and theirs.project in theirs.projects:  # its memories may all be there
         reply.projects = sorted({*reply.projects, reply.project})
