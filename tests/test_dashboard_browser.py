@@ -175,6 +175,10 @@ def test_one_key_saves_a_rule_that_was_said_twice(page, memory, repo):
     cli("learn")
     page.visit("/history")
     assert serious_findings(page) == []
+    button(page, "Forget for good").first.click()
+    assert "cannot be undone" in page.problems.pop()
+    page.set_viewport_size({"width": 360, "height": 800})
+    expect(page.get_by_role("link", name="History")).to_be_in_viewport(ratio=0.9)
     page.visit("/review")
     page.keyboard.press("y")
     expect(page.get_by_text("Nothing needs you")).to_be_visible()

@@ -159,6 +159,7 @@ def test_two_texts_are_both_kept_and_review_asks(pair, keep, kept):
         page = ui.read("/review")
         assert all(words in page for words in ("Edited on two machines", "Tuesdays", "Fridays"))
         assert "<b>" not in page
+        assert page.count('data-key="2"') == 1  # or pressing Review's key twice would choose
         ui.submit("/review/choose", id=id, keep=keep, version="1", expect=409)
         ui.submit("/review/choose", id=id, keep=keep, version=shown.version)
         assert "Edited on two machines" not in ui.read("/review")

@@ -8,6 +8,7 @@ from byheart.api import operations
 _INSTEAD = {
     "needs the right to write": "You may only read.",
     "a `reason`": "Fill in Reason, and try again.",
+    "^Its author or an admin decides": "Its author or an admin decides, in Review.",
     "`recall`": "Search the list of memories for it.",
     "`show`": "Open the memory again to see what it says now.",
     "`list_rooms`": "The Team page lists your rooms and their members, and takes invite codes.",
