@@ -10,9 +10,11 @@ from tests.support import (
     BYHEART,
     cli,
     cli_json,
+    commit,
     every_byte,
     make_repo,
     posix_only,
+    put,
     texts,
     write_lines,
 )
@@ -34,7 +36,8 @@ def test_the_operations_from_a_shell(repo):
 
 
 def test_a_failure_exits_non_zero_with_its_cause():
-    assert "no memory 'nosuchid'" in cli("show", "nosuchid", code=1).stderr
+    assert "no memory 'nosuchid'. `byheart list`" in cli("show", "nosuchid", code=1).stderr
+    assert "in quotes" in cli("remember", "two", "words", code=2).stderr
     assert "no memory nosuchid" in cli("forget", "nosuchid", code=1).stderr
     assert "whole number" in cli("recall", "--limit", "many", code=1).stderr
     assert "BYHEART_SEARCH" in cli("status", env={"BYHEART_SEARCH": "turbo"}, code=1).stderr
@@ -184,13 +187,16 @@ def test_the_next_step_is_a_command_that_works(memory):
 
 @posix_only
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("command", ["list", "recall"])
-def test_output_fits_the_terminal(memory, command):
-    memory.remember("Prompts are resolved after the environment has been consulted " * 3)
+@pytest.mark.parametrize("command", ["list", "recall", "learn", "list --since Prompts"])
+def test_output_fits_the_terminal(memory, repo, command):
+    text = "Prompts are resolved late, because the environment has to be consulted first. " * 3
+    put(repo / "src/prompts/resolving_them_late.py", "LATE = True")
+    commit(repo, f"Resolve prompts late instead of early\n\n{text}")
+    memory.remember(text, tags=["prompts", "environment", "resolving"])
     screen, terminal = os.openpty()
     env = os.environ | {"COLUMNS": "60"}
-    subprocess.run([*BYHEART, command], stdout=terminal, env=env, check=True)
+    subprocess.run([*BYHEART, *command.split()], stdout=terminal, stderr=terminal, env=env)
     shown = click.unstyle(os.read(screen, 10_000).decode())
     os.close(screen)
     os.close(terminal)
-    assert "Prompts are" in shown and max(map(len, shown.splitlines())) <= 60
+    assert "Prompts" in shown and max(map(len, shown.splitlines())) <= 60

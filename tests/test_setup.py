@@ -291,7 +291,7 @@ def test_a_windows_path_with_a_space_stays_one_word():
 
 def test_with_no_client_it_still_checks_and_prints_an_entry(home):
     output = support.cli("setup", env={"PATH": str(home)}).stdout
-    assert "Saved and recalled" in output
+    assert "Saved and recalled" in output and "not on your PATH" in output
     entry = json.loads(output[output.index("{") : output.rindex("}") + 1])["mcpServers"]["byheart"]
     assert entry["args"][-1] == "serve"
     assert support.cli_json("status")["memories"] == 0

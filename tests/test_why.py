@@ -111,4 +111,4 @@ def test_an_episode_is_shown_and_cannot_be_rated(memory, repo):
     context("PostToolUseFailure", tool_name="Bash", tool_input={"command": "make"}, error=error)
     [line] = cli_json("why")["sent"][0]["memories"]
     assert line["kind"] == "episode" and "ledger lock" in line["text"]
-    assert "--no-helpful" not in cli("why").stdout
+    assert "--no-helpful" not in (text := cli("why").stdout) and "byheart forget ID" in text

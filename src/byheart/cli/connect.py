@@ -97,8 +97,8 @@ def doctor() -> None:
         for machine in synced:
             click.echo(f"sync     {display.machine(machine)}")
         for finding in findings:
-            text = f"{finding.subject}: {finding.problem}\n         Fix: {finding.fix}"
-            click.echo(f"{click.style('problem', fg='red')}  {context.printable(text)}")
+            text = context.printable(f"{finding.subject}: {finding.problem}\nFix: {finding.fix}")
+            click.echo(f"{click.style('problem', fg='red')}  {context.wrapped(text, 9)}")
     sys.exit(1 if findings else 0)
 
 

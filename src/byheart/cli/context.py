@@ -1,6 +1,9 @@
 """What commands share: the core, the caller, flags, output and progress bars."""
 
+import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -29,6 +32,9 @@ json_option = click.option(
     expose_value=False,
     callback=lambda context, _, value: context.meta.update(json=value),
     help="Print the reply as JSON.",
+)
+project_option = click.option(
+    "--project", help="A repository's path, or a name from status. Default: the current one."
 )
 
 _SINGULAR = {"tags": "tag", "files": "file", "ids": "id"}
@@ -69,7 +75,32 @@ def report(reply: Any, text: str) -> None:
     if text:
         click.echo(text)
     if note := getattr(reply, "note", None):
-        click.secho(printable(note), dim=True, err=True)
+        say(note, dim=True, err=True)
+
+
+def say(text: str, **style: Any) -> None:
+    """Prints sentences, wrapped to fit a terminal."""
+    click.secho(wrapped(printable(text)), **style)
+
+
+def columns() -> int:
+    """What is piped is neither wrapped nor cut."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
+def wrapped(text: str, margin: int = 0) -> str:
+    """To be printed from the column `margin` on. Code, indented or in backticks, stays whole."""
+    width = max(columns() - margin, 20)
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+
+    def fill(line: str) -> str:
+        if len(line) <= width or line[0].isspace():
+            return line
+        glued = re.sub("`[^`]*`", lambda code: code[0].replace(" ", "\0"), line)
+        return wrapper.fill(glued).replace("\0", " ")
+
+    lines = "\n".join(map(fill, text.split("\n")))
+    return re.sub(r"\n(?=.)", "\n" + " " * margin, lines)
 
 
 def printable(text: str) -> str:

@@ -1,9 +1,6 @@
 """Replies as a person reads them."""
 
 import re
-import shutil
-import sys
-import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +9,7 @@ import msgspec
 
 from byheart import times
 from byheart.cli import nothing_new
-from byheart.cli.context import printable
+from byheart.cli.context import columns, printable, wrapped
 from byheart.model import ids
 from byheart.quoting import label, visible
 from byheart.records import (
@@ -46,19 +43,10 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(map(label, names))
 
 
-def _columns() -> int:
-    """What is piped is neither wrapped nor cut."""
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-
-
-def _wrapped(text: str) -> str:
-    """At spaces, leaving room for an indent. Indented lines are code, and stay whole."""
-    width = max(_columns() - 3, 20)
-    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(
-        wrapper.fill(line) if len(line) > width and not line[0].isspace() else line
-        for line in text.split("\n")
-    )
+def _entry(id: str, facts: Iterable[str], body: Iterable[str]) -> str:
+    id = label(id)
+    head = click.style(wrapped("  ".join(filter(None, facts)), len(id) + 2), dim=True)
+    return "\n  ".join([f"{click.style(id, fg='cyan')}  {head}", *body])
 
 
 def memory(item: Memory) -> str:
@@ -79,8 +67,8 @@ def memory(item: Memory) -> str:
         f"correction proposed: {label(item.proposal)}" if item.proposal else "",
         "excerpt" if item.excerpt else "",
     ]
-    body = [click.style(visible(item.title), bold=True)] if item.title else []
-    body.append(_wrapped(printable(item.text)))
+    body = [click.style(wrapped(visible(item.title), 2), bold=True)] if item.title else []
+    body.append(wrapped(printable(item.text), 2))
     if item.evidence:
         body += (
             click.style(f"! {visible(line)}", fg="yellow") for line in item.evidence.split("\n")
@@ -88,16 +76,12 @@ def memory(item: Memory) -> str:
     if item.explain:
         parts = [f"{name} {value:+.3f}" for name, value in item.explain.items()]
         body.append(click.style(f"{parts[0]} = {', '.join(parts[1:])}", dim=True))
-    head = click.style("  ".join(filter(None, facts)), dim=True)
-    return f"{click.style(label(item.id), fg='cyan')}  {head}\n" + textwrap.indent(
-        "\n".join(body), "  "
-    )
+    return _entry(item.id, facts, body)
 
 
 def episode(item: Episode) -> str:
-    facts = "  ".join([item.source, times.day(item.at), *map(label, item.files[:3])])
-    head = f"{click.style(item.id, fg='cyan')}  {click.style(facts, dim=True)}"
-    return f"{head}\n{textwrap.indent(_wrapped(printable(item.text)), '  ')}"
+    facts = [item.source, times.day(item.at), *map(label, item.files[:3])]
+    return _entry(item.id, facts, [wrapped(printable(item.text), 2)])
 
 
 def remembered(reply: Remembered) -> str:
@@ -116,7 +100,7 @@ def advice(reply: Remembered) -> str | None:
 
 
 def recalled(reply: Recalled) -> str:
-    parts = [memory(item) for item in reply.memories] or ["No memory matches."]
+    parts = [memory(item) for item in reply.memories]
     if reply.match == "weak":
         parts.insert(0, click.style("Only weak matches:", dim=True))
     if reply.cursor:
@@ -126,7 +110,7 @@ def recalled(reply: Recalled) -> str:
             click.style("From the project's history:", dim=True),
             *map(episode, reply.history),
         )
-    return "\n\n".join(parts)
+    return "\n\n".join(parts) or "No memory matches."
 
 
 def table(reply: Recalled, *, filtered: bool) -> str:
@@ -138,25 +122,25 @@ def table(reply: Recalled, *, filtered: bool) -> str:
         for m in reply.memories
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    room = max(_columns() - sum(widths) - 2 * len(widths), 20)
+    room = max(columns() - sum(widths) - 2 * len(widths), 20)
     lines = []
     for item, row in zip(reply.memories, rows, strict=True):
         id, *facts = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
         marks = "[pinned] " * item.pinned + "[stale] " * bool(item.stale)
         text = visible(" ".join(f"{item.title and item.title + ':'} {item.text}".split()))
         head = f"{click.style(id, fg='cyan')}  {click.style('  '.join(facts), dim=True)}"
-        lines.append(f"{head}  {_cut(marks + text, room)}")
+        lines.append(f"{head}  {cut(marks + text, room)}")
     if reply.cursor:
         lines.append(click.style(f"For more, add --cursor {reply.cursor}", dim=True))
     return "\n".join(lines)
 
 
-def _cut(text: str, columns: int) -> str:
-    if 2 * len(text) <= columns:
+def cut(text: str, width: int) -> str:
+    if 2 * len(text) <= width:
         return text
     from rich.cells import cell_len, set_cell_size  # a Chinese character takes two columns
 
-    return text if cell_len(text) <= columns else set_cell_size(text, columns - 1) + "…"
+    return text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
 
 
 def shown(reply: Shown) -> str:
@@ -210,7 +194,7 @@ def forgotten(reply: Forgotten, erased: bool) -> str:
 
 
 def rated(reply: Rated) -> str:
-    return f"Rated {count(len(reply.rated))}."
+    return f"Rated {count(len(reply.rated))}." if reply.rated else ""
 
 
 def machine(one: Machine) -> str:
@@ -245,10 +229,15 @@ def status(reply: Status) -> str:
         "Member": reply.member,
         "Rooms": listed(reply.rooms),
     }
-    lines = [f"{name:<10}{value}" for name, value in rows.items() if value]
+    lines = [f"{name:<10}{wrapped(value, 10)}" for name, value in rows.items() if value]
     lines += (
         f"Proposal  {p.id}: {p.action} {label(p.memory)}, by {label(p.proposer)}"
         for p in reply.proposals
+    )
+    lines += (
+        f"Proposal  {p.id}: {p.action} {label(p.memory)}, {p.state}"
+        + (f" by {label(p.decided_by)}" if p.decided_by else "")
+        for p in reply.closed_proposals
     )
     lines += (f"Machine   {machine(one)}" for one in reply.machines)
     if reply.uncommitted:

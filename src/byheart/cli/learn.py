@@ -20,14 +20,15 @@ from byheart.repo import checkout as checkouts
 if TYPE_CHECKING:
     from byheart.features.history.learning import Offer, Report
 
-_WIDTH = 94
+_PARAGRAPH = 240
+_WHAT_NOW = "Agents now get such episodes when they matter, and `byheart search` finds them."
 
 
 @click.command()
 @click.option(
     "--off", is_flag=True, help="Stop learning this project, and delete what was derived."
 )
-@click.option("--project", help="A repository's path or name. Default: the current one.")
+@context.project_option
 @context.json_option
 def learn(off: bool, project: str | None) -> None:
     """Read this project's commits and past conversations, and keep up with them from now on.
@@ -47,20 +48,19 @@ def run(args: Learn) -> "Report":
 def described(reply: "Report") -> str:
     if not reply.new:
         return nothing_new.sentence(reply)
-    parts = [f"Learned from {label(reply.project)}: {nothing_new.counted(reply)}."]
-    if reply.found:
-        parts[0] += " For example:"
+    learned = f"Learned from {label(reply.project)}: {nothing_new.counted(reply)}."
+    parts = [context.wrapped(f"{learned} For example:" if reply.found else learned)]
     for episode in reply.found:
         episode.text = _shortened(episode.text)
         parts.append(display.episode(episode))
-    parts.append("Agents now get such episodes when they matter, and `byheart recall` finds them.")
+    parts.append(context.wrapped(_WHAT_NOW))
     return "\n\n".join(parts)
 
 
 def _shortened(text: str) -> str:
     lines = [" ".join(part.split()) for part in re.split(r"\n\n|\n(?=[\w ]{4,11}: )", text)]
     lines = lines if len(lines) <= 3 else [lines[0], *lines[-2:]]
-    return "\n".join(textwrap.fill(line, _WIDTH, max_lines=3, placeholder=" …") for line in lines)
+    return "\n".join(textwrap.shorten(line, _PARAGRAPH, placeholder=" …") for line in lines)
 
 
 class InSetup:
@@ -81,7 +81,7 @@ class InSetup:
                 _show(learning.offer(checkout))
         except ByheartError as error:  # the rest of setup can do without
             self._is_open = False
-            click.echo(context.printable(f"History is left out. {error}"), err=True)
+            context.say(f"History is left out. {error}", err=True)
 
     def ask(self, *, assume_yes: bool) -> None:
         if self._is_open and self._wanted is None:
@@ -104,7 +104,7 @@ def _show(offer: "Offer") -> None:
     for client, count in offer.conversations.items():
         counted = display.count(count, "conversation", "conversations")
         click.echo(f"  read   {counted} with {TITLES[client]}")
-    click.echo(
+    context.say(
         "Later commits and conversations in it are read too. Secrets are masked, and it all stays "
         "on this machine. --no-learn declines, and `byheart learn --off` deletes it."
     )

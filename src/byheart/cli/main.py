@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from byheart.cli import connect, context, help, learn, memories, rooms, store, sync, team, why
-from byheart.cli.context import printable
+from byheart.cli.context import printable, wrapped
 from byheart.errors import ByheartError
 from byheart.model import secrets
 from byheart.model.caller import local_caller
 from byheart.version import VERSION
 
+_FIND_THE_ID = "Use `recall` to find the right id."
 _EPILOG = (
     "`byheart COMMAND --help` lists a command's options. The first four characters of an id are "
     "usually enough. For shell completion, see docs/setup.md."
@@ -33,7 +34,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except ByheartError as error:
-            raise click.ClickException(printable(secrets.redact(str(error)))) from error
+            message = secrets.redact(str(error)).replace(_FIND_THE_ID, memories.FIND_THE_ID)
+            raise click.ClickException(wrapped(printable(message), len("Error: "))) from error
 
 
 @click.group(

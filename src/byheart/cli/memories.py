@@ -18,10 +18,7 @@ from byheart.model import arguments, parameters
 from byheart.records import Remembered
 
 _Given = dict[str, Any]
-
-_project_option = click.option(
-    "--project", help="A repository's path or name. Default: the current one."
-)
+FIND_THE_ID = "`byheart list` shows the ids."
 
 
 class OperationCommand(click.Command, Generic[A, R]):
@@ -52,8 +49,14 @@ class OperationCommand(click.Command, Generic[A, R]):
         ]
         flagged = click.Command(None, params=context.flags(self.operation.arguments, positional))
         if self.operation in operations.CORE and not self._takes_project:
-            _project_option(flagged)
+            context.project_option(flagged)
         return context.json_option(flagged).params
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.allow_extra_args = True  # to say why there are any
+        if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
+            ctx.fail(f"Got an extra argument ({extra[0]}). Put a text of several words in quotes.")
+        return extra
 
     def _run(self, **values: Any) -> None:
         project = None if self._takes_project else values.pop("project", None)
@@ -74,7 +77,7 @@ def _finish(reply: Any, text: str) -> None:
     # JSON lists unknown ids under `missing`, as every surface does. A person gets an error.
     if (missing := getattr(reply, "missing", None)) and not context.wants_json():
         ids = context.printable(", ".join(missing))
-        raise click.ClickException(f"There is no memory {ids}. `byheart list` shows the ids.")
+        raise click.ClickException(f"There is no memory {ids}. {FIND_THE_ID}")
     if getattr(reply, "failed", 0):
         sys.exit(1)
 

@@ -122,7 +122,7 @@ def _show(plan: Plan, clients: list[Client], request: Request, home: Path) -> No
                 click.echo(context.printable(_difference(change)))
     approvals = (c for changes in plan.by_client.values() for c in changes if "approvals" in c.what)
     if not request.remove and any(approvals):
-        click.echo(
+        context.say(
             f"Approvals let {', '.join(parts.harmless(request.dialect))} run without a prompt; "
             "none of them can erase. --no-approve leaves them out."
         )
@@ -179,7 +179,7 @@ def _finish(how: launch.Launch, sources: list[tuple[Path, str]]) -> bool:
             )
     launch.save_and_recall(command, core.settings.models, core.search.in_effect()[0])
     line = launch.join([*command, "serve"], Machine.current().system)
-    click.echo(f"Saved and recalled a memory, in a scratch store, through: {line}")
+    context.say(f"Saved and recalled a memory, in a scratch store, through: {line}")
     return all(imported)
 
 
@@ -207,14 +207,17 @@ def _advise(clients: list[Client], options: parts.Options, none_found: bool) -> 
         click.echo(json.dumps({"mcpServers": servers}, indent=2, ensure_ascii=False))
     for client in clients:
         if client.advice:
-            click.echo(client.advice)
+            context.say(client.advice)
     fileless = [TITLES[c.name] for c in clients if c.servers and not c.rules]
-    click.echo(
+    context.say(
         f"For {', '.join([*fileless, 'Claude on the web'])} and ChatGPT, `byheart setup "
         f"{' '.join([*option, '--print-rules'])}` gives the rules to paste, and says where."
     )
     if clients:
         click.echo("Restart your clients. `byheart doctor` checks them at any time.")
+    if how != launch.SHARED and not shutil.which("byheart"):
+        command = launch.join(how.command, options.system)
+        context.say(f"`byheart` is not on your PATH, so type `{command}` in its place.")
 
 
 def show_rules(dialect: str | None) -> None:

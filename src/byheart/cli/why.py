@@ -1,6 +1,5 @@
 """`byheart why`."""
 
-import shutil
 import string
 import sys
 from typing import TYPE_CHECKING
@@ -23,7 +22,7 @@ _NOTHING = "Hooks have sent nothing here in the last two weeks. `byheart doctor`
 
 @click.command()
 @click.option("--limit", type=click.IntRange(1, 10_000), default=10, help="Events. Default: 10.")
-@click.option("--project", help="A repository's path or name. Default: the current one.")
+@context.project_option
 @context.json_option
 def why(limit: int, project: str | None) -> None:
     """Show what hooks sent lately in this project, when and why.
@@ -35,7 +34,7 @@ def why(limit: int, project: str | None) -> None:
     api = Api(context.open_core(), context.caller(project), counts_as_use=False)
     reply = recent(api, limit)
     if context.wants_json() or not reply.sent:
-        return context.report(reply, _NOTHING)
+        return context.report(reply, context.wrapped(_NOTHING))
     ids = dict.fromkeys(m.id for d in reply.sent for m in d.memories if m.is_memory)
     asks = sys.stdin.isatty() and sys.stdout.isatty()
     keys = dict(zip(ids, _KEYS if asks else "", strict=False))
@@ -45,6 +44,8 @@ def why(limit: int, project: str | None) -> None:
     for delivery in reversed(reply.sent):
         click.echo(_described(delivery, earlier, keys))
         earlier.append(delivery)
+    if any(m.kind == "episode" for d in reply.sent for m in d.memories):
+        click.secho("If an episode (ep-...) is wrong: byheart forget ID", dim=True)
     if keys:
         _ask(api, {key: id for id, key in keys.items()})
     elif ids:
@@ -68,8 +69,7 @@ def _line(sent: "Sent", key: str | None) -> str:
     rated = f", rated unhelpful {display.count(sent.unhelpful, 'time', 'times')}"
     reason = click.style(visible(sent.reason) + (rated if sent.unhelpful else ""), dim=True)
     text = visible(" ".join((sent.text or "(It can no longer be read.)").split()))
-    if len(text) > (width := max(shutil.get_terminal_size((100, 0)).columns - 6, 40)):
-        text = text[: width - 1] + "…"
+    text = display.cut(text, context.columns() - 6)
     start = f"[{key}] " if key else "    "
     return f"{start}{click.style(label(sent.id), fg='cyan')}  {reason}\n      {text}"
 

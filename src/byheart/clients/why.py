@@ -68,11 +68,15 @@ def _look_up(api: Api, ids: list[str]) -> dict[str, Sent]:
             reply = api.run(operations.GET, ById(ids=ids[start : start + limits.ITEMS]))
             for id, memory in reply.memories.items():
                 text = f"{memory.title}: {memory.text}" if memory.title else memory.text
-                found[id] = Sent(id, "", text[:_TEXT], memory.kind, memory.unhelpful)
+                found[id] = Sent(id, "", _start(text), memory.kind, memory.unhelpful)
     # Only `show` reads an episode. A person's call stays on this machine.
     here = Api(api.core, replace(api.caller, person=True), counts_as_use=False)
     for id in set(ids) - set(found):
         with suppress(ByheartError):
             shown = here.run(operations.SHOW, Show(id=id))
-            found[id] = Sent(id, "", shown.text[:_TEXT], shown.kind)
+            found[id] = Sent(id, "", _start(shown.text), shown.kind)
     return found
+
+
+def _start(text: str) -> str:
+    return text if len(text) <= _TEXT else text[: _TEXT - 1] + "…"
