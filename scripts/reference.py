@@ -1,32 +1,76 @@
 """Prints docs/reference.md, from the help of every command."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import click
 
+from byheart.cli import help
 from byheart.cli.main import cli
 
 HEAD = """\
 # Reference
 
-Every command, from its `--help`. An operation's flags are also its arguments as an MCP tool and as
-a REST route: `--if-version` is `if_version`, and `--tag` is `tags`. To write this page again, run
-`uv run scripts/reference.py > docs/reference.md`.
+Every command, in the order of `byheart --help`. An operation's flags are also its arguments as an
+MCP tool and as a REST route: `--if-version` is `if_version`, and `--tag` is `tags`. Options that
+several commands share are explained once, [at the end](#shared-options).
 """
+WIDTH = 100
+Option = tuple[str, str]
+"""Its flags, and its help."""
 
 
-def sections(group: click.Group, parent: click.Context) -> Iterator[str]:
-    for name, command in sorted(group.commands.items()):
-        context = click.Context(command, parent, name, terminal_width=100, help_option_names=[])
+def commands(parent: click.Context, names: Iterable[str]) -> Iterator[click.Context]:
+    assert isinstance(parent.command, click.Group)
+    for name in names:
+        command = parent.command.commands[name]
+        context = click.Context(command, parent, name, help_option_names=[])
         if isinstance(command, click.Group):
-            yield from sections(command, context)
+            yield from commands(context, sorted(command.commands))
         elif not command.hidden:
-            title = context.command_path.removeprefix("byheart ")
-            yield f"## {title}\n\n```text\n{command.get_help(context)}\n```\n"
+            yield context
+
+
+def options(context: click.Context) -> list[Option]:
+    flags = (param for param in context.command.params if isinstance(param, click.Option))
+    return [record for flag in flags if (record := flag.get_help_record(context))]
+
+
+def shared_options(contexts: list[click.Context]) -> dict[str, Option]:
+    """By its first flag, the commonest meaning of each option that three commands or more have."""
+    shared: dict[str, Option] = {}
+    for option, uses in Counter(o for c in contexts for o in options(c)).most_common():
+        if uses >= 3:
+            shared.setdefault(option[0].split()[0].rstrip(","), option)
+    return shared
+
+
+def section(context: click.Context, shared: dict[str, Option]) -> str:
+    text, taken = click.HelpFormatter(width=WIDTH), options(context)
+    context.command.format_usage(context, text)
+    context.command.format_help_text(context, text)
+    with text.indentation():
+        if own := [option for option in taken if option not in shared.values()]:
+            text.write_paragraph()
+            text.write_dl(own)
+        if flags := [flag for flag, option in shared.items() if option in taken]:
+            text.write_paragraph()
+            text.write_text(f"Shared: {', '.join(flags)}")
+    return block(context.command_path.removeprefix("byheart "), text)
+
+
+def block(title: str, text: click.HelpFormatter) -> str:
+    return f"## {title}\n\n```text\n{text.getvalue()}```\n"
 
 
 def page() -> str:
-    return "\n".join([HEAD, *sections(cli, click.Context(cli, info_name="byheart"))])
+    placed = [name for job in help.SECTIONS.values() for name in job]
+    names = dict.fromkeys([*placed, *sorted(cli.commands)])
+    contexts = list(commands(click.Context(cli, info_name="byheart"), names))
+    shared, text = shared_options(contexts), click.HelpFormatter(width=WIDTH)
+    text.write_dl(sorted(shared.values()))
+    sections = (section(context, shared) for context in contexts)
+    return "\n".join([HEAD, *sections, block("Shared options", text)])
 
 
 if __name__ == "__main__":
