@@ -5,8 +5,9 @@ import json
 import pytest
 
 from byheart.formats import adr, instructions, reading
+from byheart.repo import entries
 from tests.importing import bring, has, links, stored, write
-from tests.support import cli, cli_json, make_repo, put, texts
+from tests.support import cli, cli_json, make_repo, put, texts, write_lines
 from tests.test_hooks import context
 
 pytestmark = pytest.mark.sqlite_only
@@ -33,6 +34,7 @@ def statements(tmp_path, text):
         ),
         *("> **Do not**\n\n", "<b>Do not</b>\n\n", "<h3>Do not</h3>\n\n", "- Do not:\n"),
         *("1. **Do not**\n", "Do not do any of the following.\n\n", "Be kind.\n**Do not**\n"),
+        *("- **Do not**\n", "> Do not do any of these\n\n", "**Do not**\n\n---\n\n"),
         "<details>\n<summary>Do not</summary>\n\n",
         "**Do not**\n\nThese break the build.\n\n",
         "**Do not**\n\n**In git**\n",
@@ -59,6 +61,9 @@ def test_every_item_keeps_its_lead_in(tmp_path, lead, others):
         ("- Do:\n- Pull\n- Never:\n- Rebase", ["Do: Pull", "Never: Rebase"]),
         ("**Never**\n- Rebase\n\nRun the tests.", ["Never: Rebase", ": Run the tests."]),
         ("**Never**\n\nRebase.\n\nForce.", ["Never: Rebase.", "Never: Force."]),
+        ("Never:\n\nRebase.\n\nForce.", ["Never: Rebase.", "Never: Force."]),
+        ("Never do this:\n\n**Git**\n- Rebase", ["Never do this / Git: Rebase"]),
+        ("- **Go**\n- **Rust**\n- C too", [": **Go**", ": **Rust**", ": C too"]),
         ("Never\n\n• Rebase\n\n• Force", ["Never: Rebase", "Never: Force"]),
         ("<never_do>\n- Rebase\n</never_do>\n- Pull", ["never do: Rebase", ": Pull"]),
         ("We support:\n- Linux\n- macOS", [": We support:\n\n- Linux\n- macOS"]),
@@ -99,6 +104,7 @@ It is cheaper. ![A map]({PICTURE})
 
 ## Diagram
 <img src="{PICTURE}" width="9">
+<img src='data:image/svg+xml;utf8,<svg width="9"><text x="1">A sketch</text></svg>'>
 
 ---
 """
@@ -131,6 +137,14 @@ def record(tmp_path, text, name="0007-cache.md"):
     [
         ("## Status: REJECTED", "rejected", "archived"),
         ("### Status\n❌ **Rejected**", "rejected", "archived"),
+        ("## Status — Rejected (2024-01-02)", "rejected", "archived"),
+        ("## 1. Current status\nDenied", "denied", "archived"),
+        ("**Status** Won't do", "won't do", "archived"),
+        ("<b>Status:</b> No longer valid", "no longer valid", "archived"),
+        ("📌 `Status`: `archived`", "archived", "archived"),
+        ("## Status\nAccepted\n\nThis decision was reverted by ADR-12.", "reverted", "archived"),
+        ("## Status\nThis ADR has been superseded by ADR 12", "superseded", "superseded"),
+        ("Status: Accepted; alternatives were rejected.", "accepted", None),
         ("**Status**\n\nWithdrawn", "withdrawn", "archived"),
         ("## Status\nReverted by [12](0012-other.md)", "reverted", "archived"),
         ("## Status\nAccepted\n\nReverted by ADR-12", "reverted", "archived"),
@@ -155,6 +169,7 @@ def test_a_records_standing(tmp_path, head, status, state):
     [
         "Date: 2024-06-01, updated 2025-01-09",
         "**Date**: Updated 1 June 2024",
+        "## Date - the 1st of June, 2024",
         "## Status\n**ACCEPTED** (2024-06-01)",
         "**ACCEPTED** (June 1st, 2024)",
         "**Status**: active · **Date**: 2024-06-01",
@@ -201,6 +216,7 @@ def test_records_with_a_prefix_and_a_table_are_one_memory_each(memory, repo):
         "ODH-ADR-0001-email-template.md": written("Draft", "N/A"),
         "ops/ODH-ADR-Ops-0001-a.md": written("Review", "N/A"),
         "ops/ODH-ADR-Ops-0002-b.md": written("Approved", "ADR-0001"),
+        "k8s-adr-NNNN-title.md": written("Template", "N/A"),
         "CONTRIBUTING.md": "# Be kind\nPlease.",
     }
     write(repo / "architecture-decision-records", files)
@@ -210,6 +226,23 @@ def test_records_with_a_prefix_and_a_table_are_one_memory_each(memory, repo):
         found["Draft"], state="active", at="2026-05-01T00:00:00Z", metadata={"authors": "Pat"}
     )
     assert has(found["Review"], superseded_by=found["Approved"]["id"])
+
+
+def test_what_a_release_read_wrongly_is_mended_and_not_repeated(memory, repo, tmp_path):
+    rules = {"source": "instructions", "metadata": {"file": "CLAUDE.md"}, "title": "Git"}
+    steps = "Before a release:\n\n" + "\n".join(f"- Test the step number {n}" for n in range(20))
+    section = {"id": entries.section_id("notes.md", "Billing", 1), "title": "Billing"}
+    released = [rules | {"text": "Rebase"}, rules | {"text": steps}, section | {"text": "By card"}]
+    cli("import", write_lines(tmp_path / "released.jsonl", released))
+    files = {
+        "CLAUDE.md": f"# Git\n**Do not**\n- Rebase\n\n{steps}",
+        "notes.md": "## Not built\n### Billing\n**Plan:** Refunds\n\nBy card",
+    }
+    for name, text in files.items():
+        assert has(cli_json("import", put(repo / name, text)), imported=0, updated=1)
+    titles = {text: line["title"] for text, line in stored().items()}
+    refunds = "**Plan:** Refunds\n\nBy card"
+    assert titles == {"Rebase": "Git / Do not", steps: "Git", refunds: "Not built / Billing"}
 
 
 def test_a_bad_optional_field_costs_only_itself(memory, tmp_path):

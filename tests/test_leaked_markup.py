@@ -19,6 +19,9 @@ LEAKS = [
     "</arg_value><arg_key>scope</arg_key><arg_value>user",
     '\n<parameter name="scope">user',
     "</text>",
+    " </invoke>",
+    "</text><parameter",
+    ' <parameter name="importance">0.8',
     "\n</function>\n</tool_call>",
 ]
 MEANT = [
@@ -27,6 +30,7 @@ MEANT = [
     "Every SVG label must end with </text>",
     'A leak looks like `</text><parameter name="scope">user`',
     '```\n</text><parameter name="scope">user\n```',
+    "A pom ends with\n</project>",
     "The footer template ends in</div>",
 ]
 

@@ -32,6 +32,7 @@ SAME = [
     [
         "https://acme@dev.azure.com/acme/Web%20Shop/_git/shop",
         "git@ssh.dev.azure.com:v3/acme/Web%20Shop/shop",
+        "git@ssh.dev.azure.com:v3/acme/Web Shop/shop",
         "https://acme.visualstudio.com/DefaultCollection/Web%20Shop/_git/shop",
         "acme@vs-ssh.visualstudio.com:v3/acme/Web%20Shop/shop",
     ],
@@ -39,6 +40,11 @@ SAME = [
     ["https://gerrit.example.org/r/a/web/shop", "ssh://pat@gerrit.example.org:29418/web/shop"],
     ["https://review.example.org/a/shop", "ssh://pat@review.example.org:29418/shop"],
     ["https://go.googlesource.com/a/tools", "https://go-review.googlesource.com/tools"],
+    ["https://bitbucket.acme.io/code/scm/web/shop.git", "ssh://bitbucket.acme.io:7999/web/shop"],
+    ["https://git.savannah.gnu.org/git/shop.git", "pat@git.savannah.gnu.org:/srv/git/shop.git"],
+    ["https://git.kernel.org/pub/scm/web/shop", "git@gitolite.kernel.org:pub/scm/web/shop"],
+    ["https://git.heroku.com/shop.git", "git@heroku.com:shop.git"],
+    ["https://[2001:db8::1]/acme/shop", "ssh://git@[2001:db8::1]:22/acme/shop"],
     ["https://huggingface.co/acme/shop", "git@hf.co:acme/shop"],
     [
         "ssh://KEY@git-codecommit.eu-west-1.amazonaws.com/v1/repos/shop",

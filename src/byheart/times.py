@@ -20,7 +20,7 @@ _DATE_AND_TIME = (
     r"(.{1,99}?)(?:(?:,? ++(?:AT )?|T)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*+"
     r"(?:([AP])\.?M\.?)? *+(Z|[-+]\d\d(?::?\d\d)?)?)?"
 )
-_WEEKDAY_OR_ORDINAL = r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|(?<=\d)(ST|ND|RD|TH)\b"
+_WEEKDAY_OR_ORDINAL = r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*|(?<=\d)(ST|ND|RD|TH)\b( OF\b)?"
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
 
 

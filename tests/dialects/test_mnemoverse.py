@@ -184,6 +184,9 @@ def test_a_rooms_reader_only_reads_and_clearing_spares_what_others_wrote(connect
     for guest, scope in ((ben, "read_write"), (gil, "read")):
         code = ana.data("memory_invite_to_room", room_id=id, scope=scope)["code"]
         assert guest.data("memory_join_room", code=code)["scope"] == scope
+    rex = connect("mnemoverse", join(ana.core, "acme/rex", read_only=True).caller)
+    code = ana.data("memory_invite_to_room", room_id=id, scope="read")["code"]
+    assert rex.data("memory_join_room", code=code)["scope"] == "read"
     assert len(gil.data("memory_graph", seeds=["launch"], **there)["edges"]) == 1
     assert "API error 403" in gil.error("memory_write", content="Launch is off", **there)
     assert "API error 403" in gil.error("memory_feedback", memory_ids=[anas], outcome=1, **there)

@@ -95,7 +95,7 @@ def advice(reply: Remembered) -> str | None:
     """The reply's note, with a command where it tells an agent how to retire a memory."""
     old = label(reply.similar[0].id) if len(reply.similar) == 1 else "ID"
     command = f"run `byheart revise {old} --superseded-by {label(reply.id)}`."
-    for_agents = r"remember the same text again .*?[]`]\."
+    for_agents = r"remember the same text again .{0,999}?[]`]\."
     return reply.note and re.sub(for_agents, lambda _: command, reply.note)
 
 
@@ -327,4 +327,5 @@ def imported(reply: "Imported") -> str:
     }
     verb = "Would import" if reply.dry_run else "Imported"
     rest = "".join(f", {number:,} {name}" for name, number in counts.items() if number)
-    return f"{verb} {count(reply.imported)} from {reply.format}{rest}."
+    source = f" from {reply.format}" if reply.format else ""
+    return f"{verb} {count(reply.imported)}{source}{rest}."

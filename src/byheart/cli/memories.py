@@ -17,6 +17,7 @@ from byheart.errors import ByheartError, InvalidInput
 from byheart.model import arguments, parameters
 from byheart.records import Remembered
 
+_FOR_AGENTS = r" Use it [^.]{0,300}\."
 _Given = dict[str, Any]
 FIND_THE_ID = "`byheart list` shows the ids."
 
@@ -34,7 +35,7 @@ class OperationCommand(click.Command, Generic[A, R]):
         hidden: bool = False,
     ) -> None:
         name = operation.name.replace("_", "-")
-        help = help or re.sub(r" Use it [^.]*\.", "", operation.description)  # advice to an agent
+        help = help or re.sub(_FOR_AGENTS, "", operation.description)
         super().__init__(name, callback=self._run, help=help, hidden=hidden)
         self.operation, self._describe, self._prepare = operation, describe, prepare
         self._takes_project = "project" in operation.arguments.__struct_fields__

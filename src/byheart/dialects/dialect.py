@@ -50,6 +50,7 @@ class Dialect:
         effect: Effect,
         *,
         idempotent: bool | None = None,
+        for_readers: bool = False,
         aliases: Mapping[str, str] | None = None,
         raw: Sequence[str] = (),
         refined: Mapping[str, Json] | None = None,
@@ -62,7 +63,7 @@ class Dialect:
 
             def call(api: Api, given: Mapping[str, Any]) -> Json:
                 try:
-                    with api.guard(name, effect) as api:
+                    with api.guard(name, "reads" if for_readers else effect) as api:
                         result = self._finish(handler(api, read(arguments, given, aliases, raw)))
                 except ByheartError as error:
                     result = self._failed(error)

@@ -9,8 +9,12 @@ from byheart.formats.adr_status import Reference
 from byheart.formats.items import Item, Items, Skipped
 from byheart.formats.notes import Note
 
-# Such as 0007, adr-7 or ODH-ADR-Operator-0007.
-_NUMBER = re.compile(r"((?:[a-z]{1,20}+[-_ ]?){0,4})(\d{1,5})(?!\d|-\d\d-\d\d)(?:[-_ .:]|$)", re.I)
+# Such as 0007, adr-7, k8s-adr-7 or ODH-ADR-Operator-0007.
+_NUMBER = re.compile(
+    r"((?:[a-z][a-z\d]{1,20}+[-_](?=adr))?(?:[a-z]{1,20}+[-_ ]?){0,4})"
+    r"(\d{1,5})(?!\d|-\d\d-\d\d)(?:[-_ .:]|$)",
+    re.I,
+)
 _NUMBER_IN_TITLE = re.compile(
     r"(?:(?:[a-z]+-)?a?dr[-_ ]?(?:[a-z]+-)?\d+[.:\s–—-]+|\d+\s*[.:–—-]\s+|0\d+ )", re.I
 )
@@ -100,7 +104,7 @@ def _is_record(note: Note) -> bool:
     numbered = _NUMBER.match(stem)
     if numbered and int(numbered[2]):
         return stem[numbered.end() :] != "template"
-    return not re.search(r"^(adr|[0xn_-])*template(\b|_)|template$", stem)
+    return not re.search(r"^(adr|[0xn_-])*template(\b|_)|template$|(^|[-_])(nnn|xxx)", stem)
 
 
 def _record(note: Note) -> tuple[Item, str]:

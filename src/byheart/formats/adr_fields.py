@@ -11,7 +11,7 @@ from byheart.formats import adr_status, items, notes
 from byheart.repo import headers, markup
 
 _OTHER_NAMES = {
-    "status": ("state", "decision status"),
+    "status": ("state", "decision status", "current status", "adr status"),
     "date": ("created", "decided", "decision date", "date decided", "decided on"),
 }
 _NAMES = {name: name for name in ("tags", "deciders", "decision-makers", "consulted", "informed")}
@@ -22,15 +22,25 @@ _RELATION = re.compile(
 )
 
 _HEADING = re.compile(r"(#{1,6}) ++(.*[^\s#]|)")
-_FIELD = re.compile(r"[\s>]*+(?:[-*+] ++)?[*_]*+([A-Za-z][A-Za-z -]{0,39}+)[*_]*+ ?:[*_]*+(.*)")
+_MARKS = r"(?:[*_`]|</?(?:b|strong)>)*+"
+_FIELD = re.compile(rf"[^\w<#]*+{_MARKS}([A-Za-z][A-Za-z -]{{0,39}}+){_MARKS} ?[:：]{_MARKS}(.*)")
+# As in "## Status - Rejected" and "**Status** Rejected".
+_WITHOUT_COLON = re.compile(
+    r"(?i)^(?:(status|date) [-–—] |(?:[-*+] )?\*\*(status|date)\*\* ++(?:[-–—] )?)(?=[^\s:])"
+)
 _NEXT_FIELD = re.compile(r"(?<=\s)(?=\*\*[A-Z][\w -]{0,39}(?::\*\*|\*\*:)|(?:Status|Date):)")
 _VERDICT = re.compile(
-    rf"[^\w#|`]*+(?:{adr_status.ADOPTED}|{adr_status.SUPERSEDED}|{adr_status.ENDED}|proposed)"
+    rf"[^\w#|`]*+{adr_status.SUBJECT}?"
+    rf"(?:{adr_status.ADOPTED}|{adr_status.SUPERSEDED}|{adr_status.ENDED}|proposed)"
     r"[*_ ]*+(?:$|[^\w :/]|\d|by\b|on (?:\d|\w+ \d))",
     re.I,
 )
 # Added at the end of a record, whose status was then left as it was.
-_AFTERWORD = re.compile(r"[>*_( ]{0,9}(?:(?:Update|Note)\W{1,9})?(?:Reverted|Superseded) by [^\s:]")
+_AFTERWORD = re.compile(
+    r"[^\w-]{0,9}(?:(?i:update|note|warning)[\W\d]{1,24})?"
+    r"(?:R(?:everted|eversed)|REVERTED|Superseded|SUPERSEDED"
+    rf"|(?=This)(?i:{adr_status.SUBJECT})(?:reverted|superseded))\** (?i:by)\b[*:]{{0,3}} [^\s:]"
+)
 _LONGEST_VALUE = 2000
 _OPTIONS = re.compile(r"considered (options|alternatives)|pros and cons", re.I)
 
@@ -59,6 +69,10 @@ def _name(written: str) -> str | None:
     """The field that these words name. One such as "Superseded by" is part of the status."""
     words = written.strip(" *_:").lower()
     return "relation" if _RELATION.fullmatch(words) else _NAMES.get(words)
+
+
+def _with_colon(line: str) -> str:
+    return _WITHOUT_COLON.sub(r"\1\2: ", line)
 
 
 class _Reader:
@@ -100,8 +114,9 @@ class _Reader:
 
     def _heading(self, line: str, level: int, words: str) -> None:
         self._section = None
+        title, words = words.strip("* "), _with_colon(re.sub(r"^[\W\d]+", "", words))
         if level == 1 and not self.title and not _name(words):
-            self.title = words.strip("* ")
+            self.title = title
         elif (name := _name(words)) in ("status", "date") and (level < 3 or self._in_header):
             self._section = name
         elif name == "relation" and level < 3:
@@ -117,7 +132,7 @@ class _Reader:
 
     def _fields(self, line: str) -> bool:
         """Whether the line holds a field that is known. Its others stay in the text."""
-        parts = [part.rstrip(headers.SEPARATORS) for part in _NEXT_FIELD.split(line)]
+        parts = [part.rstrip(headers.SEPARATORS) for part in _NEXT_FIELD.split(_with_colon(line))]
         found = [(part, _FIELD.match(part)) for part in parts if not markup.is_scrap(part)]
         if not any(field and _name(field[1]) for _, field in found):
             return False

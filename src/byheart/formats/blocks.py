@@ -32,12 +32,16 @@ def has_colon(text: str) -> bool:
 
 def is_label(text: str) -> bool:
     """Whether it is a few words that stand out as a heading does, such as `**Do not**`."""
+    return stands_out(text) and (len(markup.plain(text).split()) <= 4 or has_colon(text))
+
+
+def stands_out(text: str) -> bool:
+    """Whether all of it is emphasised or in capitals, and it is no full sentence."""
     if len(text) > 200:
         return False
     words = markup.plain(text)
-    stands_out = _EMPHASISED.fullmatch(text) or (words.isupper() and "`" not in words)
-    is_short = len(words.split()) <= 4 and not words.endswith((".", "。"))
-    return bool(stands_out) and (is_short or has_colon(text))
+    is_marked = _EMPHASISED.fullmatch(text) or (words.isupper() and "`" not in words)
+    return bool(is_marked) and (has_colon(text) or not words.endswith((".", "。")))
 
 
 def read(body: str) -> Iterator[Block]:
@@ -53,6 +57,10 @@ def read(body: str) -> Iterator[Block]:
 
     def block(start: int, stop: int) -> Block:
         return Block("detail", numbers[start], "\n".join(lines[start:stop]).strip("\n").rstrip())
+
+    def underlines(rule: int) -> bool:
+        above = next(filter(str.strip, reversed(lines[max(rule - 2, 0) : rule])), "")
+        return not _BULLET.match(above) and (is_label(above) or has_colon(above))
 
     items: list[list[int]] = []
     for token, following in zip(tokens, [*tokens[1:], *tokens[-1:]], strict=True):
@@ -74,8 +82,10 @@ def read(body: str) -> Iterator[Block]:
             found = block(*token.map)
             if token.type == "heading_open":
                 yield Block("heading", found.line, following.content, int(token.tag[1]))
+            elif token.type == "hr" and token.map[0] in tags:
+                yield tags[token.map[0]]
             elif token.type == "hr":
-                yield tags.get(token.map[0]) or Block("rule")
+                yield from [Block("rule")] * (not underlines(token.map[0]))
             else:
                 yield from _prose(token.type, found)
 

@@ -10,6 +10,8 @@ from byheart.formats.notes import Note
 from byheart.model import agent_rules
 from byheart.repo import checkout, markup
 
+SOURCE = "instructions"
+
 _NAMES = ("claude.md", "claude.local.md", "agents.md", "gemini.md", ".cursorrules")
 _FOLDERS = (".claude", ".cursor")
 _IMPORT = re.compile(r"(?<!\S)@([\w~./-]*[\w-])")
@@ -99,7 +101,7 @@ def _statements(note: Note, folder: str, scope: str | None, private: bool) -> It
             part.text,
             title=title.strip()[:1000] or description[:1000],
             scope=scope,
-            source="instructions",
+            source=SOURCE,
             metadata=items.filled(note.fields | {"file": note.name, "paths": paths}),
         )
         item.private = private

@@ -8,8 +8,8 @@ from byheart.formats.items import Item, Items, Skipped
 
 _SOURCE = "mcp-memory"
 # What the relatives call the fields, with the official server's name first.
-_TEXTS = ("text", "content", "observation", "value")
-_CREATED = ("timestamp", "created_at", "created", "date", "added_at")
+_TEXTS = ("text", "content", "observation", "value", "fact")
+_CREATED = ("timestamp", "created_at", "created", "date", "time", "added_at")
 _UPDATED = ("updated_at", "last_modified")
 
 

@@ -53,6 +53,8 @@ class _Reader:
             self._paragraph(block, following)
         elif block.kind == "detail" and self._open:
             self._open.append(block.text)
+        elif block.text.startswith(">") and block.kind == "detail" and following.kind == "list":
+            self._introduce(_LEAD, block)
         elif block.kind == "detail":
             self._start(block)
         elif block.kind == "heading":
@@ -81,8 +83,10 @@ class _Reader:
         if len(self._open) == 1 and not self._after_list and _fit_together(self._open[0], block):
             self._open.append(block.text)
         else:
+            grouped = _is_grouped(block)
             for item in block.items:
-                if "\n" not in item.text and has_colon(item.text) and item is not block.items[-1]:
+                leads = has_colon(item.text) or (grouped and is_label(item.text))
+                if leads and "\n" not in item.text and item is not block.items[-1]:
                     self._introduce(_LEADING_ITEM, item)
                 elif not markup.is_scrap(item.text):
                     self._start(item)
@@ -95,7 +99,10 @@ class _Reader:
             self._open.append(text)
             return
         if announced and not self._after_list:  # it introduces this list too
-            self._enter(_OUTER_LABEL, _lead(self._open[-1]))
+            lead = _lead(self._open[-1])
+            if [lead] == list(map(_words, self._open)):
+                self.found.pop()  # the titles below say all of it
+            self._enter(_OUTER_LABEL, lead)
         self._enter(_LABEL if label or self._after_list else _LEAD)
         if following.kind == "list" and not _fit_together(text, following):
             self._introduce(_LEAD, block)
@@ -105,12 +112,14 @@ class _Reader:
                 self._introduce(depth + 1, block)
             elif not has_colon(text) or len(text.split()) > 3:
                 self._start(block)
-        elif label and following.kind == "paragraph":
+        elif following.kind == "paragraph" and (label or _is_bare_lead(text)):
             self._introduce(_OUTER_LABEL if is_label(following.text) else _LABEL, block)
         else:
             self._start(block)
             if label or has_colon(text):  # a list may follow its code
                 self._outline[_LEAD] = _lead(text)
+            elif following.kind == "paragraph" and blocks.stands_out(text):  # a rule, or a heading
+                self._outline[_LABEL] = _lead(text)
 
     def _introduce(self, depth: int, block: Block) -> None:
         """It is a statement as well if it is a sentence, or says more than the title holds."""
@@ -124,6 +133,16 @@ class _Reader:
 def _fit_together(introduction: str, bullets: Block) -> bool:
     """A short list after a colon is often an enumeration, which says most when it is whole."""
     return has_colon(introduction) and len(introduction) + len(bullets.text) <= _SHORT_LIST
+
+
+def _is_grouped(bullets: Block) -> bool:
+    """Whether some items head the others, as `- **Never**` does, and are no list of names."""
+    labels = [is_label(item.text) and len(item.text.split()) < 3 for item in bullets.items]
+    return labels[0] and not any(first and second for first, second in pairwise([*labels, True]))
+
+
+def _is_bare_lead(text: str) -> bool:
+    return has_colon(text) and len(text.split()) < 3
 
 
 def _words(text: str) -> str:

@@ -7,10 +7,13 @@ from byheart.errors import InvalidInput
 
 _CODE = r"(?s)```.*?```|`[^`\n]*`"
 _CALL = r"(?:\w+:)?(?:parameter|invoke|function_calls|function|tool_call|arg_key|arg_value)"
-_ARGUMENT = "text|content|title|scope|kind|tags|files|pin|replaces|reason|project"
-_RUNS_ON = rf"\s{{0,40}}(?:</?{_CALL}[ =>]|</?(?:{_ARGUMENT})>)"
-_OPENING = rf"""<(?:\w+:)?parameter(?: name=["']|=)(?:{_ARGUMENT})["']?>"""
-_LEFT_OPEN = rf"(?<! ){_OPENING}[^<\n]*+\Z"
+_TEXT = "text|content|title|reason"
+_ARGUMENT = f"{_TEXT}|scope|kind|tags|files|pin|replaces|project|importance|confidence|metadata"
+_RUNS_ON = rf"\s{{0,40}}(?:</?{_CALL}(?:[ =>]|\Z)|</?(?:{_ARGUMENT})>)"
+# After a word and a space, as in "It ends with </text>", a tag is spoken of.
+_NOT_SPOKEN_OF = r"(?<![\w:,] )"
+_LAST = rf"{_NOT_SPOKEN_OF}</(?:{_CALL}|{_TEXT})>?\Z"
+_LEFT_OPEN = rf"""{_NOT_SPOKEN_OF}<(?:\w+:)?parameter(?: name=["']|=)\w+["']?>[^<\n]*+\Z"""
 
 
 def refuse(given: Mapping[str, object]) -> None:
@@ -28,15 +31,11 @@ def refuse(given: Mapping[str, object]) -> None:
 def _leaked(text: str) -> str | None:
     """The call opened its tag outside the text. XML that is meant opens its own."""
     prose = re.sub(_CODE, "code", text).rstrip()
-    opened = set()
+    opened, last, runs_on = set(), re.compile(_LAST), re.compile(_RUNS_ON)
     for tag in re.finditer(r"<(?P<closes>/)?(?P<name>[\w:]{1,40})>?", prose):
         if not tag["closes"] or tag["name"] in opened:
             opened.add(tag["name"])
-            continue
-        # "It ends with </text>" speaks of the tag.
-        spoken_of = prose[tag.start() - 1 : tag.start()] == " "
-        is_last = tag.end() == len(prose) and re.fullmatch(f"{_CALL}|{_ARGUMENT}", tag["name"])
-        if (is_last and not spoken_of) or re.compile(_RUNS_ON).match(prose, tag.end()):
+        elif last.match(prose, tag.start()) or runs_on.match(prose, tag.end()):
             return tag[0]
     left_open = re.search(_LEFT_OPEN, prose)
     return left_open[0] if left_open else None

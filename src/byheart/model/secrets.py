@@ -9,7 +9,7 @@ from byheart.errors import InvalidInput, SecretRefused
 from byheart.model import samples
 
 _PLACEHOLDER = (
-    r"(?i)^[$<{%\[(*.]|\.\.\.|…|xxx|\*\*\*|redacted|example|placeholder|change[-_]?me|your[-_]"
+    r"(?i)^[$<{%\[(*.]|^#\{|\.\.\.|…|xxx|\*\*\*|redacted|example|placeholder|change[-_]?me|your[-_]"
     r"|^(pass(w(or)?d)?|pwd|secret|token)$"
 )
 # A UUID, an Ethereum address, a publishable key, or the header of a token without the rest.

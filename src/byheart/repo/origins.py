@@ -9,7 +9,8 @@ from pathlib import Path
 
 from byheart import files
 
-_URL = r"(?s)(?:[\w+]+://(?:.*@)?([^/:@]+)(?::\d*)?/|(?:[^/]*@)?([^/:@]+):)([^?#]*).*"
+_HOST = r"\[[\w:]{2,45}\]|[^/:@]+"
+_URL = rf"(?s)(?:[\w+]+://(?:.*@)?({_HOST})(?::\d*)?/|(?:[^/]*@)?({_HOST}):)([^?#]*).*"
 _MOST_INCLUDES = 5
 
 # Each rule starts with a cheap test, since every call comes here and a pattern is slow to compile.
@@ -20,17 +21,22 @@ _SPELLINGS = (
     ("azure", r"^ssh\.dev\.azure\.com/v3/([^/]+/[^/]+)/", r"dev.azure.com/\1/_git/"),
     ("/_", r"/_(?:git|ssh)/(?:_optimized/|_full/)?", "/_git/"),
     ("azure", r"^(dev\.azure\.com/[^/]+)/_git/([^/]+)$", r"\1/\2/_git/\2"),
+    ("/_git/", " ", "%20"),
     # A host's second name, as in ssh.github.com, altssh.gitlab.com and git-ssh.example.com.
     ("ssh", r"^(?:(?:alt)?ssh\.|([^./]+)-ssh(?=\.))(?=[^/]*\.[^/]*/)", r"\1"),
     ("www.", r"^www\.(?=[^/]*\.[^/]*/)", ""),
     ("hf.co/", r"^hf\.co/", "huggingface.co/"),
     ("drupal", r"^git\.drupal\.org/", "git.drupalcode.org/"),
+    ("savannah", r"^(git\.savannah\.(?:non)?gnu\.org)/srv/git/", r"\1/git/"),
+    ("kernel.org", r"^gitolite\.kernel\.org/", "git.kernel.org/"),
+    ("heroku", r"^heroku\.com/", "git.heroku.com/"),
     # Bitbucket Server has `scm` before the project, over HTTP only.
     (
         "/scm/",
         r"^(?![^/]*git(?:lab|hub))([^/]+)/(?:(?:bitbucket|stash|git)/)?scm/(?=[^/]+/[^/]+$)",
         r"\1/",
     ),
+    ("/scm/", r"^((?:bitbucket|stash)[^/]*/)[^/]+/scm/(?=[^/]+/[^/]+$)", r"\1"),
     # Gerrit has its own path before the project, and `a` for those who are signed in.
     ("googlesource", r"^([^./]+?)(?:-review)?(\.googlesource\.com/)(?:a/)?", r"\1\2"),
     ("gerrit", r"^([^/]*gerrit[^/]*/)(?:(?:r|gerrit|a)/)+", r"\1"),

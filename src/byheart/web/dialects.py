@@ -35,7 +35,7 @@ _ROUTES: dict[str, tuple[Reply, Effect]] = {
     "POST /memory/graph": (reading.graph, "reads"),
     "GET /memory/rooms": (domains.rooms, "reads"),
     "POST /memory/rooms": (domains.create_room, "adds"),
-    "POST /memory/rooms/join": (domains.join, "adds"),
+    "POST /memory/rooms/join": (domains.join, "reads"),  # a read-only member may join too
     "POST /memory/rooms/{room_id}/invites": (domains.invite, "adds"),
     "GET /memory/atoms/{atom_id}": (reading.get, "reads"),
     "DELETE /memory/atoms/{atom_id}": (writing.delete, "deletes"),

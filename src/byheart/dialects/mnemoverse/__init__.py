@@ -100,12 +100,13 @@ def _tool(effect: Effect, output: Json) -> Callable[[Handler], Handler]:
 
     def declare(handler: Handler) -> Handler:
         name, aliases = handler.__name__, schemas.ALIASES.get(handler.__annotations__["args"])
+        joins = name == "memory_join_room"
         hints = annotations(effect) | {
             "destructiveHint": effect == "deletes",
-            "idempotentHint": effect != "adds" or name == "memory_join_room",
+            "idempotentHint": effect != "adds" or joins,
         }
         listing: Json = {"annotations": hints, "outputSchema": output}
-        return _dialect.tool(name, effect, aliases=aliases, **listing)(handler)
+        return _dialect.tool(name, effect, for_readers=joins, aliases=aliases, **listing)(handler)
 
     return declare
 

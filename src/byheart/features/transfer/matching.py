@@ -1,6 +1,7 @@
 """A line on its way into the store: where it goes, and whether the store has it already."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -12,7 +13,7 @@ from msgspec.structs import asdict, replace
 from byheart.access import memory_folders, projects, scopes
 from byheart.errors import InvalidInput, NotFound
 from byheart.features.transfer import mending
-from byheart.formats import lines
+from byheart.formats import instructions, lines
 from byheart.formats.items import Item
 from byheart.memory import writing
 from byheart.memory.call import Call
@@ -221,6 +222,7 @@ class Matcher:
         for memory in memories.select(tx, "memories_by_id", ids=foreign_ids):
             if memory.state != ABSENT:
                 self._by_foreign_id[memory.foreign_id].append(memory)
+        self._recut = _Recut(tx, batch, spaces)
 
     def find(
         self, entry: Incoming, spaces: list[int], planned: list[Stored], id_seen: bool
@@ -249,17 +251,57 @@ class Matcher:
         for other in self._by_foreign_id.get(memory.foreign_id or "", ()):
             if other.space in spaces and self._is_edit(entry, other):
                 return other
-        return None
+        return self._recut.find(memory, spaces)
 
     def _is_edit(self, entry: Incoming, other: Stored) -> bool:
         """Whether one was edited, here or in the source. An id such as `1` alone proves nothing."""
         memory = entry.memory
+        if _is_read_better(memory, other):
+            return True
         if entry.dated and (memory.created_at, memory.source) == (other.created_at, other.source):
             titled = memory.source and memory.title and memory.title == other.title
             if titled or ids.is_uuid(memory.foreign_id or ""):
                 return True
         was = [change.was for change in memories.history(self._tx, [other.seq])[other.seq]]
         return any(memory.text == w.get("text", other.text) for w in was if w.keys() & _CONTENT)
+
+
+def _is_read_better(new: Stored, old: Stored) -> bool:
+    """Earlier releases left out a section's parent headings, and cut its header lines wrongly."""
+    said, kept = f"{new.status} {new.text}".split(), markup.without_pictures(old.text).split()
+    is_same_section = old.title and f" / {new.title}".endswith(f" / {old.title}")
+    return bool(is_same_section) and said[-len(kept) :] == kept
+
+
+class _Recut:
+    """Statements from instruction files that now have another title, or are cut into bullets.
+
+    They have no ids, so their file and their words tell which they are.
+    """
+
+    def __init__(self, tx: Transaction, batch: Sequence[Incoming], spaces: list[int]) -> None:
+        self._whole: dict[tuple[int, str, str], list[Stored]] = defaultdict(list)
+        self._bullets: dict[tuple[int, str, str], list[Stored]] = defaultdict(list)
+        source = instructions.SOURCE
+        if not (said := {e.memory.digest for e in batch if e.memory.source == source}):
+            return
+        for old in memories.select(tx, "memories_by_source", source=source, spaces=spaces):
+            if old.digest not in said and old.state != ABSENT:
+                file = str(old.metadata.get("file"))
+                self._whole[old.space, file, old.text].append(old)
+                for bullet in re.findall(r"(?m)^[-*+] ++(.*)", old.text):
+                    self._bullets[old.space, file, bullet.strip()].append(old)
+
+    def find(self, new: Stored, spaces: list[int]) -> Stored | None:
+        file = str(new.metadata.get("file"))
+        lead = new.title.partition(" (for ")[0].rpartition(" / ")[2].removesuffix("…")
+        for space in spaces if new.source == instructions.SOURCE else ():
+            if retitled := self._whole.get((space, file, new.text)):
+                return retitled.pop(0)
+            for old in self._bullets.get((space, file, new.text.partition("\n")[0].strip()), ()):
+                if f"{lead}:" in markup.plain(old.text):
+                    return old
+        return None
 
 
 def later_edits(tx: Transaction, entry: Incoming, stored: Stored) -> dict[str, Any]:
@@ -272,7 +314,9 @@ def later_edits(tx: Transaction, entry: Incoming, stored: Stored) -> dict[str, A
         edits.pop("superseded_by", None)
     if not memory.superseded_by or "superseded_by" not in edits:
         edits.pop("ended_at", None)
-    if not (edits and stored.seq and memory.foreign_id and memory.foreign_id == stored.foreign_id):
+    if not memory.foreign_id or memory.foreign_id != stored.foreign_id:
+        edits = {"title": memory.title} if "title" in edits and "text" not in edits else {}
+    if not (edits and stored.seq):
         return {}
     # Another tool's edit is taken unless the user has changed the memory here, or the line is
     # older than what an earlier import brought.

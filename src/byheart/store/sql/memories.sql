@@ -39,6 +39,9 @@ SELECT DISTINCT id FROM memories WHERE id >= :first AND id <= :last
 -- name: memories_by_digest
 {select_memories} WHERE digest IN :digests AND space IN :spaces ORDER BY seq
 
+-- name: memories_by_source
+{select_memories} WHERE source = :source AND space IN :spaces ORDER BY seq
+
 -- name: memories_replaced_by
 {select_memories} WHERE superseded_by = :id ORDER BY seq
 
