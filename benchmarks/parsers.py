@@ -15,6 +15,7 @@ from benchmarks.patterns import Hostile
 from byheart import times
 from byheart.clients import config_files, jsonc
 from byheart.features import entities, preferences
+from byheart.features.history import messages, wording
 from byheart.formats import (
     adr,
     adr_fields,
@@ -28,11 +29,13 @@ from byheart.formats import (
     records,
     statements,
 )
-from byheart.model import samples, secrets
+from byheart.model import markup as leaks
+from byheart.model import prompts, samples, secrets, shell
 from byheart.model.rows import Stored
-from byheart.repo import code, editing, entries, escapes, headers, markup
+from byheart.repo import code, editing, entries, escapes, headers, markup, origins
 from byheart.repo.files import FileTransaction
 from byheart.repo.folders import Folder
+from byheart.repo.git import Message
 from byheart.search import aliases, passages, periods, terms, updates
 from byheart.web import pages as html
 
@@ -97,6 +100,19 @@ def every(folder: Path) -> Iterator[tuple[str, Read, list[Hostile], list[Hostile
         ("secrets, refusing", secrets, secrets.kind_in, each(*_SECRETS)),
         ("secrets, masking", secrets, secrets.redact, each(*_SECRETS)),
         ("samples", samples, lambda t: secrets.kind_in(f"pwd={t}"), each("aes1-", "a-")),
+        ("leaked markup", leaks, lambda t: leaks.refuse({"text": t}),
+         each("</a§>", "<a§>", "</a> ", "`", "```", " ")),
+        ("origins", origins, lambda t: origins.canonical(origins.as_written(t)),
+         each("a.", "a/", "@", "[", ":", start="https://")),
+        ("prompts", prompts, lambda t: prompts.stated_rules(prompts.typed(t)),
+         each("<ide_a§>", "<ide_a>b</ide_a>", "<ide_a ", "Always a b. ")),
+        ("shell commands", shell, shell.commands, each("sudo ", "a;", "sh -c ", "'")),
+        ("a command's errors", shell, shell.error_lines, each("error §\n", "a/", "a:1", " ")),
+        ("commit messages", messages,
+         lambda t: messages.episode(Message("0", 0, "a", "a", t, []), is_first=False),
+         each("Revert \"", "a: b\n")),
+        ("what a person says", wording, lambda t: (wording.instructions(t), wording.directs([t])),
+         each("No, a b. ", "a ")),
         ("memory file", entries, partial(entries.parse, "a.md"), each(*_ENTRIES) + header + front),
         ("memory file, by headings", editing, partial(entries.parse, "a.md"),
          markdown + heading),

@@ -41,7 +41,7 @@ def test_leaked_markup_is_refused_and_xml_is_not(memory):
         with pytest.raises(InvalidInput, match="tool-call markup"):
             memory.remember(f"Uses pnpm 9.{leak}")
         with pytest.raises(InvalidInput, match="`title` ends in"):
-            memory.revise(id, title=f"Tools{leak}")
+            memory.revise(id, title=f"Tools.{leak}")
     assert [memory.show(memory.remember(text).id).text for text in MEANT] == MEANT
 
 

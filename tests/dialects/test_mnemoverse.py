@@ -6,6 +6,7 @@ import pytest
 from mcp import MCPError
 
 from tests.support import cli, write_lines
+from tests.teams import join
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
 MINUTE = r"\d{4}-\d\d-\d\d \d\d:\d\dZ"

@@ -23,8 +23,8 @@ _SPELLINGS = (
     ("azure", r"^(dev\.azure\.com/[^/]+)/_git/([^/]+)$", r"\1/\2/_git/\2"),
     ("/_git/", " ", "%20"),
     # A host's second name, as in ssh.github.com, altssh.gitlab.com and git-ssh.example.com.
-    ("ssh", r"^(?:(?:alt)?ssh\.|([^./]+)-ssh(?=\.))(?=[^/]*\.[^/]*/)", r"\1"),
-    ("www.", r"^www\.(?=[^/]*\.[^/]*/)", ""),
+    ("ssh", r"^(?:(?:alt)?ssh\.|([^./]+)-ssh(?=\.))(?=[^/.]*+\.[^/]*+/)", r"\1"),
+    ("www.", r"^www\.(?=[^/.]*+\.[^/]*+/)", ""),
     ("hf.co/", r"^hf\.co/", "huggingface.co/"),
     ("drupal", r"^git\.drupal\.org/", "git.drupalcode.org/"),
     ("savannah", r"^(git\.savannah\.(?:non)?gnu\.org)/srv/git/", r"\1/git/"),
@@ -39,7 +39,7 @@ _SPELLINGS = (
     ("/scm/", r"^((?:bitbucket|stash)[^/]*/)[^/]+/scm/(?=[^/]+/[^/]+$)", r"\1"),
     # Gerrit has its own path before the project, and `a` for those who are signed in.
     ("googlesource", r"^([^./]+?)(?:-review)?(\.googlesource\.com/)(?:a/)?", r"\1\2"),
-    ("gerrit", r"^([^/]*gerrit[^/]*/)(?:(?:r|gerrit|a)/)+", r"\1"),
+    ("gerrit", r"^(?=[^/]*gerrit)([^/]*+/)(?:(?:r|gerrit|a)/)+", r"\1"),
     ("review", r"^((?:code-?)?review\.[^/]*/)(?:(?:r|gerrit|a)/)+", r"\1"),
     # The helper git-remote-codecommit: `codecommit::REGION://PROFILE@NAME`.
     (

@@ -40,7 +40,7 @@ def bound(value: str, name: str, now: int, *, end: bool = False) -> int:
     try:
         return times.parse(value, name, end=end)
     except InvalidInput as error:
-        text = " ".join(value.lower().split())
+        text = re.sub(r"^(?:since |in )?(?:the )?", "", " ".join(value.lower().split()))
         if (length := _length(text)) is not None:
             return max(now - length, times.EARLIEST)
         for phrase in (text, f"on {text}", f"last {text}"):  # "9 april", "monday"

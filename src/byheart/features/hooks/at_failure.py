@@ -14,7 +14,7 @@ QUOTES = "quotes the error"
 _MOST, _READ = 2, 8
 _COMPARED = 3000
 _WORD = re.compile(r"\w+(?:[-.]\w+)*")
-_QUOTATION = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|“([^”\n]+)”')
+_QUOTATION = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|“([^“”\n]+)”')
 _VALUE = re.compile(r"(?<!\w)['‘]([\w./@:-]+)['’]")
 """As tools name the thing that is at fault."""
 _CODE = re.compile(r"\b(?:[A-Z]+-?\d{3,}|E[A-Z]{4,}|[A-Za-z]+(?:_[A-Za-z\d]+)+)\b(?<!ERROR)")

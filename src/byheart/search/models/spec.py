@@ -34,9 +34,9 @@ _INSTRUCTED = "Instruct: Given a question, retrieve passages that answer it\nQue
 # Only their model cards say so. The first pattern that matches the name applies.
 _PREFIXES = {
     r"nomic-embed-text|modernbert-embed": Prefixes("search_query: ", "search_document: "),
-    r"qwen3-embedding|\be5\b.*instruct": Prefixes(_INSTRUCTED),
+    r"qwen3-embedding|\be5\b.{0,40}instruct": Prefixes(_INSTRUCTED),
     r"\be5\b": Prefixes("query: ", "passage: "),
-    r"arctic-embed(2|.*v2)": Prefixes("query: "),
+    r"arctic-embed(2|.{0,40}v2)": Prefixes("query: "),
     r"arctic-embed|mxbai-embed-large|bge-(small|base|large)(?!-zh)": Prefixes(
         "Represent this sentence for searching relevant passages: "
     ),
