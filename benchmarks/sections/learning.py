@@ -3,10 +3,14 @@
 import bisect
 import json
 import os
+import random
+import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from functools import partial
 from itertools import count, cycle
 from typing import Any, NamedTuple
@@ -39,7 +43,10 @@ def run(options: Options) -> Iterator[str]:
             with new_home(options) as home:
                 report.progress(f"learning: {part:,} {name}")
                 costs.append(cost := _learn(home, fill(options, home, part)))
-                idle = _nothing_new(home) if part == size else None
+                if part == size:
+                    idle = _nothing_new(home)
+                else:
+                    kills, wrong = _killed(home, cost)
             rows.append([f"{cost.size:,} {name}", f"{cost.episodes:,}"])
             rows[-1] += (f"{cost.seconds:.1f} s", f"{cost.cpu:.1f} s", f"{cost.megabytes:.0f} MB")
         small, large = (1e9 * each.cpu / each.size for each in costs)
@@ -49,6 +56,9 @@ def run(options: Options) -> Iterator[str]:
             Target(f"{title}: peak memory", cost.megabytes, "at most", 400, unit="MB"),
             Target(f"{title}: CPU for each, against a quarter", large, "at most", small, 1.3, "ns"),
             Target(f"{title}: nothing new, against {_BARE}", idle[0], "at most", idle[1], 10, "ms"),
+            Target(
+                f"{name}: lost or repeated in {kills} kills", wrong, "at most", 0, unit="episodes"
+            ),
         )
     yield report.table(["Read", "Episodes", "Time", "CPU, with git's", "Peak memory"], rows)
     yield report.targets(targets)
@@ -65,6 +75,27 @@ def _learn(home: Home, size: int) -> _Cost:
         raise ServerError(f"learn did not read it all: {reply}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return _Cost(size, seconds, usage.ru_utime + usage.ru_stime, megabytes, reply["episodes"])
+
+
+def _killed(home: Home, whole: _Cost) -> tuple[int, int]:
+    """Reads it all again, and is killed until it ends. How often, and the episodes that differ."""
+
+    def stored() -> Counter[tuple[str, str]]:
+        with closing(sqlite3.connect(home.store / "history/history.db")) as database:
+            return Counter(database.execute("SELECT id, text FROM episodes"))
+
+    expected, chance = stored(), random.Random(0)
+    home.run("keyword", "learn", "--off")
+    kills = 0
+    while True:
+        with home.start("keyword", "learn") as process:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(chance.uniform(0.05, 0.3) * whole.seconds)
+                break
+            process.kill()
+            kills += 1
+    found = stored()
+    return kills, ((expected - found) + (found - expected)).total()
 
 
 def _nothing_new(home: Home) -> tuple[float, float]:

@@ -1,20 +1,22 @@
 """`byheart learn`, and its part in `byheart setup`."""
 
 import gc
-import re
 import textwrap
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from byheart.api import operations
 from byheart.cli import context, display, nothing_new
 from byheart.errors import ByheartError
+from byheart.features.history.lines import AGENT, USER
 from byheart.model.arguments import Learn
 from byheart.model.client_names import TITLES
 from byheart.quoting import label
+from byheart.records import Episode
 from byheart.repo import checkout as checkouts
 
 if TYPE_CHECKING:
@@ -51,16 +53,18 @@ def described(reply: "Report") -> str:
     learned = f"Learned from {label(reply.project)}: {nothing_new.counted(reply)}."
     parts = [context.wrapped(f"{learned} For example:" if reply.found else learned)]
     for episode in reply.found:
-        episode.text = _shortened(episode.text)
-        parts.append(display.episode(episode))
+        parts.append(display.episode(replace(episode, text=_shortened(episode))))
     parts.append(context.wrapped(_WHAT_NOW))
     return "\n\n".join(parts)
 
 
-def _shortened(text: str) -> str:
-    lines = [" ".join(part.split()) for part in re.split(r"\n\n|\n(?=[\w ]{4,11}: )", text)]
-    lines = lines if len(lines) <= 3 else [lines[0], *lines[-2:]]
-    return "\n".join(textwrap.shorten(line, _PARAGRAPH, placeholder=" …") for line in lines)
+def _shortened(episode: Episode) -> str:
+    """A commit's first paragraphs, or how a conversation began and ended."""
+    parts = episode.text.split("\n\n")[:3]
+    if episode.source == "conversation":
+        spoken = [line for line in episode.text.split("\n") if line.startswith((USER, AGENT))]
+        parts = spoken[:1] + spoken[1:][-2:]
+    return "\n".join(textwrap.shorten(part, _PARAGRAPH, placeholder=" …") for part in parts)
 
 
 class InSetup:

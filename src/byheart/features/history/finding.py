@@ -65,6 +65,7 @@ class Finder:
     def __init__(self, call: Call, space: Space) -> None:
         self._call, self._space, self._history = call, space, call.core.history
         self._rarities: dict[str, float] = {}
+        self._read: dict[int, set[str]] = {}
 
     def search(self, text: str, *, by_words: bool = False) -> list[Result]:
         """The best first."""
@@ -83,7 +84,7 @@ class Finder:
         whole, results = self.weigh(wanted), []
         vectors = () if found.vectors is None else found.vectors
         for hit, vector in zip(found.hits, vectors, strict=False):
-            own = _terms(episode := rows[hit.seq])
+            own = self._terms(episode := rows[hit.seq])
             share, evidence = self.weigh(wanted & own) / whole, self._evidence(wanted, own)
             results.append(result := Result(episode, share, evidence))
             if vector.any():
@@ -122,20 +123,28 @@ class Finder:
 
     def latest(self, found: Result, others: Sequence[Result] = ()) -> Result:
         """The last word on its subject. `others` are the rest of the search that found it."""
-        episode, own = found.episode, _terms(found.episode)
+        episode, own = found.episode, self._terms(found.episode)
         scores = {result.episode.seq: result.score / (found.score or 1) for result in others}
         alike = (*others, *self.search(index.content(episode), by_words=True))
         later = {r.episode.seq: r.episode for r in alike if _may_follow(r.episode, episode)}
         for other in sorted(later.values(), key=lambda other: -other.at):
+            overlap = self._overlap(own, self._terms(other))
             score = scores.get(other.seq, 0) if other.weight == DECIDES else 0
-            if not (is_likely := score >= _RIVAL or amends(other)) and score < _ALSO_FOUND:
-                continue
-            shorter, longer = sorted((own, _terms(other)), key=len)
-            needed = self.weigh(shorter) * (_SAME_SUBJECT if is_likely else _SAME_POINT)
-            is_same = self._evidence(shorter, longer) >= max(needed, _LEAST_SHARED)
-            if is_same and self.is_here(other) and not self.reversal(other):
+            follows = overlap >= _SAME_POINT and score >= _ALSO_FOUND
+            follows |= overlap >= _SAME_SUBJECT and (score >= _RIVAL or amends(other))
+            if follows and self.is_here(other) and not self.reversal(other):
                 return replace(found, episode=other, earlier=episode)
         return found
+
+    def _overlap(self, first: set[str], second: set[str]) -> float:
+        shorter, longer = sorted((first, second), key=len)
+        shared = self._evidence(shorter, longer)
+        return shared / self.weigh(shorter) if shared >= _LEAST_SHARED else 0
+
+    def _terms(self, episode: StoredEpisode) -> set[str]:
+        if episode.seq not in self._read:
+            self._read[episode.seq] = index.terms_of(episode) - wording.COMMON
+        return self._read[episode.seq]
 
     def is_here(self, episode: StoredEpisode) -> bool:
         """False for a commit that this branch lacks."""
@@ -192,10 +201,6 @@ def amends(episode: StoredEpisode) -> bool:
         [episode.text] if episode.source == "commit" else lines.labelled(episode.text, lines.USER)
     )
     return episode.weight > NAMES and wording.amends(said)
-
-
-def _terms(episode: StoredEpisode) -> set[str]:
-    return index.terms_of(episode) - wording.COMMON
 
 
 def _may_follow(later: StoredEpisode, earlier: StoredEpisode) -> bool:
