@@ -47,14 +47,14 @@ def run(options: Options) -> Iterator[str]:
                     idle = _nothing_new(home)
                 else:
                     kills, wrong = _killed(home, cost)
-            rows.append([f"{cost.size:,} {name}", f"{cost.episodes:,}"])
+            rows.append([f"{part:,} {name}", f"{cost.episodes:,}"])
             rows[-1] += (f"{cost.seconds:.1f} s", f"{cost.cpu:.1f} s", f"{cost.megabytes:.0f} MB")
         small, large = (1e9 * each.cpu / each.size for each in costs)
         title = f"{size:,} {name}"
         targets += (
             Target(f"{title}: time", cost.seconds, "at most", 60, unit="s"),
             Target(f"{title}: peak memory", cost.megabytes, "at most", 400, unit="MB"),
-            Target(f"{title}: CPU for each, against a quarter", large, "at most", small, 1.3, "ns"),
+            Target(f"{title}: CPU by size, against a quarter", large, "at most", small, 1.3, "ns"),
             Target(f"{title}: nothing new, against {_BARE}", idle[0], "at most", idle[1], 10, "ms"),
             Target(
                 f"{name}: lost or repeated in {kills} kills", wrong, "at most", 0, unit="episodes"
@@ -109,7 +109,10 @@ def _nothing_new(home: Home) -> tuple[float, float]:
 
 
 def _commits(options: Options, home: Home, wanted: int) -> int:
-    """The history of git itself, up to where it has this many commits that are no merges."""
+    """The history of git itself, up to where it has this many commits that are no merges.
+
+    Its messages get longer over the years, so the size that is returned is their words.
+    """
     clone = histories.clone_of(options, "git", "https://github.com/git/git")
 
     def listed(*arguments: str) -> list[str]:
@@ -123,7 +126,7 @@ def _commits(options: Options, home: Home, wanted: int) -> int:
     line = listed("--first-parent", "--reverse", "HEAD")
     head = line[bisect.bisect_left(line, wanted, key=size, hi=len(line) - 1)]
     histories.borrow_commits(home, clone, head)
-    return size(head)
+    return len(listed("--no-merges", "--no-commit-header", "--format=%B", head))
 
 
 def _conversations(options: Options, home: Home, wanted: int) -> int:
