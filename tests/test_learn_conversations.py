@@ -148,6 +148,7 @@ def test_erasing_a_memory_takes_its_words_out_of_episodes_now_and_later(repo, me
         ("agent", "Saved. I will say Quokka in the release notes for the invoice work."),
     ]
     write("claude-code", repo, [*said, *ROUNDING])
+    git(repo, "commit", "--allow-empty", "-m", "Quokka: hide the acquisition's codename")
     cli("learn")
     id = memory.remember("The codename of the acquisition is Zanzibar Quokka").id
     memory.revise(id, text="The deal has a name")

@@ -82,6 +82,14 @@ def test_a_memory_that_says_the_same_comes_instead_and_a_retired_one_silences_it
     assert prompt(REPORT, session_id="two") == ""
 
 
+def test_a_note_on_the_subject_does_not_hide_the_decision(repo, memory):
+    more = "Operations measured the backoff against the vendor's gateway during the March outage."
+    change(repo, f"{BUDGET} {more}")
+    cli("learn")
+    memory.remember("The retrier has a backoff for the upstream")
+    assert "eighth" in prompt("How many attempts may the retrier make?")
+
+
 def test_a_file_gets_the_decision_behind_it(repo):
     change(repo, BUDGET)
     for name in ("logging", "imports", "docstrings"):

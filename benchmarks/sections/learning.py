@@ -116,9 +116,8 @@ def _commits(options: Options, home: Home, wanted: int) -> int:
     clone = histories.clone_of(options, "git", "https://github.com/git/git")
 
     def listed(*arguments: str) -> list[str]:
-        return subprocess.check_output(
-            ["git", "-C", clone, "rev-list", *arguments], text=True
-        ).split()
+        output = subprocess.check_output(["git", "-C", clone, "rev-list", *arguments])
+        return output.decode(errors="replace").split()
 
     def size(commit: str) -> int:
         return int(listed("--count", "--no-merges", commit)[0])

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from byheart.api import operations
 from byheart.cli import context, display, nothing_new
 from byheart.errors import ByheartError
-from byheart.features.history.lines import AGENT, USER
+from byheart.history_index.lines import AGENT, USER
 from byheart.model.arguments import Learn
 from byheart.model.client_names import TITLES
 from byheart.quoting import label
@@ -100,6 +100,8 @@ class InSetup:
             run(Learn(off=True))  # so that the next setup does not ask again
         if not self._is_learned:
             click.echo("`byheart learn`, in a repository, reads its commits and conversations.")
+        elif self._wanted is False:
+            click.echo("This project is learned already. `byheart learn --off` stops that.")
 
 
 def _show(offer: "Offer") -> None:

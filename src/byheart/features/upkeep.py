@@ -116,6 +116,8 @@ def rebuild_index(
     core: Core, progress: Progress = no_progress, *, keep_vectors: bool = False
 ) -> None:
     reindexing.rebuild(core.store, partial(progress, "Indexing"), keep_vectors=keep_vectors)
+    if core.has_history():
+        core.history.reindex()
 
 
 def work_in_background(core: Core) -> NoReturn:

@@ -10,6 +10,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from byheart.history_index.lines import LABEL
 from byheart.search import terms
 
 MASK = "[erased]"
@@ -60,7 +61,6 @@ class Eraser:
             return text
 
         def masked(word: re.Match[str]) -> str:
-            return MASK if gone & _hashes(terms.terms(word[0])) else word[0]
+            return MASK if word[1] and gone & _hashes(terms.terms(word[1])) else word[0]
 
-        # The first word of a conversation's line says who spoke.
-        return _MASKS.sub(MASK, re.sub(r"(?m)(?!^\w+: )(?<!\S)\S+", masked, text))
+        return _MASKS.sub(MASK, re.sub(rf"{LABEL}|(\S+)", masked, text))

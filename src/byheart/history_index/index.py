@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from byheart.history_index.lines import LABEL
 from byheart.model.rows import Space, Stored, StoredEpisode
 from byheart.search import engine, indexing, terms
 from byheart.search.passages import Passage
@@ -14,7 +15,6 @@ from byheart.store.base import Row, Store, Transaction
 if TYPE_CHECKING:
     from byheart.search.models.embedder import Embedder
 
-_LABEL = re.compile(r"(?m)^(?:User|Agent|Failed|Error|Then worked|Left): ")
 _NAMED_FILES = 8
 # BM25 takes a long text for a padded one. Beside commits of five words, every conversation would
 # look so, whatever it says.
@@ -26,7 +26,7 @@ _BATCH = 32
 
 def content(episode: StoredEpisode) -> str:
     """Without the words that say who spoke."""
-    return _LABEL.sub("", episode.text) if episode.source == "conversation" else episode.text
+    return re.sub(LABEL, "", episode.text) if episode.source == "conversation" else episode.text
 
 
 def opening(episode: StoredEpisode) -> str:

@@ -30,7 +30,7 @@ _WORDS = 0.35
 _WEAK_WORDS = 0.08
 _STRONG_WORDS = 0.55
 # A prompt of only these words steers the conversation. It asks nothing of memory.
-_SMALL_TALK = frozenset(
+SMALL_TALK = frozenset(
     terms.terms(
         "yes no not ok okay sure thanks thank please sorry good great fine nice cool perfect right "
         "wrong looks sounds works worked go ahead continue proceed keep going next stop wait done "
@@ -64,7 +64,7 @@ def judge(
         weight >= max(_STRONG, chance + _ABOVE_CHANCE, bar),
         words.several & (words.score >= _STRONG_WORDS),
     )
-    if _SMALL_TALK.issuperset(query.terms):
+    if SMALL_TALK.issuperset(query.terms):
         near[:] = False
     # Rarity means little in a small store, so the plain count of shared words will do too.
     by_words = (words.score >= _WEAK_WORDS) | (

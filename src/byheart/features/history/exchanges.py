@@ -13,8 +13,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from byheart.features.history import wording
-from byheart.features.history.lines import AGENT, ERROR, FAILED, LEFT, USER, WORKED, clip
 from byheart.formats.transcripts.steps import Step, Transcript
+from byheart.history_index.lines import AGENT, ERROR, FAILED, LEFT, USER, WORKED, clip
 from byheart.model import agent_rules, ids, prompts, secrets, shell
 from byheart.model.rows import DECIDES, DESCRIBES, StoredEpisode
 

@@ -13,8 +13,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from byheart import times
-from byheart.features.history import commits, lines, messages, outcome, wording
-from byheart.history_index import index
+from byheart.features.history import commits, messages, outcome, wording
+from byheart.history_index import index, lines
 from byheart.lazy import cached_property
 from byheart.memory.call import Call
 from byheart.model.rows import DECIDES, NAMES, Space, StoredEpisode

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from byheart.features.history.lines import AGENT, ERROR, FAILED, LEFT, USER, WORKED, clip, labelled
 from byheart.features.history.wording import agrees, telling
+from byheart.history_index.lines import AGENT, ERROR, FAILED, LEFT, USER, WORKED, clip, labelled
 from byheart.model.rows import StoredEpisode
 
 _ASKED, _SAID, _CONCLUDED = 200, 450, 1100

@@ -15,8 +15,9 @@ _SCORE, _SHARE = 4.5, 0.6
 _BEHIND = 0.5
 # Beside a strong memory it needs this much more of the query's words.
 _MARGIN = 0.15
-# A memory says what an episode does if the episode has this share of its words, and this many.
-_SAME, _FEWEST = 0.6, 3
+# A memory says what an episode does if the outcome has this share of its words. Those must be a
+# quarter of the outcome's too, within these bounds, or any note on the subject would do.
+_SAME, _FEWEST, _ENOUGH = 0.6, 3, 6
 _SAME_OCCASION = 3 * times.HOUR
 
 
@@ -73,7 +74,7 @@ def is_said_by(memory: str, saved_at: int, episode: StoredEpisode, query: str = 
     """Whether a memory holds what the episode decided, or something newer on the same point."""
     if episode.at > saved_at + _SAME_OCCASION and amends(episode):
         return False
-    own = wording.telling(memory)
-    shared = own & wording.telling(episode.text)
+    own, theirs = wording.telling(memory), wording.telling(outcome.of(episode, TEXT))
+    needed = max(_SAME * len(own), _FEWEST, min(len(theirs) / 4, _ENOUGH))
     # To share only the words of the question is to be on the subject, and no more.
-    return len(shared) >= max(_SAME * len(own), _FEWEST) and not shared <= wording.telling(query)
+    return len(own & theirs) >= needed and not own & theirs <= wording.telling(query)

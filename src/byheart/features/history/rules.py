@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from byheart import times
 from byheart.errors import StoreError
-from byheart.features.history import learning, lines, recalling, wording
+from byheart.features.history import learning, recalling, wording
 from byheart.features.history.finding import Finder
+from byheart.history_index import lines
 from byheart.memory import reading
 from byheart.memory.call import Call
 from byheart.model import ids

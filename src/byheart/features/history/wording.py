@@ -41,7 +41,8 @@ _INSTRUCTION = (
 _LONGEST_INSTRUCTION = 200
 INSTRUCTING = frozenset(
     terms.terms(
-        "remember reminder note rule forward future prefer avoid stop told said repo project ever rather instead"
+        "remember reminder note rule forward future prefer avoid stop told said repo project ever "
+        "rather instead"
     )
 )
 _THANKS = r"(?i)\bthank|good to know|makes sense"

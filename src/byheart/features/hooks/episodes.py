@@ -7,13 +7,14 @@ from itertools import islice
 
 from byheart import times
 from byheart.errors import ByheartError
-from byheart.features.history import conversations, learning, lines, outcome, recalling
+from byheart.features.history import conversations, learning, outcome, recalling
 from byheart.features.history.finding import TEXT, Finder, Result
 from byheart.features.history.wording import telling
 from byheart.features.hooks import at_failure
 from byheart.features.hooks.conversation import HookEvent
 from byheart.features.hooks.lines import Match
 from byheart.features.hooks.sources import Sources
+from byheart.history_index import lines
 from byheart.memory import anchors
 from byheart.model import secrets, shell
 from byheart.model.client_names import TITLES
@@ -96,8 +97,10 @@ class _Chooser:
         return text
 
     def at_prompt(self) -> str:
+        from byheart.search.relevance import SMALL_TALK
+
         prompt = lines.clip(self._event.prompt, _QUERY)
-        if len(telling(prompt)) < 2:
+        if len(telling(prompt) - SMALL_TALK) < 2:
             return ""
         learning.keep_up(self._call, self._space, _READING, but=self._call.caller.session)
         if "\n" in prompt and (fix := self.at_failure(self._event.prompt, failed=False)):
@@ -124,17 +127,13 @@ class _Chooser:
         ids = (name.removeprefix(_NEAR).partition("-")[2] for name in marks if _NEAR in name)
         for episode in filter(None, map(self._call.core.history.get, ids)):
             if any(_concerns(episode, path) for path in paths) and self._finder.is_here(episode):
-                return self._send(
-                    self._finder.latest(Result(episode)), "suits the prompt and the file"
-                )
+                return self._send_latest(episode, "suits the prompt and the file")
         decisions = [e for e in about if e.weight == DECIDES and len(e.files) <= _FEW_FILES]
         if len(decisions) > _FEW_DECISIONS or sum(_SENT in m for m in marks) >= _MOST_AT_FILES:
             return ""
         for episode in decisions:
             if self._finder.is_here(episode) and not self._finder.reversal(episode):
-                return self._send(
-                    self._finder.latest(Result(episode)), "is the decision behind the file"
-                )
+                return self._send_latest(episode, "is the decision behind the file")
         return ""
 
     def at_failure(self, output: str, *, failed: bool) -> str:
@@ -157,6 +156,9 @@ class _Chooser:
         session = self._call.caller.session
         return episode.source == "conversation" and conversations.is_of(session, episode.origin)
 
+    def _send_latest(self, episode: StoredEpisode, reason: str) -> str:
+        return self._send(self._finder.latest(Result(episode)), reason)
+
     def _send(self, result: Result, reason: str, text: str = "") -> str:
         episode = result.episode
         if self._is_own(episode) or _SENT + episode.id in self._conversation.marks():
@@ -178,8 +180,8 @@ class _Chooser:
     def _is_saved(self, episode: StoredEpisode) -> bool:
         """A memory that was retired counts too: what it said no longer holds."""
         for match in self._sources.find(recalling.alike(episode)):
-            memory, prompt = match.memory, self._event.prompt
-            if recalling.is_said_by(f"{memory.title} {memory.text}", memory.at, episode, prompt):
+            memory, asked = match.memory, self._event.prompt or self._event.error
+            if recalling.is_said_by(f"{memory.title} {memory.text}", memory.at, episode, asked):
                 if memory.state == "active":
                     self.saved.append(match.because("says what an episode that stands out does"))
                 return True

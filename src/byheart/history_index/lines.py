@@ -2,6 +2,8 @@
 
 USER, AGENT, LEFT = "User: ", "Agent: ", "Left: "
 FAILED, ERROR, WORKED = "Failed: ", "Error: ", "Then worked: "
+LABEL = f"(?m)^(?:{'|'.join((USER, AGENT, LEFT, FAILED, ERROR, WORKED))})"
+"""Matches any of them."""
 _GAP = " … "
 
 
