@@ -291,7 +291,10 @@ def test_a_new_memory_goes_where_the_filters_point(page, memory, tmp_path):
     expect(summary).to_contain_text("46 memories")
     page.get_by_label("Search").fill("rule")
     expect(summary).to_contain_text("45 memories match")
+    page.route("**/?*", lambda route: None)  # the results never come
     page.get_by_label("Project").select_option("blog")
+    for name in ("Review", "Import and export"):
+        assert "project=blog" in page.get_by_role("link", name=name).get_attribute("href")
     page.get_by_role("link", name="New memory").click()
     page.get_by_label("Text").fill("Posts are markdown.")
     button(page, "Save").click()

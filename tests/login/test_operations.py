@@ -299,5 +299,7 @@ def test_rooms_and_proposals_have_a_command_each(mine, ben):
     ben.share("The banner is green")
     [theirs] = mine.recall("banner").memories
     proposal = mine.revise(theirs.id, text="The banner is blue", reason="Repainted").proposal
-    assert "New text: The banner is blue" in run("proposals", "list")
+    listed = run("proposals", "list")
+    assert "New text: The banner is blue" in listed and "shop, by ana" in listed
     assert run("proposals", "withdraw", proposal) == f"Withdrew {proposal}.\n"
+    assert run("forget", theirs.id, "--reason", "Gone").startswith("Proposed to archive")

@@ -184,7 +184,8 @@ def forgotten(reply: Forgotten, erased: bool) -> str:
         f"{removed}{'Erased' if erased else 'Archived'} {count(len(reply.forgotten) - episodes)}."
     )
     if reply.proposed:
-        return f"{done} Proposed for {listed(reply.proposed)}."
+        proposed = f"Proposed to {'erase' if erased else 'archive'} {listed(reply.proposed)}."
+        return f"{done} {proposed}" if reply.forgotten else proposed
     if not reply.forgotten and reply.missing:
         return ""
     if erased or not reply.forgotten:

@@ -41,7 +41,8 @@ def _invite(reply: "Invite") -> str:
 def _proposals(reply: "Proposals") -> str:
     lines = []
     for found in reply.proposals:
-        what = f"{found.action} {label(found.memory)} in {label(found.scope)}"
+        where = " ".join(map(label, filter(None, [found.scope, found.project])))
+        what = f"{found.action} {label(found.memory)} in {where}"
         lines.append(f"{label(found.id)}  {found.state}  {what}, by {label(found.proposer)}")
         details = {"Now": found.text, "Reason": found.reason}
         details |= {f"New {name}": str(value) for name, value in found.changes.items()}

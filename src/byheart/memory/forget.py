@@ -21,7 +21,7 @@ _ERASED = (
     "exports and backups that you made, in git and other checkouts, and in conversations that "
     "recalled it."
 )
-_PROPOSED = "Those in `proposed` stay until their author or an admin agrees, on the dashboard."
+_PROPOSED = "A teammate's memory stays until its author or an admin agrees, on the dashboard."
 _NOT_SCRUBBED = (
     " Traces are still in the database's files, because those were busy or the disk is full. "
     "The next erase or server start removes them."

@@ -54,10 +54,10 @@ function poll() {
   if ($("[data-poll]")) polling = setTimeout(() => (sending ? poll() : load(location.href, "#results")), POLL_MS);
 }
 
-// Links beside the filters lead on with what is chosen there, from the moment that it is.
+// Links lead on with what is chosen in the filters, without waiting for the results.
 function passOn(form) {
-  for (const link of form.querySelectorAll("[data-keeps]")) {
-    const kept = link.dataset.keeps.split(" ").map((name) => [name, form.elements[name].value]);
+  for (const link of document.querySelectorAll("[data-keeps]")) {
+    const kept = link.dataset.keeps.split(" ").map((name) => [name, form.elements[name]?.value]);
     link.search = new URLSearchParams(kept.filter(([, value]) => value));
   }
 }
