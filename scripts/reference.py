@@ -47,7 +47,8 @@ def shared_options(contexts: list[click.Context]) -> dict[str, Option]:
 
 def section(context: click.Context, shared: dict[str, Option]) -> str:
     text, taken = click.HelpFormatter(width=WIDTH), options(context)
-    context.command.format_usage(context, text)
+    _, *arguments = context.command.collect_usage_pieces(context)  # the first is [OPTIONS]
+    text.write_text(" ".join([context.command_path, *arguments]))
     context.command.format_help_text(context, text)
     with text.indentation():
         if own := [option for option in taken if option not in shared.values()]:
