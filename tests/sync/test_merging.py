@@ -200,6 +200,15 @@ def test_one_memory_saved_on_two_machines_becomes_one_under_both_ids(pair):
     assert laptop.texts() == ["Node is at 22."]
 
 
+def test_the_same_import_on_two_machines_counts_and_stays_once(pair, tmp_path):
+    source = write_lines(tmp_path / "in.jsonl", [{"text": f"Fact {n}"} for n in range(20)])
+    for machine in pair:
+        machine.load(source)
+    assert (pair[0].sync().sent, pair[1].sync().received) == (20, 20)
+    settle(*pair)
+    assert len(pair[0].content()[0]) == 20
+
+
 def test_repeats_that_one_machine_kept_apart_stay_apart(pair, tmp_path):
     lines = [{"id": id, "text": "Twice."} for id in ("aaaaaaaaaa", "bbbbbbbbbb")]
     pair[0].load(write_lines(tmp_path / "in.jsonl", lines))

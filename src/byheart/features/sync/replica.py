@@ -142,6 +142,7 @@ class Replica:
         kept, *others = parts
         for other in others:
             self.tx.run("set_merged_id", id=other.id, kept=kept.id)
+            self._tally.received.discard(other.id)
             if other.body:
                 self._keep(other, None, False)
             if not (other.memory and other.travels):
