@@ -62,6 +62,7 @@ def test_every_item_keeps_its_lead_in(tmp_path, lead, others):
         ("**Never**\n- Rebase\n\nRun the tests.", ["Never: Rebase", ": Run the tests."]),
         ("**Never**\n\nRebase.\n\nForce.", ["Never: Rebase.", "Never: Force."]),
         ("Never:\n\nRebase.\n\nForce.", ["Never: Rebase.", "Never: Force."]),
+        ("Never:\n\nRebase.\n\nStack:\nGo", ["Never: Rebase.", ": Stack:\nGo"]),
         ("Never do this:\n\n**Git**\n- Rebase", ["Never do this / Git: Rebase"]),
         ("- **Go**\n- **Rust**\n- C too", [": **Go**", ": **Rust**", ": C too"]),
         ("Never\n\n• Rebase\n\n• Force", ["Never: Rebase", "Never: Force"]),

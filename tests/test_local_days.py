@@ -52,6 +52,7 @@ def test_words_are_local_and_iso_is_not(memory, zone, clock):
         memory.remember(text, at=at)
     names = list(moments)
     expected = {"today": 1, "yesterday": 3, "7d": 4, "20 hours ago": 2, "Last Week": 5, "2w": 6}
+    expected["in the last 7 days"] = 4
     for since, count in (expected | {"saturday": 4, "March 8": 3, "2026-03-09": 2}).items():
         assert texts(memory.recall(since=since)) == names[:count], since
     assert texts(memory.recall(since="yesterday", until="yesterday")) == ["late", "early"]

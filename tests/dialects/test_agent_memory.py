@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import cli, make_repo, put
+from tests.support import cli, cli_json, make_repo, put
 
 FOREIGN = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
 
@@ -191,6 +191,8 @@ def test_preferences_are_not_cut_to_the_size_of_a_native_reply(connect):
         "dict[str, list[tuple[int, int]]] hints",
         "`a, b = b, a` swaps",
         "files under 1,000 lines",
+        "ruff, mypy and pytest",
+        "'last, first' names",
         "small tools (e.g. jq, rg)",
     ],
 )
@@ -233,6 +235,7 @@ def test_two_folders_keep_new_memories_apart_and_share_the_old(connect, tmp_path
         agent.text("set_preference", key="editor", value=name)
         outcome = {"task_summary": "search", "success": True, "duration_ms": 1}
         agent.text("remember_tool_outcome", tool_name=name, **outcome)
+    assert not cli_json("tidy", "--scope", "user")["found"]["repeats"]
     for name, folder in names.items():
         monkeypatch.setenv("AGENT_MEMORY_DIR", folder)
         for reply in (

@@ -30,7 +30,8 @@ _PHRASE = r"([^,;\n]{2,120}?)(?:[.!](?:\s|$)|[,;\n]|$| because | since )"
 _ENCLOSED = (
     r"(?<=\w)<[^<>\n]{1,100}>|\([^()\n]{1,100}\)|\[[^\[\]\n]{1,100}\]|\{[^{}\n]{1,100}\}"
     r"|`[^`\n]{1,100}`|(?<=\d),(?=\d{3})|\b(?:e\.g|i\.e|vs)\."
-    r"""|(?<= )"[^"\n]{1,40}"(?!\w)"""
+    r"""|(?<= )(?:"[^"\n]{1,40}"|'[^'\n]{1,40}')(?!\w)"""
+    r"|(?:, [\w.+#-]{1,30}+){1,8}+,?(?= (?:and|or) )"  # as in "red, green and blue"
 )
 _WHO = r"\b(?:i|we|user|team)(?: really| would| strongly|'d)? "
 # A note often leaves out who. A bare "like" there means "such as".

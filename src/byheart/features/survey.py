@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from byheart import unicode
 from byheart.memory.core import Core, Progress, no_progress
-from byheart.model.rows import Space, Stored
+from byheart.model.rows import FOLDER_LABEL, Space, Stored
 from byheart.search import engine, pairs, terms, updates
 from byheart.search.models.embedder import Floats, unit
 from byheart.search.models.spec import Calibration
@@ -81,11 +81,16 @@ def _wording(memory: Stored) -> tuple[object, ...]:
         memory.title,
         memory.kind,
         memory.status,
-        memory.partition,
+        _partition(memory),
         memory.key,
         memory.author,
         when,
     )
+
+
+def _partition(memory: Stored) -> tuple[str, str]:
+    """Some readers see only one, so a merge across two would take a memory from them."""
+    return memory.partition, str(memory.metadata.get(FOLDER_LABEL, ""))
 
 
 def alike(
@@ -110,7 +115,7 @@ def alike(
     if others:
         vectors = pairs.word_vectors([terms.terms(memory.text[:1000]) for memory in others])
         found += [(others[a], others[b], c) for a, b, c in pairs.alike(vectors, least, report)]
-    return [pair for pair in found if pair[0].partition == pair[1].partition]
+    return [pair for pair in found if _partition(pair[0]) == _partition(pair[1])]
 
 
 def _decode(blobs: list[bytes]) -> Floats:

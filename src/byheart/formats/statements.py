@@ -19,7 +19,8 @@ _LONGEST_TITLE = 500
 _FULL_STOPS = (".", "!", "?", "。", "！", "？")
 
 # Depths in the outline. A heading has twice its level, so that its introduction fits below it.
-_OUTER_LABEL, _LABEL, _LEAD, _LEADING_ITEM = range(20, 24)
+# A weak label, such as "Never:" over paragraphs, ends where anything else leads.
+_OUTER_LABEL, _LABEL, _WEAK_LABEL, _LEAD, _LEADING_ITEM = range(20, 25)
 
 
 class Statement(Struct):
@@ -100,10 +101,10 @@ class _Reader:
             return
         if announced and not self._after_list:  # it introduces this list too
             lead = _lead(self._open[-1])
-            if [lead] == list(map(_words, self._open)):
+            if following.kind == "list" and [lead] == list(map(_words, self._open)):
                 self.found.pop()  # the titles below say all of it
             self._enter(_OUTER_LABEL, lead)
-        self._enter(_LABEL if label or self._after_list else _LEAD)
+        self._enter(_LABEL if label or self._after_list else _WEAK_LABEL if _leads(text) else _LEAD)
         if following.kind == "list" and not _fit_together(text, following):
             self._introduce(_LEAD, block)
         elif following.kind == "heading" and (label or has_colon(text)):
@@ -112,14 +113,16 @@ class _Reader:
                 self._introduce(depth + 1, block)
             elif not has_colon(text) or len(text.split()) > 3:
                 self._start(block)
-        elif following.kind == "paragraph" and (label or _is_bare_lead(text)):
+        elif label and following.kind == "paragraph":
             self._introduce(_OUTER_LABEL if is_label(following.text) else _LABEL, block)
+        elif _is_bare_lead(text) and following.kind == "paragraph" and not _leads(following.text):
+            self._introduce(_WEAK_LABEL, block)
         else:
             self._start(block)
             if label or has_colon(text):  # a list may follow its code
                 self._outline[_LEAD] = _lead(text)
             elif following.kind == "paragraph" and blocks.stands_out(text):  # a rule, or a heading
-                self._outline[_LABEL] = _lead(text)
+                self._outline[_WEAK_LABEL] = _lead(text)
 
     def _introduce(self, depth: int, block: Block) -> None:
         """It is a statement as well if it is a sentence, or says more than the title holds."""
@@ -139,6 +142,10 @@ def _is_grouped(bullets: Block) -> bool:
     """Whether some items head the others, as `- **Never**` does, and are no list of names."""
     labels = [is_label(item.text) and len(item.text.split()) < 3 for item in bullets.items]
     return labels[0] and not any(first and second for first, second in pairwise([*labels, True]))
+
+
+def _leads(text: str) -> bool:
+    return has_colon(text.partition("\n")[0]) or blocks.stands_out(text)
 
 
 def _is_bare_lead(text: str) -> bool:

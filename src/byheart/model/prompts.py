@@ -42,18 +42,17 @@ def typed(prompt: str) -> str:
     """Empty if no person typed the prompt. Markup that is not a client's stays."""
     if prompt.startswith(_CODEX_IDE):
         prompt = prompt.rpartition(_CODEX_REQUEST)[2]
-    kept, position, unclosed = "", 0, set()
+    kept, position = "", 0
+    last_closings = {tag[1]: tag.start() for tag in re.finditer(r"</([\w-]++)>", prompt)}
     for opening in _OPENING.finditer(prompt):
-        if opening.start() < position or opening[1] in unclosed:
+        # If it is never closed, a person may be writing about the tag.
+        if opening.start() < position or last_closings.get(opening[1], 0) < opening.end():
             continue
         closing = f"</{opening[1]}>"
-        if (end := prompt.find(closing, opening.end())) < 0:
-            unclosed.add(opening[1])  # a person may be writing about the tag
-            continue
         kept += prompt[position : opening.start()]
         if _NOTICE.match(opening[0]) and (not kept or kept.isspace()):
             return ""
-        position = end + len(closing)
+        position = prompt.index(closing, opening.end()) + len(closing)
     kept += prompt[position:]
     return "" if _NOTICE.match(kept) else _AROUND_TYPED.sub("", kept).strip()
 

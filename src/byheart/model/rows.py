@@ -72,6 +72,10 @@ class Stored(Struct, gc=False):
     text: str = ""
 
 
+FOLDER_LABEL = "agent_memory_dir"
+"""In metadata. Agent Memory's tools show only the memories of their own folder."""
+
+
 def agrees(memory: Stored, labels: dict[str, Any] | None) -> bool:
     """Whether its metadata has no other value for any of these keys."""
     return all(memory.metadata.get(key, value) == value for key, value in (labels or {}).items())

@@ -17,12 +17,12 @@ from byheart import features, times
 from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.dialects import records, uuids
-from byheart.dialects.agent_memory.variables import FOLDER_LABEL, folder_label
+from byheart.dialects.agent_memory.variables import folder_label
 from byheart.errors import NotFound
 from byheart.mcp.catalogue import Json
 from byheart.model import limits
 from byheart.model.arguments import Find, Group, Merge
-from byheart.model.rows import Record, agrees
+from byheart.model.rows import FOLDER_LABEL, Record, agrees
 from byheart.quoting import label, visible
 
 if TYPE_CHECKING:

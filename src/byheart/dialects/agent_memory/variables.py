@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from byheart.api.pipeline import Api
-
-FOLDER_LABEL = "agent_memory_dir"
+from byheart.model.rows import FOLDER_LABEL
 
 _LARGEST = 2**20
 
