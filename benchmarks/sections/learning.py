@@ -36,9 +36,8 @@ class _Cost(NamedTuple):
 
 
 def run(options: Options) -> Iterator[str]:
-    rows, targets = [], []
     for name, fill, size in (("commits", _commits, _COMMITS), ("bytes", _conversations, _BYTES)):
-        costs = []
+        rows, targets, costs = [], [], []
         for part in (size // _SMALLER, size):
             with new_home(options) as home:
                 report.progress(f"learning: {part:,} {name}")
@@ -60,8 +59,8 @@ def run(options: Options) -> Iterator[str]:
                 f"{name}: lost or repeated in {kills} kills", wrong, "at most", 0, unit="episodes"
             ),
         )
-    yield report.table(["Read", "Episodes", "Time", "CPU, with git's", "Peak memory"], rows)
-    yield report.targets(targets)
+        yield report.table(["Read", "Episodes", "Time", "CPU, with git's", "Peak memory"], rows)
+        yield report.targets(targets)
 
 
 def _learn(home: Home, size: int) -> _Cost:
@@ -90,7 +89,7 @@ def _killed(home: Home, whole: _Cost) -> tuple[int, int]:
     while True:
         with home.start("keyword", "learn") as process:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(chance.uniform(0.05, 0.3) * whole.seconds)
+                process.wait(chance.uniform(0.1, 0.3) * whole.seconds * (1 + kills / 5))
                 break
             process.kill()
             kills += 1

@@ -16,6 +16,10 @@ from byheart.history_index.history import History
 from byheart.model.rows import Space, StoredEpisode
 from byheart.repo import checkout as checkouts
 from byheart.store import episodes
+from byheart.times import Deadline
+
+_BATCH_SECONDS = 1
+"""A few episodes can take long to read, and a kill must not cost more than this."""
 
 
 class Checkpoint(Struct, omit_defaults=True):
@@ -128,6 +132,7 @@ class _Batch:
         self._checkpoints = checkpoints
         self._read: list[StoredEpisode] = []
         self._dropped: list[str] = []
+        self._due = Deadline(_BATCH_SECONDS)
 
     def add(
         self, name: str, read: list[StoredEpisode], dropped: list[str], checkpoint: Checkpoint
@@ -135,7 +140,7 @@ class _Batch:
         self._read += read
         self._dropped += dropped
         self._checkpoints[name] = checkpoint
-        if len(self._read) >= self._pace.batch:
+        if len(self._read) >= self._pace.batch or self._due.left() < 0:
             self.write()
 
     def write(self) -> None:
@@ -147,6 +152,7 @@ class _Batch:
             for name, checkpoint in self._checkpoints.items():
                 writer.checkpoint("conversation", name, checkpoint)
         self._read, self._dropped, self._checkpoints = [], [], {}
+        self._due = Deadline(_BATCH_SECONDS)
 
 
 def _read(
