@@ -234,14 +234,19 @@ def test_what_a_release_read_wrongly_is_mended_and_not_repeated(memory, repo, tm
     steps = "Before a release:\n\n" + "\n".join(f"- Test the step number {n}" for n in range(20))
     section = {"id": entries.section_id("notes.md", "Billing", 1), "title": "Billing"}
     released = [rules | {"text": "Rebase"}, rules | {"text": steps}, section | {"text": "By card"}]
+    table = "| Date | 2021-04-02 |\n|-|-|\n| Status | Rejected |\n\n## Decision\nUse it."
+    released.append({"id": "0007-cache.md", "source": "adr", "title": "Cache", "text": table})
     cli("import", write_lines(tmp_path / "released.jsonl", released))
     files = {
         "CLAUDE.md": f"# Git\n**Do not**\n- Rebase\n\n{steps}",
         "notes.md": "## Not built\n### Billing\n**Plan:** Refunds\n\nBy card",
+        "0007-cache.md": f"# Cache\n{table}",
     }
     for name, text in files.items():
         assert has(cli_json("import", put(repo / name, text)), imported=0, updated=1)
-    titles = {text: line["title"] for text, line in stored().items()}
+    found = stored()
+    assert found.pop("## Decision\nUse it.")["state"] == "archived"
+    titles = {text: line["title"] for text, line in found.items()}
     refunds = "**Plan:** Refunds\n\nBy card"
     assert titles == {"Rebase": "Git / Do not", steps: "Git", refunds: "Not built / Billing"}
 

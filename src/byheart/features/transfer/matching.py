@@ -267,8 +267,15 @@ class Matcher:
 
 
 def _is_read_better(new: Stored, old: Stored) -> bool:
-    """Earlier releases left out a section's parent headings, and cut its header lines wrongly."""
-    said, kept = f"{new.status} {new.text}".split(), markup.without_pictures(old.text).split()
+    """Earlier releases left out parent headings, and read fields as text and text as fields."""
+    if new.digest == old.digest:
+        return False
+    text = markup.without_pictures(old.text)
+    if new.source == old.source == "adr":
+        # Rows of a table of fields that byheart does not know now open the text.
+        sections = new.text[max(new.text.find("## "), 0) :]
+        return old.title.endswith(new.title) and text.endswith(sections)
+    said, kept = f"{new.status} {new.text}".split(), text.split()
     is_same_section = old.title and f" / {new.title}".endswith(f" / {old.title}")
     return bool(is_same_section) and said[-len(kept) :] == kept
 
@@ -323,7 +330,8 @@ def later_edits(tx: Transaction, entry: Incoming, stored: Stored) -> dict[str, A
     changes = memories.history(tx, [stored.seq])[stored.seq][1:]
     if any(change.action != "imported" for change in changes):
         return {}
-    if memory.updated_at < stored.updated_at and not changes and entry.dated:
+    is_older = memory.updated_at < stored.updated_at and not changes and entry.dated
+    if is_older and not _is_read_better(memory, stored):
         return {}
     earlier = (change.was for change in changes)
     return {} if any(w and w.items() <= edits.items() for w in earlier) else edits
