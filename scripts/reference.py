@@ -1,5 +1,6 @@
 """Prints docs/reference.md, from the help of every command."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -12,8 +13,8 @@ HEAD = """\
 # Reference
 
 Every command, in the order of `byheart --help`. An operation's flags are also its arguments as an
-MCP tool and as a REST route: `--if-version` is `if_version`, and `--tag` is `tags`. Options that
-several commands share are explained once, [at the end](#shared-options).
+MCP tool and as a REST route: `--if-version` is `if_version`, and `--tag` is `tags`. The options
+in a command's first line are explained once, [at the end](#shared-options).
 """
 WIDTH = 100
 Option = tuple[str, str]
@@ -48,15 +49,14 @@ def shared_options(contexts: list[click.Context]) -> dict[str, Option]:
 def section(context: click.Context, shared: dict[str, Option]) -> str:
     text, taken = click.HelpFormatter(width=WIDTH), options(context)
     _, *arguments = context.command.collect_usage_pieces(context)  # the first is [OPTIONS]
-    text.write_text(" ".join([context.command_path, *arguments]))
+    flags = [f"[{flag}]" for flag, option in shared.items() if option in taken]
+    usage = " ".join([context.command_path, *arguments, *flags])
+    text.write(textwrap.fill(usage, WIDTH, subsequent_indent="    ", break_on_hyphens=False) + "\n")
     context.command.format_help_text(context, text)
-    with text.indentation():
-        if own := [option for option in taken if option not in shared.values()]:
-            text.write_paragraph()
+    if own := [option for option in taken if option not in shared.values()]:
+        text.write_paragraph()
+        with text.indentation():
             text.write_dl(own)
-        if flags := [flag for flag, option in shared.items() if option in taken]:
-            text.write_paragraph()
-            text.write_text(f"Shared: {', '.join(flags)}")
     return block(context.command_path.removeprefix("byheart "), text)
 
 
