@@ -80,9 +80,10 @@ def doctor() -> None:
     findings += [*(remote.joining.examine(core) if server else ()), *clients.findings()]
     synced: list[Machine] = []
     learned = None
-    with suppress(ByheartError):  # it is among the findings
-        synced = Api(core, caller).read(machines.listed)
-        learned = Api(core, caller).read(learning.learned)
+    if all(finding.check != "locked" for finding in findings):  # reads may wait for it too
+        with suppress(ByheartError):  # it is among the findings
+            synced = Api(core, caller).read(machines.listed)
+            learned = Api(core, caller).read(learning.learned)
     if context.wants_json():
         reply = {"clients": clients.examined, "findings": findings}
         more = {name: part for name, part in (("machines", synced), ("history", learned)) if part}
