@@ -110,7 +110,7 @@ def _nothing_new(home: Home) -> tuple[float, float]:
 def _commits(options: Options, home: Home, wanted: int) -> int:
     """The history of git itself, up to where it has this many commits that are no merges.
 
-    Its messages get longer over the years, so the size that is returned is their words.
+    Its messages get longer over the years, so the size that is returned is their bytes.
     """
     clone = histories.clone_of(options, "git", "https://github.com/git/git")
 
@@ -124,7 +124,10 @@ def _commits(options: Options, home: Home, wanted: int) -> int:
     line = listed("--first-parent", "--reverse", "HEAD")
     head = line[bisect.bisect_left(line, wanted, key=size, hi=len(line) - 1)]
     histories.borrow_commits(home, clone, head)
-    return len(listed("--no-merges", "--no-commit-header", "--format=%B", head))
+    # Counted as they come, since a child's peak memory starts at this process's.
+    command = ["git", "-C", clone, "log", "--no-merges", "--format=%B", head]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as log:
+        return sum(map(len, log.stdout))
 
 
 def _conversations(options: Options, home: Home, wanted: int) -> int:

@@ -21,7 +21,7 @@ from byheart.model.rows import DECIDES, DESCRIBES, StoredEpisode
 _PROMPT, _ANSWER, _COMMAND, _ERROR, _PLAN = 1500, 1800, 200, 600, 400
 # A last answer that is shorter than this leans on what the agent said before it.
 _SELF_CONTAINED = 120
-_OUTPUT = 4000
+_FIRST_LINES, _LAST_LINES, _LONGEST_LINE = 8, 12, 2000
 _MOST_FILES, _MOST_FIXES, _MOST_STEPS = 30, 6, 3
 _FEWEST_ASKED, _FEWEST_ANSWERED = 3, 10
 
@@ -91,11 +91,11 @@ def _is_aside(prompt: str) -> bool:
 
 
 def _both_ends(output: str) -> str:
-    """Whole lines, since half a secret is not recognised."""
-    if len(output) <= _OUTPUT:
-        return output
-    start, end = output[: _OUTPUT // 2], output[-_OUTPUT // 2 :]
-    return start.rpartition("\n")[0] + "\n" + end.partition("\n")[2]
+    """A compiler's first lines have the cause, and most other tools' last."""
+    lines = output.split("\n") if output else []
+    ends = lines[:_FIRST_LINES] + lines[_FIRST_LINES:][-_LAST_LINES:]
+    # Whole lines, since half a secret is not recognised.
+    return "\n".join(line for line in ends if len(line) <= _LONGEST_LINE)
 
 
 def _answered(exchange: Exchange, said: list[str], closing: int) -> Exchange:
@@ -168,7 +168,8 @@ def _relative(path: str, roots: Sequence[str]) -> str:
 
 
 def _named_files(text: str, roots: Sequence[str]) -> Iterator[str]:
-    for path in list(dict.fromkeys(_PATH.findall(text)))[:_MOST_FILES]:
+    dotted = " ".join(word for word in text.split() if "." in word[:-1])
+    for path in list(dict.fromkeys(_PATH.findall(dotted)))[:_MOST_FILES]:
         if ".." not in path and os.path.isfile(os.path.join(roots[0], path)):
             yield path.removeprefix("./")
 

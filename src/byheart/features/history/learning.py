@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from byheart.access import projects
 from byheart.errors import ByheartError, InvalidInput
 from byheart.features.history import commits, conversations
+from byheart.features.history.conversations import Checkpoint
 from byheart.features.history.pace import Pace
 from byheart.history_index.history import DECLINED, History
 from byheart.memory.call import Call
@@ -109,12 +110,11 @@ def unchanged(call: Call) -> Report | None:
         return None
     if not commits.is_current(history, space, checkout):
         return None
-    survey = conversations.Survey(
-        _roots(history, space, checkout), conversations.checkpoints(history, space)
-    )
+    known = conversations.checkpoints(history, space)
+    survey = conversations.Survey(_roots(history, space, checkout), known)
     if survey.due() or survey.others or survey.unreadable:
         return None
-    return Report(**asdict(_count(call.core, space)), project=call.project.name)
+    return Report(**asdict(_count(call.core, space, known)), project=call.project.name)
 
 
 def answer(call: Call) -> bool | None:
@@ -160,11 +160,12 @@ def learned(call: Call) -> Learned | None:
     return _count(call.core, space) if (space := space_of(call)) else None
 
 
-def _count(core: Core, space: Space) -> Learned:
+def _count(core: Core, space: Space, known: dict[str, Checkpoint] | None = None) -> Learned:
+    known = known or conversations.checkpoints(core.history, space)
     with core.history.store.read() as tx:
         [(commit_count, conversation_count, total)] = tx.all("count_episodes", space=space.id)
         [(pending,)] = tx.all("count_waiting", space=space.id)
-    skipped = sum(each.skipped for each in conversations.checkpoints(core.history, space).values())
+    skipped = sum(each.skipped for each in known.values())
     embeds = pending and core.history.index.has_model()
     return Learned(commit_count, conversation_count, total, pending if embeds else 0, skipped)
 

@@ -60,7 +60,7 @@ def _at_prompt(sources: Sources, event: HookEvent) -> list[str]:
 
     found = at_prompt.matches(sources, event.prompt) if event.prompt.strip() else []
     due = corrections.due(sources, event.conversation, _TEXT)
-    episode, saved = _episode(sources, event)
+    episode, saved = _episode(sources, event, has_memory=bool(found))
     text = _send(event.conversation, "prompt", due, found + saved)
     return [text, episode, suggestions.for_rule(sources, event)]
 
@@ -86,12 +86,14 @@ def _at_tool(sources: Sources, event: HookEvent) -> list[str]:
     return [_send(event.conversation, subject, due, found + saved), episode, suggestion]
 
 
-def _episode(sources: Sources, event: HookEvent) -> tuple[str, list[Match]]:
+def _episode(
+    sources: Sources, event: HookEvent, *, has_memory: bool = False
+) -> tuple[str, list[Match]]:
     if not sources.call.has_history:
         return "", []
     from byheart.features.hooks import episodes
 
-    return episodes.choose(sources, event)
+    return episodes.choose(sources, event, has_memory)
 
 
 def _was_announced(event: HookEvent) -> bool:

@@ -49,11 +49,14 @@ _MOST_AT_FILES = 5
 _SAME_ERROR = 0.8
 
 
-def choose(sources: Sources, event: HookEvent) -> tuple[str, list[Match]]:
-    """An episode's lines, or in their place the memory that says the same."""
+def choose(sources: Sources, event: HookEvent, has_memory: bool) -> tuple[str, list[Match]]:
+    """An episode's lines, or in their place the memory that says the same.
+
+    `has_memory`: a memory stands out for the prompt already.
+    """
     with suppress(ByheartError):  # memories must still come. `doctor` names the fault
         if space := learning.space_of(sources.call):
-            chooser = _Chooser(sources, space, event)
+            chooser = _Chooser(sources, space, event, has_memory)
             return chooser.choose(), chooser.saved
     return "", []
 
@@ -70,11 +73,14 @@ def hand_over(sources: Sources, event: HookEvent, room: int) -> str:
 
 
 class _Chooser:
-    def __init__(self, sources: Sources, space: Space, event: HookEvent) -> None:
+    def __init__(
+        self, sources: Sources, space: Space, event: HookEvent, has_memory: bool = False
+    ) -> None:
         # An episode's text is used as a query, and must not reach a team server.
         self._sources, self._call = sources.here(), sources.call
         self._space, self._event, self._conversation = space, event, event.conversation
         self._finder = Finder(sources.call, space)
+        self._has_memory = has_memory
         self.saved: list[Match] = []
 
     def choose(self) -> str:
@@ -115,6 +121,8 @@ class _Chooser:
         for place, result in enumerate(islice(near, _MOST_NEAR)):
             self._conversation.mark(f"{_NEAR}{place}-{result.episode.id}")
         candidates = list(filter(_is_candidate, results))
+        if self._has_memory:  # it must then answer better than that does
+            candidates = [r for r in candidates if r.evidence >= _CLEAR_EVIDENCE]
         if candidates and not _is_certain(candidates[0]) and not self._is_late():
             self._finder.add_meaning(prompt, candidates[:_CLOSE_CASES])
         for result in filter(_stands_out, candidates):
@@ -218,6 +226,7 @@ def _stands_out(result: Result) -> bool:
     by_meaning = (result.meaning or 0) >= _RELATED and result.score >= 0.7 * _bar(result.episode)
     by_lead = result.evidence >= max(_CLEAR_EVIDENCE, 2 * result.field)
     by_words = result.score >= _bar(result.episode) and result.share >= _USUAL_SHARE
+    by_words &= result.meaning is None or result.evidence >= _CLEAR_EVIDENCE
     return by_words or by_meaning or (by_lead and result.episode.weight == DECIDES)
 
 
