@@ -11,15 +11,15 @@ from tests.support import cli, every_byte, put
 
 # The command, paused at the moment when its copy is complete.
 PAUSED = """
-import os, pathlib, runpy, sys
+import os, runpy, sys
 from byheart.features import upkeep
 
 def hold(*arguments):
     print(flush=True)
     sys.stdin.read()
 
-rename = pathlib.Path.replace
-pathlib.Path.replace = lambda *arguments: (hold(), rename(*arguments))[1]
+rename = os.replace
+os.replace = lambda *arguments: (hold(), rename(*arguments))[1]
 if sys.argv[1] == "restore":
     upkeep._prepare = hold
 runpy.run_module("byheart", run_name="__main__")

@@ -134,7 +134,7 @@ def _text(api: Api, reader: Conversation, event: Event, *, remind: bool) -> str:
 def _record(api: Api, reader: Conversation, event: Event, text: str, *, outcomes: bool) -> None:
     if text:
         api.count("injected", len(text))
-        project = sent_log.keys_of(api.project())
+        project = reader.project or sent_log.keys_of(api.project())
         entry = sent_log.Entry(
             times.now(), event.client, event.occasion, bool(event.agent), project, reader.sent
         )

@@ -86,6 +86,8 @@ def forget_matching(call: Call, args: ForgetMatching) -> Forgotten:
         remaining = apply(writer, targets, args.erase, [m for m in rows if m.seq in fileless])
         if whole_user:
             writer.erase_user()
+        elif args.erase and not narrowed:
+            writer.start_afresh()
     ids = list(dict.fromkeys(memory.id for memory in rows))
     return _finish(call, Forgotten(ids, [], []), args.erase, remaining)
 

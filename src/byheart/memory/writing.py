@@ -182,6 +182,11 @@ class Writer:
         if self.tx.run("blank_empty_spaces", **self.caller.as_owner):
             self.tx.run("set_meta", key="scrub", value=ids.new())
 
+    def start_afresh(self) -> None:
+        """A store that was wiped and never synced keeps no ids, so an export can fill it again."""
+        if self.caller.owns_machine and not sync_state.load(self.tx):
+            self.tx.run("clear_erased_ids")
+
     def discard(self, rows: Sequence[Stored]) -> None:
         """Delete what has expired, as a log's lines do. That is no erase, so backups keep it."""
         spaces = scopes.readable(self.tx, self.caller, (memory.space for memory in rows))

@@ -158,8 +158,9 @@ def _takes_up(new: Hit, old: Hit, near: Mapping[Hit, float]) -> bool:
 
 
 def _told_apart(new: Hit, old: Hit, shared: float) -> bool:
-    """Two parallel sentences, of which the query names the earlier, are about different things."""
-    return shared >= _PARALLEL and old.keywords >= _NAMED and new.keywords < old.keywords - _LACKING
+    """The query names the earlier one, and the later is its parallel or means something else."""
+    named = old.keywords >= _NAMED and new.keywords < old.keywords - _LACKING
+    return named and (shared >= _PARALLEL or new.meaning < old.meaning - _LACKING)
 
 
 def _moment(memory: Stored) -> tuple[int, int]:

@@ -42,6 +42,8 @@ class Conversation:
         self.tools = tools
         self.sent: list[tuple[str, str]] = []
         """What this hook sends: each id, with its reason."""
+        self.project: list[str] = []
+        """Its keys in the log of what was sent, once this hook has had to find it."""
         self._root, self.began = home / "conversations", began
         self._session, self._folder = session, None
         self._changes: list[tuple[str, bool]] = []

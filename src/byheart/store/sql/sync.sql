@@ -1,6 +1,9 @@
 -- name: erased_among
 SELECT id FROM erased_ids WHERE id IN :ids
 
+-- name: clear_erased_ids
+DELETE FROM erased_ids
+
 -- name: add_erased_id
 INSERT INTO erased_ids (id) VALUES (:id) ON CONFLICT DO NOTHING
 
