@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 import socket
@@ -258,5 +259,6 @@ def test_searching_does_not_wear_out_none(smart):
     for _ in range(2):
         for _ in range(150):
             smart.recall(QUESTION)
+        gc.collect()  # or the garbage of earlier tests may give up its references in between
         counts.append(sys.getrefcount(None))
     assert counts[1] > counts[0] - 100

@@ -18,15 +18,10 @@ def main() -> None:
         from byheart.clients import hook_process
 
         hook_process.main(words)
-    if command == ["sync"] and words in ([], ["--json"]):
-        from byheart.cli import idle_sync
+    if command in (["sync"], ["learn"]) and words in ([], ["--json"]):
+        from byheart.cli import idle
 
-        if idle_sync.answer(as_json=bool(words)):
-            return
-    if command == ["learn"] and words in ([], ["--json"]):
-        from byheart.cli import nothing_new
-
-        if nothing_new.answer(as_json=bool(words)):
+        if idle.answer(command[0], as_json=bool(words)):
             return
     _mask_secrets()
     from byheart.cli.main import cli

@@ -9,10 +9,11 @@ import msgspec
 
 from byheart import dialects, features, remote
 from byheart.api.pipeline import Api, logged_in
-from byheart.cli import context, display, nothing_new
+from byheart.cli import context, display, idle
 from byheart.errors import ByheartError
 from byheart.memory import machines
 from byheart.model.client_names import TITLES
+from byheart.plural import count
 from byheart.quoting import label
 from byheart.records import Machine
 
@@ -94,7 +95,7 @@ def doctor() -> None:
             if not unknown and all(finding.subject != subject for finding in findings):
                 click.echo(f"{click.style('ok', fg='green')}       {subject}")
         if learned:
-            click.echo(f"history  {nothing_new.counted(learned)}")
+            click.echo(f"history  {idle.sources(learned)}")
         for machine in synced:
             click.echo(f"sync     {display.machine(machine)}")
         for finding in findings:
@@ -157,8 +158,8 @@ def check() -> None:
     checked = features.repo_check.check(context.caller().folder)
     context.report(checked, "\n".join(map(str, checked.problems)))
     if not context.wants_json():
-        problems = display.count(len(checked.problems), "problem", "problems")
-        summary = f"Checked {display.count(checked.memories)}: {problems}."
+        problems = count(len(checked.problems), "problem", "problems")
+        summary = f"Checked {count(checked.memories)}: {problems}."
         click.echo(summary, err=bool(checked.problems))
     if checked.problems:
         sys.exit(1)

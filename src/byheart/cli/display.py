@@ -8,9 +8,10 @@ import click
 import msgspec
 
 from byheart import times
-from byheart.cli import nothing_new
+from byheart.cli import idle
 from byheart.cli.context import columns, printable, wrapped
 from byheart.model import ids
+from byheart.plural import count
 from byheart.quoting import label, visible
 from byheart.records import (
     Episode,
@@ -33,10 +34,6 @@ if TYPE_CHECKING:
     from byheart.features.tidy import Tidied
     from byheart.features.transfer.importing import Imported
     from byheart.features.walk import Walked
-
-
-def count(number: int, one: str = "memory", many: str = "memories") -> str:
-    return f"{number:,} {one if number == 1 else many}"
 
 
 def listed(names: Iterable[str]) -> str:
@@ -208,7 +205,7 @@ def synced(reply: "Synced", *, with_key: bool) -> str:
         return ""
     text = f"Sent {count(reply.sent)}, received {reply.received:,}."
     if not with_key:
-        return text if reply.sent or reply.received else "Nothing new."
+        return text if reply.sent or reply.received else idle.SYNCED
     return (
         f"{text} The folder's key is:\n\n{reply.key}\n\nOn each other machine, run `byheart sync "
         "DIR --key -` and paste it. Keep it out of the folder."
@@ -221,7 +218,7 @@ def status(reply: Status) -> str:
     rows = {
         "Memories": f"{reply.memories:,}" + (f" ({scopes})" if scopes else ""),
         "Pending": f"{reply.pending:,} found only by keywords so far" if waiting else "",
-        "History": reply.history and nothing_new.counted(reply.history),
+        "History": reply.history and idle.sources(reply.history),
         "Project": label(reply.project or "") or "none: not in a git repository",
         "Projects": listed(reply.projects) or "none yet",
         "Search": reply.search + ("" if reply.search == "keyword" else f", with {reply.model}"),

@@ -10,11 +10,12 @@ import click
 from msgspec.structs import replace
 
 from byheart.api import operations
-from byheart.cli import context, display, nothing_new
+from byheart.cli import context, display, idle
 from byheart.errors import ByheartError
 from byheart.history_index.lines import AGENT, USER
 from byheart.model.arguments import Learn
 from byheart.model.client_names import TITLES
+from byheart.plural import count
 from byheart.quoting import label
 from byheart.records import Episode
 from byheart.repo import checkout as checkouts
@@ -49,8 +50,8 @@ def run(args: Learn) -> "Report":
 
 def described(reply: "Report") -> str:
     if not reply.new:
-        return nothing_new.sentence(reply)
-    learned = f"Learned from {label(reply.project)}: {nothing_new.counted(reply)}."
+        return idle.learned(reply)
+    learned = f"Learned from {label(reply.project)}: {idle.sources(reply)}."
     parts = [context.wrapped(f"{learned} For example:" if reply.found else learned)]
     for episode in reply.found:
         parts.append(display.episode(replace(episode, text=_shortened(episode))))
@@ -106,9 +107,9 @@ class InSetup:
 
 def _show(offer: "Offer") -> None:
     click.secho(f"History to learn from, in {label(offer.project)}", bold=True)
-    click.echo(f"  read   the messages of {display.count(offer.commits, 'commit', 'commits')}")
-    for client, count in offer.conversations.items():
-        counted = display.count(count, "conversation", "conversations")
+    click.echo(f"  read   the messages of {count(offer.commits, 'commit', 'commits')}")
+    for client, number in offer.conversations.items():
+        counted = count(number, "conversation", "conversations")
         click.echo(f"  read   {counted} with {TITLES[client]}")
     context.say(
         "Later commits and conversations in it are read too. Secrets are masked, and it all stays "

@@ -15,6 +15,7 @@ from byheart.api.pipeline import A, Operation, R
 from byheart.cli import context, display
 from byheart.errors import ByheartError, InvalidInput
 from byheart.model import arguments, parameters
+from byheart.plural import count
 from byheart.records import Remembered
 
 _FOR_AGENTS = r" Use it [^.]{0,300}\."
@@ -130,8 +131,8 @@ def forget(
         matching = arguments.ForgetMatching(**asdict(parameters.parse(arguments.Filters, filters)))
         matching.erase, matching.reason, matching.everything = bool(erase), reason, everything
         if erase and not yes:
-            matching.confirm = lambda count: click.confirm(
-                f"Erase {display.count(count)} for good?", abort=True, err=True
+            matching.confirm = lambda number: click.confirm(
+                f"Erase {count(number)} for good?", abort=True, err=True
             )
         reply = context.api().run(operations.FORGET_MATCHING, matching)
     _finish(reply, display.forgotten(reply, bool(erase)))

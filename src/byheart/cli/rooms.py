@@ -6,8 +6,8 @@ import click
 
 from byheart import times
 from byheart.api import operations
-from byheart.cli import display
 from byheart.cli.memories import OperationCommand
+from byheart.plural import count
 from byheart.quoting import label, visible
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def _rooms(reply: "Rooms") -> str:
 
 
 def _invite(reply: "Invite") -> str:
-    people = display.count(reply.uses, "person", "people")
+    people = count(reply.uses, "person", "people")
     return (
         f"Until {times.day(reply.expires_at)}, {people} can join {label(reply.name)} "
         f"({reply.role}) with:\nbyheart rooms join {label(reply.code)}"

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from byheart import dialects, settings
 from byheart.api import operations
-from byheart.cli import context, display, learn
+from byheart.cli import context, learn
 from byheart.clients import config_files, known, launch, parts
 from byheart.clients.config_files import Table
 from byheart.clients.known import Client, Machine
@@ -22,6 +22,7 @@ from byheart.formats import discovery
 from byheart.model import agent_rules, secrets
 from byheart.model.arguments import Import
 from byheart.model.client_names import TITLES
+from byheart.plural import count
 from byheart.quoting import visible
 from byheart.repo import checkout
 
@@ -193,7 +194,7 @@ def _import(path: Path, name: str) -> bool:
         click.echo(visible(f"Skipped {item.place}: {item.reason}"), err=True)
     for warning in reply.warnings:
         click.echo(visible(f"{warning.place}: {warning.reason}"), err=True)
-    click.echo(context.printable(f"Imported {display.count(reply.imported)} from {path}."))
+    click.echo(context.printable(f"Imported {count(reply.imported)} from {path}."))
     return not reply.skipped
 
 

@@ -10,6 +10,7 @@ from byheart import features, settings
 from byheart.api import operations
 from byheart.cli import context, display
 from byheart.model import arguments
+from byheart.plural import count
 from byheart.quoting import visible
 
 if TYPE_CHECKING:  # imported at its first use
@@ -72,7 +73,7 @@ def backup(path: str | None, force: bool) -> None:
     PATH is a file, or a folder to put a dated file in. Default: `backups` in BYHEART_HOME.
     """
     reply = features.upkeep.backup(context.open_core(), path, force=force)
-    context.report(reply, f"Backed up {display.count(reply.memories)} to {reply.path}")
+    context.report(reply, f"Backed up {count(reply.memories)} to {reply.path}")
 
 
 @click.command()
@@ -81,7 +82,7 @@ def backup(path: str | None, force: bool) -> None:
 def restore(path: str) -> None:
     """Replace the whole store with a backup. The present one is kept, so this can be undone."""
     reply = features.upkeep.restore(context.open_core(), settings.expand(path))
-    context.report(reply, f"Restored {display.count(reply.memories)}.")
+    context.report(reply, f"Restored {count(reply.memories)}.")
 
 
 @click.group()

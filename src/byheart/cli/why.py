@@ -11,6 +11,7 @@ from byheart.api import operations
 from byheart.api.pipeline import Api
 from byheart.cli import context, display
 from byheart.model.arguments import Rate
+from byheart.plural import count
 from byheart.quoting import label, visible
 
 if TYPE_CHECKING:
@@ -60,13 +61,13 @@ def _described(delivery: "Delivery", earlier: list["Delivery"], keys: dict[str, 
     # Most briefings repeat the one before.
     same = [other for other in earlier if other.memories == delivery.memories]
     if same and len(lines) > 2:
-        lines = [f"    The same {display.count(len(lines))} as at {times.minute(same[0].at)}."]
+        lines = [f"    The same {count(len(lines))} as at {times.minute(same[0].at)}."]
     note = "    A note with no memory, such as the suggestion to save something."
     return "\n".join([click.style(head, bold=True), *(lines or [note]), ""])
 
 
 def _line(sent: "Sent", key: str | None) -> str:
-    rated = f", rated unhelpful {display.count(sent.unhelpful, 'time', 'times')}"
+    rated = f", rated unhelpful {count(sent.unhelpful, 'time', 'times')}"
     reason = click.style(visible(sent.reason) + (rated if sent.unhelpful else ""), dim=True)
     text = visible(" ".join((sent.text or "(It can no longer be read.)").split()))
     text = display.cut(text, context.columns() - 6)

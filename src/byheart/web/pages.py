@@ -28,6 +28,7 @@ from starlette.staticfiles import StaticFiles
 from byheart import times
 from byheart.errors import NotAllowed
 from byheart.model.client_names import TITLES
+from byheart.plural import count
 from byheart.web.failures import Failure
 
 _FOLDER = Path(__file__).parent
@@ -243,10 +244,6 @@ def _plain(value: object) -> str:
     if isinstance(value, dict):
         return msgspec.json.format(msgspec.json.encode(value).decode())
     return "" if value is None else str(value)
-
-
-def count(number: int, one: str = "memory", many: str = "memories") -> str:
-    return f"{number:,} {one if number == 1 else many}"
 
 
 def _day(day: date) -> str:

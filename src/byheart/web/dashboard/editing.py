@@ -14,10 +14,10 @@ from byheart.api.pipeline import Api, Operation, R
 from byheart.errors import ByheartError, InvalidInput, VersionConflict
 from byheart.features import inspect
 from byheart.model.rows import Record
+from byheart.plural import count
 from byheart.search.updates import DISTINCT
 from byheart.web import pages
 from byheart.web.dashboard.visit import Target, Visit
-from byheart.web.pages import count
 
 _REVISIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "pin": ("Pinned", {"pin": True}),
