@@ -44,6 +44,15 @@ def test_a_later_memory_on_the_same_point_is_listed_and_goes_first(smart, old, n
     assert texts(smart.recall(query)) == [new, old]
 
 
+@pytest.mark.parametrize("fixture", ["memory", "smart"])
+def test_a_long_series_does_not_bury_the_one_that_was_asked_for(request, fixture):
+    memory = request.getfixturevalue(fixture)
+    ports = [f"Port {number} is taken by the staging proxy" for number in range(8000, 8012)]
+    for text in ports:
+        memory.remember(text)
+    assert texts(memory.recall("is port 8000 taken"))[1] == ports[0]
+
+
 def test_both_hold_ends_the_mark_everywhere(memory):
     old, new = (memory.remember(f"We support Python {v}").id for v in ("3.11", "3.12"))
     assert memory.recall("python 3.11").memories[1].maybe_outdated_by == new

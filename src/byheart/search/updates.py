@@ -123,8 +123,8 @@ def put_first(
     enough = len(found.hits) + len(found.cut) > _NEIGHBOURS
     # Oldest first, so that the last of a chain of updates ends on top.
     by_age = sorted(compared, key=lambda hit: _moment(stored[hit.seq]))
-    for new in by_age:
-        newer = stored[new.seq]
+    for place, new in enumerate(by_age, 1):
+        newer, later = stored[new.seq], [stored[hit.seq] for hit in by_age[place:]]
         near = {
             hit: likeness(meaning, stored[hit.seq], newer)
             for hit, meaning in zip(compared, similar[new], strict=True)
@@ -136,6 +136,10 @@ def put_first(
             if _moment(newer) <= _moment(older) or not _may_compete(older, newer):
                 continue
             sure = outdates(older, newer)
+            # A whole series would push the one that the query names off the page. Its last will do.
+            named = sure and old.keywords > new.keywords
+            if named and any(outdates(older, m) and not both_hold(older, m) for m in later):
+                continue
             likely = old in answers and _takes_up(new, old, near)
             likely = likely and not _told_apart(new, old, overlap(older, newer))
             likely = likely and (enough or old.score - new.score < near[old] - _RELATED)
