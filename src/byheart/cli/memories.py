@@ -57,7 +57,8 @@ class OperationCommand(click.Command, Generic[A, R]):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.allow_extra_args = True  # to say why there are any
         if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
-            ctx.fail(f"Got an extra argument ({extra[0]}). Put a text of several words in quotes.")
+            words = " ".join(extra)
+            ctx.fail(f"Too many arguments ({words}). Put a text of several words in quotes.")
         return extra
 
     def _run(self, **values: Any) -> None:
