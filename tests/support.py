@@ -48,7 +48,7 @@ def cli(*args, code=0, env=None, process=False, **options):
     else:
         done = running.in_process(args, env, **options)
     assert done.returncode == code, done.stderr
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     return done
 
 
