@@ -18,13 +18,13 @@ from benchmarks import sets
 from benchmarks.options import Options
 from benchmarks.report import progress
 from benchmarks.sets import Item, MissingData
-from benchmarks.systems.product import Home, pull_models
+from benchmarks.systems.baselines import default_model
+from benchmarks.systems.product import Home
 from byheart.model import secrets
 from byheart.search import engine
 from byheart.search.models.cache import ModelCache
 from byheart.search.models.embedder import Embedder
-from byheart.search.models.local import LocalEmbedder
-from byheart.search.models.spec import DEFAULT, verify
+from byheart.search.models.spec import DEFAULT
 from byheart.store.sqlite.store import SqliteStore
 
 SMALL = 1_000
@@ -91,23 +91,15 @@ def _sentences(source: str) -> Iterator[str]:
 def large_vectors(options: Options) -> NDArray[np.float32]:
     """The model's vectors for `large`. They take minutes, so they are kept between runs."""
     texts = [item.text for item in large(options).items]
-    digest = hashlib.sha256(json.dumps([DEFAULT.revision, texts]).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps([repr(DEFAULT), texts]).encode()).hexdigest()
     path = options.cache / f"vectors-{digest[:12]}.npy"
     if not path.exists():
         progress(f"Embedding {len(texts):,} sentences into {path}")
-        model = backend(options)
+        model = default_model(options)
         batches = [model.embed(texts[n : n + 2000]) for n in range(0, len(texts), 2000)]
         np.save(path.with_suffix(".new.npy"), np.concatenate(batches))
         path.with_suffix(".new.npy").replace(path)
     return np.load(path)
-
-
-def backend(options: Options) -> LocalEmbedder:
-    pull_models(options)
-    path = DEFAULT.folder(options.cache / "models")
-    manifest = verify(path)
-    assert manifest
-    return LocalEmbedder(path, manifest)
 
 
 class _KeptVectors:

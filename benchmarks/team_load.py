@@ -13,9 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle
 
-from benchmarks import corpus
 from benchmarks.client import ServerError
 from benchmarks.options import Options, environment
+from benchmarks.systems.baselines import default_model
 
 CORES = os.cpu_count() or 1
 _MOST_REQUESTS = 50_000
@@ -97,7 +97,7 @@ def bare_rate(options: Options, queries: Sequence[str], seconds: float) -> float
 
 
 def _embed_for(options: Options, queries: Sequence[str], seconds: float) -> float:
-    model = corpus.backend(options)
+    model = default_model(options)
     model.embed(queries[:1], query=True, urgent=False)
     count, started = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - started) < seconds:

@@ -11,6 +11,7 @@ from benchmarks.options import Options
 from benchmarks.report import Target, number
 from benchmarks.sections.scale import first_recall_ms
 from benchmarks.systems.base import top_ten
+from benchmarks.systems.baselines import default_model
 from benchmarks.systems.product import new_home
 from byheart.search.candidates import POOL
 from byheart.search.models.embedder import to_int8, unit
@@ -76,7 +77,7 @@ def _scan_recall(options: Options, queries: list[str]) -> float:
     """The scan compares every vector, so rounding to int8 is all that can lose one."""
     stored, asked = (
         corpus.large_vectors(options),
-        corpus.backend(options).embed(queries, query=True),
+        default_model(options).embed(queries, query=True),
     )
     exact = np.argpartition(-(unit(asked) @ unit(stored).T), 10)[:, :10]
     rounded = unit(to_int8(asked).astype(np.float32)) @ unit(to_int8(stored).astype(np.float32)).T

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Protocol
 
-from benchmarks.options import Options
 from benchmarks.sets import Item
 
 
@@ -25,14 +23,3 @@ class System(Protocol):
 
 def top_ten(index: Index, query: str) -> list[str]:
     return list(index.search(query, 10))
-
-
-def minilm(options: Options) -> Path:
-    """The folder of all-MiniLM-L6-v2 in float32, which the peers and the baseline share."""
-    folder = options.cache / "minilm"
-    if not (folder / "onnx" / "model.onnx").exists():
-        from huggingface_hub import snapshot_download
-
-        files = ["onnx/model.onnx", "*.json", "vocab.txt"]
-        snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=files, local_dir=folder)
-    return folder

@@ -5,15 +5,15 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmarks.options import Options
 from benchmarks.sets import Item
-from benchmarks.systems.base import minilm
+from benchmarks.systems.product import pull_models
+from byheart.search.models.embedder import Backend, Floats, unit
+from byheart.search.models.local import LocalEmbedder
+from byheart.search.models.spec import DEFAULT, verify
 
 
 class Fts5:
@@ -46,8 +46,16 @@ class Fts5Index:
         return [key for (key,) in self.database.execute(sql, (words, limit))]
 
 
+def default_model(options: Options) -> LocalEmbedder:
+    pull_models(options)
+    path = DEFAULT.folder(options.cache / "models")
+    manifest = verify(path)
+    assert manifest
+    return LocalEmbedder(path, manifest, centred=DEFAULT.centred)
+
+
 class Vectors:
-    """Cosine over all-MiniLM-L6-v2 in float32, with texts cut at the model's 256 tokens."""
+    """Cosine over the vectors of byheart's default model, one for each whole text."""
 
     name = "vectors"
 
@@ -55,47 +63,20 @@ class Vectors:
         self._options = options
 
     def version(self) -> str:
-        return "all-MiniLM-L6-v2"
+        return DEFAULT.name
 
     @contextmanager
     def open(self, items: Sequence[Item]) -> Iterator["VectorIndex"]:
-        yield VectorIndex(self, items, np.stack([self.embed(item.text) for item in items]))
-
-    def embed(self, text: str) -> NDArray[np.float32]:
-        # One text a call needs no padding, and on a CPU batches gain little.
-        tokenizer, session = self._model
-        ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        vector: NDArray[np.float32] = session.run(None, inputs)[0][0].mean(axis=0)
-        vector /= np.linalg.norm(vector)
-        return vector
-
-    @cached_property
-    def _model(self) -> tuple[Any, Any]:
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
-        folder = minilm(self._options)
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.truncation = Truncation(max_length=256)
-        tokenizer.padding = None
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = 1
-        return tokenizer.compile(), onnxruntime.InferenceSession(
-            str(folder / "onnx" / "model.onnx"), settings
-        )
+        model = default_model(self._options)
+        yield VectorIndex(model, items, unit(model.embed([item.text for item in items])))
 
 
 @dataclass
 class VectorIndex:
-    model: Vectors
+    model: Backend
     items: Sequence[Item]
-    vectors: NDArray[np.float32]
+    vectors: Floats
 
     def search(self, query: str, limit: int) -> list[str]:
-        cosines = self.vectors @ self.model.embed(query)
+        cosines = self.vectors @ self.model.embed([query], query=True)[0]
         return [self.items[row].key for row in np.argsort(-cosines, kind="stable")[:limit]]

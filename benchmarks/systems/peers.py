@@ -20,7 +20,6 @@ from benchmarks.client import Client, ServerError, ToolError
 from benchmarks.options import Options, environment
 from benchmarks.report import progress
 from benchmarks.sets import Item
-from benchmarks.systems.base import minilm
 
 # No word is shared, and the answer is neither first nor last, so only meaning can find it.
 _PROBE = [
@@ -71,7 +70,7 @@ class Peer(ABC):
         model = home / ".cache" / self.model_cache / "onnx_models" / "all-MiniLM-L6-v2" / "onnx"
         if not model.exists():
             model.mkdir(parents=True)
-            source = minilm(self._options)
+            source = _minilm(self._options)
             for file in [*source.glob("*.json"), source / "vocab.txt", source / "onnx/model.onnx"]:
                 (model / file.name).symlink_to(file)
         program, *arguments = self.command
@@ -178,3 +177,14 @@ class McpMemoryService(Peer):
     def search(self, client: Client, query: str, limit: int) -> list[str]:
         reply = client.call("memory_search", query=query, limit=limit)
         return re.findall(r"^   Hash: ([0-9a-f]{64})$", reply, re.MULTILINE)
+
+
+def _minilm(options: Options) -> Path:
+    """The folder of all-MiniLM-L6-v2 in float32, which both peers use."""
+    folder = options.cache / "minilm"
+    if not (folder / "onnx" / "model.onnx").exists():
+        from huggingface_hub import snapshot_download
+
+        files = ["onnx/model.onnx", "*.json", "vocab.txt"]
+        snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=files, local_dir=folder)
+    return folder
