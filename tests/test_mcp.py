@@ -254,8 +254,8 @@ def test_a_save_survives_a_kill_right_after_its_reply(serve):
 
 NOISY_SLOW_MODEL = patched(
     "import os, time, byheart.search.models.cache as cache\n"
-    "def load(*_): print('noise'); os.write(1, b'noise\\n'); time.sleep(600)\n"
-    "del cache.ModelCache._backend; cache.ModelCache._backend = load"
+    "def load(*_, **__): print('noise'); os.write(1, b'noise\\n'); time.sleep(600)\n"
+    "del cache.ModelCache.backend; cache.ModelCache.backend = load"
 )
 
 

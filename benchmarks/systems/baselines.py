@@ -5,15 +5,16 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from benchmarks.options import Options
 from benchmarks.sets import Item
 from benchmarks.systems.product import pull_models
+from byheart.search.models.cache import ModelCache
 from byheart.search.models.embedder import Backend, Floats, unit
-from byheart.search.models.local import LocalEmbedder
-from byheart.search.models.spec import DEFAULT, verify
+from byheart.search.models.spec import DEFAULT
 
 
 class Fts5:
@@ -46,12 +47,9 @@ class Fts5Index:
         return [key for (key,) in self.database.execute(sql, (words, limit))]
 
 
-def default_model(options: Options) -> LocalEmbedder:
+def default_model(options: Options) -> Backend:
     pull_models(options)
-    path = DEFAULT.folder(options.cache / "models")
-    manifest = verify(path)
-    assert manifest
-    return LocalEmbedder(path, manifest, centred=DEFAULT.centred)
+    return ModelCache(options.cache / "models", "never").backend(DEFAULT, may_wait=False)
 
 
 class Vectors:
@@ -67,8 +65,12 @@ class Vectors:
 
     @contextmanager
     def open(self, items: Sequence[Item]) -> Iterator["VectorIndex"]:
-        model = default_model(self._options)
-        yield VectorIndex(model, items, unit(model.embed([item.text for item in items])))
+        vectors = unit(self._model.embed([item.text for item in items]))
+        yield VectorIndex(self._model, items, vectors)
+
+    @cached_property
+    def _model(self) -> Backend:
+        return default_model(self._options)
 
 
 @dataclass

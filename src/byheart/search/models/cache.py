@@ -66,7 +66,7 @@ class ModelCache:
 
     def load(self, spec: ModelSpec, *, may_wait: bool) -> "Embedder":
         """A model that is not kept here, so the one that serves stays loaded."""
-        backend = self._backend(spec, may_wait)
+        backend = self.backend(spec, may_wait=may_wait)
         from byheart.search.models.embedder import Embedder
 
         return Embedder(spec, backend)
@@ -116,7 +116,7 @@ class ModelCache:
             return spec
         if not url:
             spec = replace(spec, centred=bool(self._require(spec, True).centre))
-        return replace(spec, calibration=embedder.calibrate(self._backend(spec, True)))
+        return replace(spec, calibration=embedder.calibrate(self.backend(spec, may_wait=True)))
 
     def recent_failure(self, spec: ModelSpec) -> str | None:
         if not _can_run():
@@ -130,7 +130,7 @@ class ModelCache:
     def _failure_file(self, spec: ModelSpec) -> Path:
         return Path(f"{spec.folder(self.path)}.failed")
 
-    def _backend(self, spec: ModelSpec, may_wait: bool) -> "Backend":
+    def backend(self, spec: ModelSpec, *, may_wait: bool) -> "Backend":
         if spec.url:
             from byheart.search.models.endpoint import EndpointEmbedder
 
