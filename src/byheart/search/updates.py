@@ -124,7 +124,7 @@ def put_first(
     # Oldest first, so that the last of a chain of updates ends on top.
     by_age = sorted(compared, key=lambda hit: _moment(stored[hit.seq]))
     for place, new in enumerate(by_age, 1):
-        newer, later = stored[new.seq], [stored[hit.seq] for hit in by_age[place:]]
+        newer = stored[new.seq]
         near = {
             hit: likeness(meaning, stored[hit.seq], newer)
             for hit, meaning in zip(compared, similar[new], strict=True)
@@ -137,9 +137,10 @@ def put_first(
                 continue
             sure = outdates(older, newer)
             # A whole series would push the one that the query names off the page. Its last will do.
-            named = sure and old.keywords > new.keywords
-            if named and any(outdates(older, m) and not both_hold(older, m) for m in later):
-                continue
+            if sure and old.keywords > new.keywords:
+                later = (stored[hit.seq] for hit in by_age[place:])
+                if any(outdates(older, m) and not both_hold(older, m) for m in later):
+                    continue
             likely = old in answers and _takes_up(new, old, near)
             likely = likely and not _told_apart(new, old, overlap(older, newer))
             likely = likely and (enough or old.score - new.score < near[old] - _RELATED)
